@@ -1,0 +1,1 @@
+//! Internal to cuprous: kernel IR, optimiser, PTX writer and CPU executor.

@@ -1,0 +1,1 @@
+//! Internal to cuprous: the NVIDIA driver, loaded at run time.

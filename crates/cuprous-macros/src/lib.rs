@@ -1,0 +1,1 @@
+//! Internal to cuprous: the macros that turn Rust into kernels.

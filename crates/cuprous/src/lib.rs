@@ -1,0 +1,1 @@
+//! GPU arrays and kernels in stable Rust, with only an NVIDIA driver.
