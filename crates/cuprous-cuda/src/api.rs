@@ -1,0 +1,130 @@
+//! The table of driver functions.
+//!
+//! Each is bound by its exact exported name, in the oldest revision that CUDA 11 has. The bare names
+//! of `_v2` functions are a 32-bit ABI, and `cuGetProcAddress` varies signatures with the version.
+
+use std::ffi::{OsStr, OsString, c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+use crate::sys::{Context, Device, DeviceAddress, Event, Function, MemPoolProps, MemoryPool, Module, Stream};
+use crate::{Error, Result, Status, library};
+
+static API: OnceLock<Result<Api>> = OnceLock::new();
+
+/// The driver's library, loaded but perhaps not initialised.
+#[derive(Debug)]
+pub(crate) struct Api {
+    library: &'static Library,
+    location: OsString,
+    symbols: Symbols,
+}
+
+impl Api {
+    pub(crate) fn get() -> Result<&'static Api> {
+        let load = || {
+            let (library, location) = library::load_driver()?;
+            Ok(Api { library, location, symbols: Symbols::default() })
+        };
+        API.get_or_init(load).as_ref().map_err(Error::clone)
+    }
+
+    pub(crate) fn if_loaded() -> Option<&'static Api> {
+        API.get()?.as_ref().ok()
+    }
+
+    pub(crate) fn location(&self) -> &OsStr {
+        &self.location
+    }
+
+    /// # Safety
+    /// `F` must be the function pointer type of the symbol.
+    #[inline]
+    unsafe fn resolve<F: Copy>(&self, slot: &OnceLock<Option<F>>, symbol: &'static str) -> Result<F> {
+        // SAFETY: the caller vouches for the type, and the library is never unloaded.
+        let look_up = || unsafe { self.library.get::<F>(symbol) }.ok().map(|function| *function);
+        slot.get_or_init(look_up)
+            .ok_or_else(|| Error::MissingSymbol { symbol, location: self.location.clone() })
+    }
+}
+
+/// Gives [`Api`] a method for each function. It is as unsafe as the function, and turns the status
+/// into a `Result`, so that none can go unread.
+macro_rules! driver_functions {
+    ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?);)*) => {
+        #[allow(non_snake_case)]
+        #[derive(Debug, Default)]
+        struct Symbols {
+            $($name: OnceLock<Option<unsafe extern "system" fn($($type),*) -> Status>>,)*
+        }
+
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        impl Api {$(
+            #[inline]
+            pub(crate) unsafe fn $name(&self, $($argument: $type),*) -> Result<()> {
+                let function = stringify!($name);
+                // SAFETY: the signature is that of `cuda.h`, and the caller vouches for the arguments.
+                match unsafe { self.resolve(&self.symbols.$name, function)?($($argument),*) } {
+                    Status::SUCCESS => Ok(()),
+                    status => Err(Error::Call { function, status }),
+                }
+            }
+        )*}
+    };
+}
+
+driver_functions! {
+    fn cuInit(flags: c_uint);
+    fn cuDriverGetVersion(version: *mut c_int);
+    fn cuGetErrorName(status: Status, name: *mut *const c_char);
+    fn cuGetErrorString(status: Status, text: *mut *const c_char);
+
+    fn cuDeviceGet(device: *mut Device, ordinal: c_int);
+    fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: Device);
+    fn cuDeviceGetCount(count: *mut c_int);
+    fn cuDeviceGetName(name: *mut c_char, capacity: c_int, device: Device);
+    fn cuDeviceTotalMem_v2(bytes: *mut usize, device: Device);
+
+    fn cuDevicePrimaryCtxRetain(context: *mut Context, device: Device);
+    fn cuCtxSetCurrent(context: Context);
+    fn cuCtxSynchronize();
+
+    fn cuModuleLoadDataEx(
+        module: *mut Module, image: *const c_void, count: c_uint, options: *mut c_int, values: *mut *mut c_void,
+    );
+    fn cuModuleGetFunction(function: *mut Function, module: Module, name: *const c_char);
+    fn cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Function);
+    fn cuFuncSetAttribute(function: Function, attribute: c_int, value: c_int);
+    fn cuLaunchKernel(
+        function: Function,
+        blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint,
+        threads_x: c_uint, threads_y: c_uint, threads_z: c_uint,
+        shared_bytes: c_uint, stream: Stream, params: *mut *mut c_void, extra: *mut *mut c_void,
+    );
+
+    fn cuStreamCreate(stream: *mut Stream, flags: c_uint);
+    fn cuStreamDestroy_v2(stream: Stream);
+    fn cuStreamSynchronize(stream: Stream);
+    fn cuStreamWaitEvent(stream: Stream, event: Event, flags: c_uint);
+    fn cuEventCreate(event: *mut Event, flags: c_uint);
+    fn cuEventDestroy_v2(event: Event);
+    fn cuEventRecord(event: Event, stream: Stream);
+
+    fn cuMemAlloc_v2(address: *mut DeviceAddress, bytes: usize);
+    fn cuMemFree_v2(address: DeviceAddress);
+    fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
+    fn cuMemHostAlloc(host: *mut *mut c_void, bytes: usize, flags: c_uint);
+    fn cuMemHostGetDevicePointer_v2(address: *mut DeviceAddress, host: *mut c_void, flags: c_uint);
+    fn cuMemFreeHost(host: *mut c_void);
+    fn cuMemcpyHtoDAsync_v2(dst: DeviceAddress, src: *const c_void, bytes: usize, stream: Stream);
+    fn cuMemcpyDtoHAsync_v2(dst: *mut c_void, src: DeviceAddress, bytes: usize, stream: Stream);
+    fn cuMemsetD8Async(dst: DeviceAddress, value: u8, bytes: usize, stream: Stream);
+
+    // From CUDA 11.2.
+    fn cuMemPoolCreate(pool: *mut MemoryPool, properties: *const MemPoolProps);
+    fn cuMemPoolSetAttribute(pool: MemoryPool, attribute: c_int, value: *mut c_void);
+    fn cuMemPoolTrimTo(pool: MemoryPool, bytes_to_keep: usize);
+    fn cuMemAllocFromPoolAsync(address: *mut DeviceAddress, bytes: usize, pool: MemoryPool, stream: Stream);
+    fn cuMemFreeAsync(address: DeviceAddress, stream: Stream);
+}

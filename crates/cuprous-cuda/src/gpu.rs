@@ -1,0 +1,72 @@
+//! A GPU and its primary context.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::api::Api;
+use crate::pool::Pool;
+use crate::{Driver, Error, Properties, Result, Status, sys};
+
+/// An open GPU. It uses the primary context, which other CUDA code in the process shares.
+#[derive(Debug)]
+pub struct Gpu {
+    driver: &'static Driver,
+    ordinal: usize,
+    properties: Properties,
+    context: sys::Context,
+    pub(crate) pool: Option<Pool>,
+}
+
+impl Gpu {
+    /// Opens a GPU for the rest of the process. Each ordinal has one `Gpu`.
+    pub fn open(ordinal: usize) -> Result<&'static Gpu> {
+        static OPEN: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(gpu) = open.iter().find(|gpu| gpu.ordinal == ordinal) {
+            return Ok(gpu);
+        }
+        // A failure is not remembered: a busy GPU may come free.
+        let gpu = Box::leak(Box::new(Gpu::retain(Driver::get()?, ordinal)?));
+        open.push(gpu);
+        Ok(gpu)
+    }
+
+    fn retain(driver: &'static Driver, ordinal: usize) -> Result<Gpu> {
+        let device = driver.device(ordinal)?;
+        let properties = Properties::query(driver, device)?;
+        let mut context = sys::Context::NULL;
+        // SAFETY: the output is a live local.
+        match unsafe { driver.api.cuDevicePrimaryCtxRetain(&mut context, device) } {
+            Err(error) if error.status() == Some(Status::DEVICE_UNAVAILABLE) => {
+                return Err(Error::GpuUnavailable);
+            }
+            retained => retained?,
+        }
+        let gpu = Gpu { driver, ordinal, properties, context, pool: None };
+        Ok(Gpu { pool: Pool::create(&gpu, device)?, ..gpu })
+    }
+
+    /// Its number among the GPUs that this process can see.
+    pub fn ordinal(&self) -> usize {
+        self.ordinal
+    }
+
+    /// What it is, and its limits.
+    pub fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    /// The driver that runs it.
+    pub fn driver(&self) -> &'static Driver {
+        self.driver
+    }
+
+    /// Makes the context current on this thread, and gives the functions that need it.
+    ///
+    /// A thread-local note of the last binding would be wrong once other CUDA code had bound its own.
+    #[inline]
+    pub(crate) fn bind(&self) -> Result<&'static Api> {
+        // SAFETY: the context is never released.
+        unsafe { self.driver.api.cuCtxSetCurrent(self.context) }?;
+        Ok(self.driver.api)
+    }
+}

@@ -1,0 +1,58 @@
+//! Queues kernels.
+
+use std::ptr;
+
+use crate::{Error, Function, Result, Stream, sys};
+
+impl Stream {
+    /// Queues `function` on a grid of `blocks`, each with `threads` and `shared_bytes` of dynamic shared
+    /// memory. `params` is copied before this returns.
+    ///
+    /// # Safety
+    /// `function` must be loaded on this stream's GPU. `params` must hold its parameters, each at its
+    /// alignment, with no padding after the last. All memory that the kernel touches must stay live, and
+    /// free of conflicting use by the host, until it has finished.
+    pub unsafe fn launch(
+        &self,
+        function: &Function,
+        blocks: [u32; 3],
+        threads: [u32; 3],
+        shared_bytes: u32,
+        params: &[u8],
+    ) -> Result<()> {
+        function.allow_shared_bytes(shared_bytes)?;
+        let api = self.gpu().bind()?;
+
+        let mut size = params.len();
+        let mut packed = [
+            sys::LAUNCH_PARAM_BUFFER_POINTER,
+            params.as_ptr().cast_mut().cast(),
+            sys::LAUNCH_PARAM_BUFFER_SIZE,
+            (&raw mut size).cast(),
+            sys::LAUNCH_PARAM_END,
+        ];
+        let extra = if params.is_empty() { ptr::null_mut() } else { packed.as_mut_ptr() };
+        let ([bx, by, bz], [tx, ty, tz]) = (blocks, threads);
+        // SAFETY: the driver only reads `extra` and what it points to, during the call. The caller
+        // vouches for the kernel and its parameters.
+        let launched = unsafe {
+            api.cuLaunchKernel(
+                function.handle,
+                bx,
+                by,
+                bz,
+                tx,
+                ty,
+                tz,
+                shared_bytes,
+                self.handle,
+                ptr::null_mut(),
+                extra,
+            )
+        };
+        launched.map_err(|error| match error.status() {
+            Some(status) => Error::LaunchFailed { entry: function.entry.clone(), blocks, threads, status },
+            None => error,
+        })
+    }
+}

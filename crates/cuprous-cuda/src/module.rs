@@ -1,0 +1,154 @@
+//! Compiles PTX to kernels with the driver's JIT.
+
+use std::ffi::{CStr, CString, c_int, c_uint};
+use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use crate::api::Api;
+use crate::{Error, Gpu, Result, Status, sys};
+
+const JIT_LOG_BYTES: usize = 16 * 1024;
+
+/// A compiled kernel. Its module is never unloaded, so it may be dropped while a launch runs.
+#[derive(Debug)]
+pub struct Function {
+    gpu: &'static Gpu,
+    pub(crate) handle: sys::Function,
+    pub(crate) entry: String,
+    /// The dynamic shared memory that a launch is known to be allowed.
+    shared_limit: AtomicU32,
+    /// Keeps a thread from lowering the limit that another has just raised.
+    raising_limit: Mutex<()>,
+}
+
+impl Gpu {
+    /// Compiles `ptx` and gives its kernel named `entry`.
+    pub fn load(&'static self, ptx: &str, entry: &str) -> Result<Function> {
+        let (Ok(image), Ok(name)) = (CString::new(ptx), CString::new(entry)) else {
+            return Err(Error::NulInPtx { entry: entry.to_owned() });
+        };
+        let api = self.bind()?;
+        let module = compile(api, &image, entry)?;
+        let entry = entry.to_owned();
+        let mut handle = sys::Function::NULL;
+        // SAFETY: the output is a live local, the module is loaded, and the name is terminated.
+        match unsafe { api.cuModuleGetFunction(&mut handle, module, name.as_ptr()) } {
+            Err(Error::Call { status: Status::NOT_FOUND, .. }) => return Err(Error::NoSuchEntry { entry }),
+            found => found?,
+        }
+        Ok(Function {
+            gpu: self,
+            handle,
+            entry,
+            shared_limit: AtomicU32::new(0),
+            raising_limit: Mutex::new(()),
+        })
+    }
+}
+
+fn compile(api: &Api, ptx: &CStr, entry: &str) -> Result<sys::Module> {
+    let mut log = vec![0u8; JIT_LOG_BYTES];
+    let mut options =
+        [sys::JIT_ERROR_LOG_BUFFER, sys::JIT_ERROR_LOG_BUFFER_SIZE_BYTES, sys::JIT_GENERATE_LINE_INFO];
+    // An integer option goes in the pointer itself.
+    let mut values =
+        [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len()), ptr::without_provenance_mut(1)];
+    let count = options.len() as c_uint;
+    let mut module = sys::Module::NULL;
+    // SAFETY: the PTX is terminated, each option has its value, and the log has the stated size.
+    let loaded = unsafe {
+        api.cuModuleLoadDataEx(
+            &mut module,
+            ptx.as_ptr().cast(),
+            count,
+            options.as_mut_ptr(),
+            values.as_mut_ptr(),
+        )
+    };
+    loaded.map(|()| module).map_err(|error| diagnose_jit(error, entry, &log))
+}
+
+fn diagnose_jit(error: Error, entry: &str, log: &[u8]) -> Error {
+    match error.status() {
+        Some(Status::JIT_COMPILER_NOT_FOUND) => Error::JitMissing,
+        Some(Status::JIT_COMPILATION_DISABLED) => Error::JitDisabled,
+        // A lost context or a full GPU is no fault of the PTX.
+        Some(status) if !status.is_sticky() && !error.is_out_of_memory() => {
+            Error::JitFailed { entry: entry.to_owned(), status, log: sys::text_in(log) }
+        }
+        _ => error,
+    }
+}
+
+impl Function {
+    /// The largest block that it can be launched with, given the registers that it uses.
+    pub fn max_threads_per_block(&self) -> Result<u32> {
+        self.attribute(sys::FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+    }
+
+    /// How many registers each thread uses.
+    pub fn registers(&self) -> Result<u32> {
+        self.attribute(sys::FUNC_ATTRIBUTE_NUM_REGS)
+    }
+
+    fn attribute(&self, attribute: c_int) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: the output is a live local, and the module is never unloaded.
+        unsafe { self.gpu.bind()?.cuFuncGetAttribute(&mut value, attribute, self.handle) }?;
+        Ok(u32::try_from(value).unwrap_or(0))
+    }
+
+    /// Lets launches use `bytes` of dynamic shared memory. Past 48 KiB, a kernel has to opt in.
+    #[inline]
+    pub(crate) fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
+        if bytes <= self.shared_limit.load(Ordering::Acquire) {
+            Ok(())
+        } else {
+            self.raise_shared_limit(bytes)
+        }
+    }
+
+    #[cold]
+    fn raise_shared_limit(&self, bytes: u32) -> Result<()> {
+        const LIMIT: c_int = sys::FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let _raising = self.raising_limit.lock().unwrap_or_else(PoisonError::into_inner);
+        let limit = self.attribute(LIMIT)?;
+        if bytes > limit {
+            let static_bytes = self.attribute(sys::FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+            let available = self.gpu.properties().max_shared_bytes_per_block.saturating_sub(static_bytes);
+            if bytes > available {
+                return Err(Error::TooMuchSharedMemory {
+                    entry: self.entry.clone(),
+                    requested: bytes,
+                    available,
+                });
+            }
+            // SAFETY: the module is never unloaded.
+            unsafe { self.gpu.bind()?.cuFuncSetAttribute(self.handle, LIMIT, bytes as c_int) }?;
+        }
+        self.shared_limit.store(limit.max(bytes), Ordering::Release);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_fault_of_the_ptx_is_blamed_on_it() {
+        let diagnose = |code| {
+            diagnose_jit(
+                Error::Call { function: "cuModuleLoadDataEx", status: Status(code) },
+                "k",
+                b"bad\n\0\0",
+            )
+        };
+        assert!(matches!(diagnose(218), Error::JitFailed { log, .. } if log == "bad"));
+        assert!(matches!(diagnose(221), Error::JitMissing));
+        assert!(matches!(diagnose(223), Error::JitDisabled));
+        assert!(matches!(diagnose(700), Error::Call { .. }));
+        assert!(matches!(diagnose(2), Error::Call { .. }));
+    }
+}

@@ -1,0 +1,95 @@
+//! The types and constants of `cuda.h` that this crate uses.
+
+use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::ptr;
+
+macro_rules! handles {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(transparent)]
+        pub(crate) struct $name(*mut c_void);
+
+        impl $name {
+            pub(crate) const NULL: Self = Self(ptr::null_mut());
+        }
+
+        // SAFETY: only the driver looks behind a handle, and it accepts one from any thread.
+        unsafe impl Send for $name {}
+        // SAFETY: the driver does its own locking for these objects.
+        unsafe impl Sync for $name {}
+    )*};
+}
+
+handles!(Context, Event, Function, MemoryPool, Module, Stream);
+
+pub(crate) type Device = c_int;
+pub(crate) type DeviceAddress = u64;
+
+/// `CUmemPoolProps`, with its `CUmemLocation` flattened.
+#[repr(C)]
+pub(crate) struct MemPoolProps {
+    pub(crate) allocation_type: c_int,
+    pub(crate) handle_types: c_int,
+    pub(crate) location_type: c_int,
+    pub(crate) location_id: c_int,
+    pub(crate) win32_security_attributes: *mut c_void,
+    /// Newer drivers carve fields out of this, for which zero is the default.
+    pub(crate) reserved: [u8; 64],
+}
+
+pub(crate) const DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: c_int = 8;
+pub(crate) const DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: c_int = 16;
+pub(crate) const DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: c_int = 39;
+pub(crate) const DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+pub(crate) const DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
+pub(crate) const DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_int = 97;
+pub(crate) const DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: c_int = 115;
+
+pub(crate) const FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: c_int = 0;
+pub(crate) const FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: c_int = 1;
+pub(crate) const FUNC_ATTRIBUTE_NUM_REGS: c_int = 4;
+pub(crate) const FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+
+pub(crate) const JIT_ERROR_LOG_BUFFER: c_int = 5;
+pub(crate) const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
+pub(crate) const JIT_GENERATE_LINE_INFO: c_int = 13;
+
+pub(crate) const LAUNCH_PARAM_END: *mut c_void = ptr::null_mut();
+pub(crate) const LAUNCH_PARAM_BUFFER_POINTER: *mut c_void = ptr::without_provenance_mut(1);
+pub(crate) const LAUNCH_PARAM_BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
+
+pub(crate) const MEM_ALLOCATION_TYPE_PINNED: c_int = 1;
+pub(crate) const MEM_HANDLE_TYPE_NONE: c_int = 0;
+pub(crate) const MEM_LOCATION_TYPE_DEVICE: c_int = 1;
+pub(crate) const MEMPOOL_ATTR_RELEASE_THRESHOLD: c_int = 4;
+
+pub(crate) const MEMHOSTALLOC_PORTABLE: c_uint = 1;
+pub(crate) const MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
+
+pub(crate) const EVENT_DISABLE_TIMING: c_uint = 2;
+pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
+
+/// The text that the driver wrote into `buffer`, with or without a terminator.
+pub(crate) fn text_in(buffer: &[u8]) -> String {
+    let bytes = CStr::from_bytes_until_nul(buffer).map_or(buffer, CStr::to_bytes);
+    String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(target_pointer_width = "64")]
+    fn pool_properties_have_the_layout_of_the_header() {
+        assert_eq!(size_of::<MemPoolProps>(), 88);
+        assert_eq!(std::mem::offset_of!(MemPoolProps, location_type), 8);
+        assert_eq!(std::mem::offset_of!(MemPoolProps, reserved), 24);
+    }
+
+    #[test]
+    fn text_ends_at_the_terminator_or_with_the_buffer() {
+        assert_eq!(text_in(b"line 1\n\0junk"), "line 1");
+        assert_eq!(text_in(b"full"), "full");
+    }
+}
