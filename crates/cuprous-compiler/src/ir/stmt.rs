@@ -1,0 +1,163 @@
+use smallvec::{SmallVec, smallvec};
+
+use super::{AtomicOp, FailureId, Label, Local, Op, Shuffle, SourceId, Value, named};
+
+/// A short list of values.
+pub type Values = SmallVec<[Value; 4]>;
+
+/// Statements in order. The last, and only the last, is a terminator.
+pub type Body = Vec<Instr>;
+
+/// A statement, and the user's line that it came from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instr {
+    /// What to do.
+    pub stmt: Stmt,
+    /// Absent in generated code.
+    pub source: Option<SourceId>,
+}
+
+/// A pointer plus a constant number of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// The part known only at run time.
+    pub pointer: Value,
+    /// Bytes to add.
+    pub offset: i32,
+}
+
+impl Address {
+    /// The address that many bytes further on.
+    pub const fn plus(self, bytes: u32) -> Self {
+        Self { pointer: self.pointer, offset: self.offset + bytes as i32 }
+    }
+}
+
+impl From<Value> for Address {
+    fn from(pointer: Value) -> Self {
+        Self { pointer, offset: 0 }
+    }
+}
+
+named! {
+    /// What else may be happening to the memory that a load or store touches.
+    Access {
+        /// Global memory that nothing writes during the launch.
+        ReadOnly = "read_only",
+        /// Other threads may write it. A race gives unspecified values.
+        Plain = "plain",
+        /// A relaxed atomic access of one value, never cached or merged.
+        Volatile = "volatile",
+    }
+}
+
+/// One step of a thread.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Stmt {
+    /// Computes `op`.
+    Let { result: Value, op: Op },
+    /// Reads a cell of a local. `index` is a `u32`.
+    Get { result: Value, local: Local, index: Value },
+    /// Writes a cell of a local.
+    Set { local: Local, index: Value, value: Value },
+    /// Reads consecutive numbers of one type: a power of two of them, in 16 bytes at most.
+    Load { results: Values, address: Address, access: Access },
+    /// Writes consecutive numbers, as `Load` reads them.
+    Store { address: Address, values: Values, access: Access },
+    /// Updates memory in one step, and gives what it held before.
+    Atomic { result: Value, op: AtomicOp, address: Address, operands: Values },
+    /// Reads the `u32` `value` from the lane that `mode` and the `u32` `lane` select.
+    Shuffle { result: Value, mode: Shuffle, value: Value, lane: Value },
+    /// Gives a `u32` whose bit `i` is lane `i`'s `condition`.
+    Ballot { result: Value, condition: Value },
+    /// Waits for the whole block, and makes its earlier writes visible within the block.
+    Barrier,
+    /// Orders this thread's memory accesses, as the whole device sees them.
+    Fence,
+    /// Fails, as `Fail` does, unless `holds`.
+    Check { holds: Value, failure: FailureId, values: Values },
+    /// Ends this thread if any thread of the launch has failed, so that nothing waits for ever.
+    LeaveIfFailed,
+    /// Runs `body` if `condition` holds. The body's terminator says where to go next.
+    If { condition: Value, body: Body },
+    /// Runs `body`. A jump to `label` continues after the block, with its arguments as `results`.
+    Block { label: Label, results: Values, body: Body },
+    /// Terminator. Runs `body` with `initial` as its `params`; a jump to `label` runs it again.
+    Loop { label: Label, params: Values, initial: Values, body: Body },
+    /// Terminator. Leaves a block or repeats a loop.
+    Jump { label: Label, args: Values },
+    /// Terminator. Records `failure`, with `values` for its message, and ends the thread.
+    Fail { failure: FailureId, values: Values },
+    /// Terminator. Ends the thread.
+    Return,
+}
+
+impl Stmt {
+    /// Whether control never reaches the next statement.
+    pub fn is_terminator(&self) -> bool {
+        matches!(self, Self::Loop { .. } | Self::Jump { .. } | Self::Fail { .. } | Self::Return)
+    }
+
+    /// The nested body, if any.
+    pub fn body(&self) -> Option<&Body> {
+        match self {
+            Self::If { body, .. } | Self::Block { body, .. } | Self::Loop { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
+    /// The nested body, for rewriting.
+    pub fn body_mut(&mut self) -> Option<&mut Body> {
+        match self {
+            Self::If { body, .. } | Self::Block { body, .. } | Self::Loop { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
+    /// The values that this statement defines. A loop's are visible only inside it.
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Self::Let { result, .. }
+            | Self::Get { result, .. }
+            | Self::Atomic { result, .. }
+            | Self::Shuffle { result, .. }
+            | Self::Ballot { result, .. } => std::slice::from_ref(result),
+            Self::Load { results, .. } | Self::Block { results, .. } => results,
+            Self::Loop { params, .. } => params,
+            _ => &[],
+        }
+    }
+
+    /// The values that this statement reads, not counting those of its nested body.
+    pub fn operands(&self) -> Values {
+        let after = |first: Value, rest: &Values| [first].into_iter().chain(rest.iter().copied()).collect();
+        match self {
+            Self::Let { op, .. } => op.operands(),
+            Self::Get { index, .. } => smallvec![*index],
+            Self::Set { index, value, .. } => smallvec![*index, *value],
+            Self::Load { address, .. } => smallvec![address.pointer],
+            Self::Store { address, values, .. } => after(address.pointer, values),
+            Self::Atomic { address, operands, .. } => after(address.pointer, operands),
+            Self::Shuffle { value, lane, .. } => smallvec![*value, *lane],
+            Self::Ballot { condition, .. } | Self::If { condition, .. } => smallvec![*condition],
+            Self::Check { holds, values, .. } => after(*holds, values),
+            Self::Loop { initial: values, .. }
+            | Self::Jump { args: values, .. }
+            | Self::Fail { values, .. } => values.clone(),
+            Self::Barrier | Self::Fence | Self::LeaveIfFailed | Self::Block { .. } | Self::Return => {
+                Values::new()
+            }
+        }
+    }
+}
+
+/// Visits every instruction in the order of the text: each before its nested body.
+pub fn walk<'a>(body: &'a Body, visit: &mut impl FnMut(&'a Instr)) {
+    for instr in body {
+        visit(instr);
+        if let Some(nested) = instr.stmt.body() {
+            walk(nested, visit);
+        }
+    }
+}
