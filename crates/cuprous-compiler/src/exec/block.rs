@@ -1,0 +1,170 @@
+//! Runs the steps of one block.
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::code::{Register, Report, Step};
+use super::column::Column;
+use super::compute::Operation;
+use super::launch::Launch;
+use super::mask::Mask;
+use super::schedule::Scheduler;
+use super::scratch::Scratch;
+use super::{Fault, WARP, coordinates, lanes};
+
+/// How often a polling loop offers its core to the thread that it may be waiting for.
+const POLLS_PER_YIELD: u32 = 256;
+
+/// One thread's means of running a launch's blocks.
+pub(super) struct Runner<'l> {
+    launch: &'l Launch<'l>,
+    scratch: Scratch,
+    scheduler: Scheduler,
+    polls: u32,
+}
+
+impl<'l> Runner<'l> {
+    pub(super) fn new(launch: &'l Launch<'l>) -> Self {
+        Self {
+            launch,
+            scratch: Scratch::new(launch),
+            scheduler: Scheduler::new(launch.code.lanes()),
+            polls: 0,
+        }
+    }
+
+    /// The kernel's accesses must be valid, as [`Program::run`](super::Program::run) describes.
+    pub(super) unsafe fn run(&mut self, block: [u32; 3]) -> Result<(), Fault> {
+        self.scratch.enter(block);
+        self.scheduler.restart();
+        let mut next = Some(0);
+        while let Some(wanted) = next {
+            let at = self.scheduler.go_to(wanted);
+            // SAFETY: the caller vouches for the kernel's accesses.
+            next = unsafe { self.step(at, block) }?;
+        }
+        Ok(())
+    }
+
+    /// Runs one step, and gives where the running lanes go next, or `None` at the block's end.
+    #[inline(always)]
+    unsafe fn step(&mut self, at: usize, block: [u32; 3]) -> Result<Option<usize>, Fault> {
+        let (scratch, mask, in_step) = (&self.scratch, self.scheduler.mask(), self.scheduler.is_in_step());
+        // SAFETY: the verifier made the types agree, and each register has its type's width. Allocation
+        // keeps a step's results apart from its operands. Masks hold only the block's lanes, and the caller
+        // vouches for the addresses and indices of those that are active.
+        unsafe {
+            match self.launch.code.steps[at] {
+                Step::Compute { result, operands: [a, b, c], ref operation } => {
+                    self.compute(scratch[result], &[scratch[a], scratch[b], scratch[c]], &**operation);
+                }
+                Step::Copy { to, from } => lanes::copy(scratch[to], scratch[from], mask, true),
+                Step::Move { to, from } if in_step => self.scratch.swap(to, from),
+                Step::Move { to, from } | Step::Overwrite { to, from } => {
+                    lanes::copy(scratch[to], scratch[from], mask, !in_step);
+                }
+                Step::Get { result, ref cell } => {
+                    lanes::access_cell(cell, scratch[result], scratch, mask, |result, cell| (result, cell));
+                }
+                Step::Set { ref cell, value } => {
+                    lanes::access_cell(cell, scratch[value], scratch, mask, |value, cell| (cell, value));
+                }
+                Step::Load { ref results, ref address, transfer } => {
+                    let mask = if scratch[results[0]].is_uniform() { &Mask::ONE_WARP } else { mask };
+                    transfer(&address.resolve(scratch), results, scratch, mask);
+                }
+                Step::Store { ref address, ref values, transfer } => {
+                    transfer(&address.resolve(scratch), values, scratch, mask);
+                }
+                Step::Atomic { result, ref address, operands: [a, b], ref update } => {
+                    update.apply(scratch[result], &address.resolve(scratch), [scratch[a], scratch[b]], mask);
+                }
+                Step::Shuffle { result, mode, value, lane } => {
+                    lanes::shuffle(scratch[result], mode, scratch[value], scratch[lane], mask);
+                }
+                Step::Ballot { result, condition } => {
+                    lanes::ballot(scratch[result], scratch[condition], mask)
+                }
+                Step::Meet(scope) => return Ok(self.scheduler.meet(scope, at + 1)),
+                Step::Fence => fence(Ordering::SeqCst),
+                Step::Check { holds, ref report } => {
+                    if self.vote(holds).any_false {
+                        return Err(self.fault(holds, report, block));
+                    }
+                }
+                Step::LeaveIfFailed if self.launch.has_failed() => return Ok(None),
+                Step::LeaveIfFailed => {}
+                Step::Branch { condition, otherwise } => match self.vote(condition) {
+                    Votes { any_true: false, .. } => return Ok(Some(otherwise)),
+                    Votes { any_false: true, .. } => self.scheduler.split(self.falses(condition), otherwise),
+                    Votes { .. } => {}
+                },
+                Step::Goto(step) | Step::Repeat { start: step, polls: false } => return Ok(Some(step)),
+                Step::Repeat { start, polls: true } => {
+                    self.polls = (self.polls + 1) % POLLS_PER_YIELD;
+                    if self.polls == 0 {
+                        std::thread::yield_now();
+                    }
+                    return Ok(self.scheduler.rest(start));
+                }
+                Step::Return => return Ok(self.scheduler.retire()),
+            }
+        }
+        Ok(Some(at + 1))
+    }
+
+    #[inline(always)]
+    unsafe fn compute(&self, result: Column, operands: &[Column; 3], operation: &dyn Operation) {
+        let mask = self.scheduler.mask();
+        // SAFETY: the caller's columns suit the operation, and the spare one is none of them.
+        unsafe {
+            if result.is_uniform() {
+                operation.apply(result, operands, 0..1);
+            } else if self.scheduler.is_in_step() {
+                operation.apply(result, operands, mask.span());
+            } else {
+                let spare = self.scratch.spare(result.width);
+                operation.apply(spare, operands, mask.span());
+                lanes::copy(result, spare, mask, true);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn vote(&self, condition: Register) -> Votes {
+        let condition = self.scratch[condition];
+        let mask = if condition.is_uniform() { &Mask::ONE_WARP } else { self.scheduler.mask() };
+        let (mut trues, mut falses) = (0, 0);
+        for (warp, lanes) in mask.warps() {
+            // SAFETY: the caller's register holds `bool`.
+            let truths = unsafe { condition.truths(warp) };
+            trues |= lanes & truths;
+            falses |= lanes & !truths;
+        }
+        Votes { any_true: trues != 0, any_false: falses != 0 }
+    }
+
+    /// The running lanes where `condition` is false.
+    unsafe fn falses(&self, condition: Register) -> Mask {
+        // SAFETY: the caller's register holds `bool`.
+        self.scheduler.mask().filter(|warp| !unsafe { self.scratch[condition].truths(warp) })
+    }
+
+    #[cold]
+    unsafe fn fault(&self, holds: Register, report: &Report, block: [u32; 3]) -> Fault {
+        // SAFETY: the caller's register holds `bool`.
+        let failed = unsafe { self.falses(holds) };
+        let warp = failed.span().start;
+        let lane = failed.word(warp).trailing_zeros() as usize;
+        // SAFETY: some lane failed, so that warp is in the block.
+        let values =
+            report.values.iter().map(|&value| unsafe { self.scratch[value].word(warp, lane) }).collect();
+        let thread = coordinates((warp * WARP + lane) as u64, self.launch.code.threads);
+        Fault { failure: report.failure, values, block, thread }
+    }
+}
+
+/// What the running lanes make of a condition.
+struct Votes {
+    any_true: bool,
+    any_false: bool,
+}

@@ -1,0 +1,100 @@
+//! Steps that only move values: between columns, to and from locals, and across a warp.
+
+use super::WARP;
+use super::code::Cell;
+use super::column::{Bits, Column, by_width};
+use super::mask::{Mask, WHOLE, ones};
+use super::scratch::Scratch;
+use super::simd::vectorised;
+use crate::ir::Shuffle;
+
+/// Copies the lanes of `mask`. Unless `exact`, the other lanes of the same warps may be copied too.
+pub(super) unsafe fn copy(to: Column, from: Column, mask: &Mask, exact: bool) {
+    let (mask, padding) =
+        if to.is_uniform() { (&Mask::ONE_WARP, 0) } else { (mask, if exact { 0 } else { WHOLE }) };
+    by_width!(to.width, T => vectorised(
+        &mut (),
+        #[inline(always)]
+        |()| {
+            for (warp, lanes) in mask.warps() {
+                // SAFETY: the columns are distinct, and both have the width of `T`.
+                unsafe { blend::<T>(&mut *to.warp(warp), &*from.warp(warp), lanes | padding) };
+            }
+        },
+    ));
+}
+
+#[inline(always)]
+fn blend<T: Bits>(to: &mut [T; WARP], from: &[T; WARP], lanes: u32) {
+    if lanes == WHOLE {
+        *to = *from;
+    } else {
+        for lane in ones(lanes) {
+            to[lane] = from[lane];
+        }
+    }
+}
+
+/// Copies between `value` and a local's cell, in the direction that `order` gives as `(to, from)`.
+#[inline]
+pub(super) unsafe fn access_cell(
+    cell: &Cell,
+    value: Column,
+    scratch: &Scratch,
+    mask: &Mask,
+    order: impl Fn(Column, Column) -> (Column, Column),
+) {
+    let indices = scratch[cell.index];
+    let columns = |warp, lane: usize| {
+        // SAFETY: an index is a `u32`.
+        let index = unsafe { (*indices.warp::<u32>(warp))[lane] };
+        debug_assert!(index < cell.len, "cell {index} is outside a local of {}", cell.len);
+        order(value, scratch.cell(cell.start, index, value.width))
+    };
+    if indices.is_uniform() {
+        let (to, from) = columns(0, 0);
+        // SAFETY: the kernel keeps its indices in range, and the cell has the value's type.
+        return unsafe { copy(to, from, mask, true) };
+    }
+    by_width!(value.width, T => for (warp, lanes) in mask.warps() {
+        for lane in ones(lanes) {
+            let (to, from) = columns(warp, lane);
+            // SAFETY: as above.
+            unsafe { (*to.warp::<T>(warp))[lane] = (*from.warp::<T>(warp))[lane] };
+        }
+    });
+}
+
+pub(super) unsafe fn shuffle(result: Column, mode: Shuffle, value: Column, argument: Column, mask: &Mask) {
+    for (warp, lanes) in mask.warps() {
+        // SAFETY: all three hold `u32`, and the result is neither of the others.
+        let (result, values, arguments) =
+            unsafe { (&mut *result.warp(warp), &*value.warp::<u32>(warp), &*argument.warp::<u32>(warp)) };
+        let shuffled = match mode {
+            Shuffle::Index => permute(values, arguments, |_, by| by),
+            Shuffle::Up => permute(values, arguments, usize::wrapping_sub),
+            Shuffle::Down => permute(values, arguments, usize::wrapping_add),
+            Shuffle::Xor => permute(values, arguments, |lane, by| lane ^ by),
+        };
+        blend(result, &shuffled, lanes);
+    }
+}
+
+/// A lane whose `source` is outside the warp keeps its own value.
+#[inline(always)]
+fn permute(
+    values: &[u32; WARP],
+    arguments: &[u32; WARP],
+    source: impl Fn(usize, usize) -> usize,
+) -> [u32; WARP] {
+    std::array::from_fn(|lane| {
+        *values.get(source(lane, arguments[lane] as usize % WARP)).unwrap_or(&values[lane])
+    })
+}
+
+pub(super) unsafe fn ballot(result: Column, condition: Column, mask: &Mask) {
+    for (warp, lanes) in mask.warps() {
+        // SAFETY: the result holds `u32`, and the condition `bool`.
+        unsafe { blend(&mut *result.warp(warp), &[condition.truths(warp) & lanes; WARP], lanes) };
+    }
+}

@@ -1,0 +1,96 @@
+//! Deals a grid's blocks to threads, and collects the first fault.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
+
+use super::block::Runner;
+use super::code::Code;
+use super::{Fault, coordinates};
+
+/// The work, in steps of one warp, that repays waking another thread.
+const COST_PER_THREAD: u64 = 16_384;
+
+/// The work that a thread claims at once: enough to keep the counter quiet and its reads sequential.
+const COST_PER_CLAIM: u64 = 4096;
+
+pub(super) struct Launch<'p> {
+    pub(super) code: &'p Code,
+    pub(super) blocks: [u32; 3],
+    pub(super) dynamic_shared_bytes: u32,
+    pub(super) args: &'p [u64],
+    block_count: u64,
+    next_block: OwnCacheLine,
+    /// The lowest failed block, or `u64::MAX`.
+    failed_block: AtomicU64,
+    fault: Mutex<Option<Fault>>,
+}
+
+/// Keeps a busy counter away from the fields that every block reads.
+#[repr(align(128))]
+struct OwnCacheLine(AtomicU64);
+
+impl<'p> Launch<'p> {
+    pub(super) fn new(code: &'p Code, blocks: [u32; 3], dynamic_shared_bytes: u32, args: &'p [u64]) -> Self {
+        Self {
+            code,
+            blocks,
+            dynamic_shared_bytes,
+            args,
+            block_count: blocks.iter().fold(1, |count, &extent| count.saturating_mul(extent.into())),
+            next_block: OwnCacheLine(AtomicU64::new(0)),
+            failed_block: AtomicU64::new(u64::MAX),
+            fault: Mutex::new(None),
+        }
+    }
+
+    /// The kernel's accesses must be valid, as [`Program::run`](super::Program::run) describes.
+    pub(super) unsafe fn run(self) -> Result<(), Fault> {
+        let block_cost = self.code.cost.saturating_mul(self.code.warps() as u64);
+        let worthwhile = self.block_count.min(block_cost.saturating_mul(self.block_count) / COST_PER_THREAD);
+        // A block that waits for the one before must not find it queued behind a whole claim.
+        let claim = if self.code.polls { 1 } else { COST_PER_CLAIM.div_ceil(block_cost) };
+        // SAFETY: the caller vouches for the kernel's accesses.
+        let work = || unsafe { self.work(claim) };
+        if worthwhile < 2 {
+            work();
+        } else {
+            rayon::in_place_scope(|scope| {
+                for _ in 1..worthwhile.min(rayon::current_num_threads() as u64) {
+                    scope.spawn(|_| work());
+                }
+                work();
+            });
+        }
+        self.fault.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.failed_block.load(Relaxed) != u64::MAX
+    }
+
+    unsafe fn work(&self, claim: u64) {
+        let mut runner = None;
+        loop {
+            let first = self.next_block.0.fetch_add(claim, Relaxed);
+            for index in first..first + claim {
+                // Blocks below a failed one still run, so that timing does not choose the fault.
+                if index >= self.block_count.min(self.failed_block.load(Relaxed)) {
+                    return;
+                }
+                let runner = runner.get_or_insert_with(|| Runner::new(self));
+                // SAFETY: the caller vouches for the kernel's accesses.
+                if let Err(fault) = unsafe { runner.run(coordinates(index, self.blocks)) } {
+                    return self.record(index, fault);
+                }
+            }
+        }
+    }
+
+    fn record(&self, index: u64, fault: Fault) {
+        let mut lowest = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
+        if index < self.failed_block.fetch_min(index, Relaxed) {
+            *lowest = Some(fault);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Loads and stores. Only active lanes touch memory.
+//!
+//! Another thread may race on global memory, so its elements move as relaxed atomics (`RACY`) unless they
+//! are read-only. A block's shared memory belongs to the one thread that runs it.
+
+use std::array::from_fn;
+
+use super::WARP;
+use super::address::{Addresses, pointer};
+use super::code::Register;
+use super::column::{Bits, Column};
+use super::mask::{Mask, ones};
+use super::scratch::Scratch;
+use super::simd::vectorised;
+use crate::ir::{Access, Type};
+
+/// Moves each active lane's values between the registers and its address, which must be valid and aligned.
+pub(super) type Transfer = unsafe fn(&Addresses, &[Register], &Scratch, &Mask);
+
+/// Picks the instance of `$function` for `$count` numbers of type `$ty`.
+macro_rules! instance {
+    ($function:ident, $ty:expr, $count:expr, $racy:expr) => {
+        instance!($function, $ty, $count, $racy, 1 u8 [1 2 4 8 16] 2 u16 [1 2 4 8] 4 u32 [1 2 4] 8 u64 [1 2])
+    };
+    ($function:ident, $ty:expr, $count:expr, $racy:expr, $($bytes:literal $t:ident [$($n:literal)*])*) => {
+        match ($ty.bytes(), $count, $racy) {
+            $($(
+                ($bytes, $n, true) => $function::<$t, $n, true>,
+                ($bytes, $n, false) => $function::<$t, $n, false>,
+            )*)*
+            _ => unreachable!("a verified access has a power of two of values, in 16 bytes at most"),
+        }
+    };
+}
+
+pub(super) fn load(ty: Type, count: usize, global: bool, access: Access) -> Transfer {
+    instance!(load_lanes, ty, count, global && access != Access::ReadOnly)
+}
+
+pub(super) fn store(ty: Type, count: usize, global: bool) -> Transfer {
+    instance!(store_lanes, ty, count, global)
+}
+
+#[inline(always)]
+unsafe fn read<T: Bits, const RACY: bool>(at: *mut T, element: usize) -> T {
+    // SAFETY: the caller's element is valid and aligned, and races only if `RACY`.
+    unsafe { if RACY { T::load_racy(at.add(element)) } else { at.add(element).read() } }
+}
+
+#[inline(always)]
+unsafe fn write<T: Bits, const RACY: bool>(at: *mut T, element: usize, value: T) {
+    // SAFETY: as for `read`.
+    unsafe { if RACY { T::store_racy(at.add(element), value) } else { at.add(element).write(value) } }
+}
+
+unsafe fn load_lanes<T: Bits, const N: usize, const RACY: bool>(
+    addresses: &Addresses,
+    results: &[Register],
+    scratch: &Scratch,
+    mask: &Mask,
+) {
+    let columns: [Column; N] = from_fn(|k| scratch[results[k]]);
+    let mut listed = [0; WARP];
+    // SAFETY: the columns hold `T`, and each branch reads exactly what the warp's active lanes name.
+    unsafe {
+        let patterns = addresses.patterns(mask, size_of::<[T; N]>() as u32);
+        for (warp, lanes) in mask.warps() {
+            let results = columns.map(|column| column.warp::<T>(warp));
+            if patterns.consecutive >> warp & 1 != 0 {
+                deal::<T, N, RACY>(pointer(addresses.first(warp)), &results);
+            } else if patterns.same >> warp & 1 != 0 {
+                for (k, result) in results.into_iter().enumerate() {
+                    *result = [read::<T, RACY>(pointer(addresses.first(warp)), k); WARP];
+                }
+            } else {
+                addresses.list(warp, &mut listed);
+                for lane in ones(lanes) {
+                    for (k, result) in results.into_iter().enumerate() {
+                        (*result)[lane] = read::<T, RACY>(pointer(listed[lane]), k);
+                    }
+                }
+            }
+        }
+    }
+}
+
+unsafe fn store_lanes<T: Bits, const N: usize, const RACY: bool>(
+    addresses: &Addresses,
+    values: &[Register],
+    scratch: &Scratch,
+    mask: &Mask,
+) {
+    let columns: [Column; N] = from_fn(|k| scratch[values[k]]);
+    let mut listed = [0; WARP];
+    // SAFETY: the columns hold `T`, and each branch writes exactly what the warp's active lanes name.
+    unsafe {
+        let patterns = addresses.patterns(mask, size_of::<[T; N]>() as u32);
+        for (warp, lanes) in mask.warps() {
+            let values = columns.map(|column| &*column.warp::<T>(warp));
+            if patterns.consecutive >> warp & 1 != 0 {
+                let first = pointer(addresses.first(warp));
+                for lane in 0..WARP {
+                    for (k, value) in values.into_iter().enumerate() {
+                        write::<T, RACY>(first, lane * N + k, value[lane]);
+                    }
+                }
+            } else {
+                addresses.list(warp, &mut listed);
+                for lane in ones(lanes) {
+                    for (k, value) in values.into_iter().enumerate() {
+                        write::<T, RACY>(pointer(listed[lane]), k, value[lane]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Deals `N * WARP` consecutive elements out to `N` columns in turn.
+#[inline(always)]
+unsafe fn deal<T: Bits, const N: usize, const RACY: bool>(first: *mut T, results: &[*mut [T; WARP]; N]) {
+    vectorised(
+        &mut (),
+        #[inline(always)]
+        |()| {
+            for lane in 0..WARP {
+                for (k, &result) in results.iter().enumerate() {
+                    // SAFETY: the caller vouches for the elements and the columns.
+                    unsafe { (*result)[lane] = read::<T, RACY>(first, lane * N + k) };
+                }
+            }
+        },
+    );
+}
