@@ -1,9 +1,12 @@
 //! Where each lane's access goes, and the patterns that let a warp move its data at once.
 
+use std::ops::Range;
+use std::slice;
+
 use super::WARP;
 use super::code::Register;
 use super::column::Column;
-use super::mask::{Mask, WHOLE};
+use super::mask::{Mask, ones};
 use super::scratch::Scratch;
 use super::simd::vectorised;
 use crate::eval::Scalar;
@@ -30,8 +33,8 @@ impl IndexType {
 pub(super) trait Index: Scalar {
     /// `pointer + self * stride`.
     fn advance(self, pointer: u64, stride: u32) -> u64;
-    /// Whether each index is `step` more than the one before, give or take wrapping.
-    fn ascend(indices: &[Self; WARP], step: u32) -> bool;
+    /// Whether each index is `step` more than the one before, without wrapping round.
+    fn ascend(indices: &[Self], step: u32) -> bool;
 }
 
 macro_rules! indices {
@@ -42,11 +45,15 @@ macro_rules! indices {
                 pointer.wrapping_add((self as u64).wrapping_mul(stride.into()))
             }
             #[inline(always)]
-            fn ascend(indices: &[Self; WARP], step: u32) -> bool {
-                let mut differences = 0;
-                for lane in 0..WARP {
-                    let ramp = (lane as Self).wrapping_mul(step as Self);
-                    differences |= indices[lane].wrapping_sub(ramp) ^ indices[0];
+            fn ascend(indices: &[Self], step: u32) -> bool {
+                let (first, last) = (indices[0], indices[indices.len() - 1]);
+                if first.checked_add((indices.len() - 1) as Self * step as Self) != Some(last) {
+                    return false;
+                }
+                let (mut differences, mut expected) = (0, first);
+                for index in indices {
+                    differences |= index ^ expected;
+                    expected = expected.wrapping_add(step as Self);
                 }
                 differences == 0
             }
@@ -67,13 +74,17 @@ pub(super) struct Address {
 }
 
 impl Address {
-    /// The base must be uniform.
+    /// The base must be uniform. `previous` remembers where the same step went last time.
     #[inline]
-    pub(super) unsafe fn resolve(&self, scratch: &Scratch) -> Addresses {
+    pub(super) unsafe fn resolve(&self, scratch: &Scratch, mask: &Mask, previous: &mut u64) -> Addresses {
         // SAFETY: a base is a pointer, in a column of `scratch`.
         let base = unsafe { (*scratch[self.base].warp::<u64>(0))[0] };
         let base = base.wrapping_add_signed(self.offset.into());
-        Addresses { base, indices: scratch[self.index], index_type: self.index_type, stride: self.stride }
+        let (indices, index_type, stride) = (scratch[self.index], self.index_type, self.stride);
+        let addresses = Addresses { base, indices, index_type, stride, travel: 0 };
+        // SAFETY: the mask is not empty, so that warp is in the block.
+        let first = unsafe { addresses.first(mask.span().start) };
+        Addresses { travel: first.wrapping_sub(std::mem::replace(previous, first)), ..addresses }
     }
 }
 
@@ -84,6 +95,8 @@ pub(super) struct Addresses {
     indices: Column,
     index_type: IndexType,
     stride: u32,
+    /// How far they moved since the last block or iteration, which predicts the next.
+    pub(super) travel: u64,
 }
 
 /// A bit for each warp whose lanes are all active and follow the pattern.
@@ -109,7 +122,9 @@ impl Addresses {
     #[inline(always)]
     pub(super) unsafe fn first(&self, warp: usize) -> u64 {
         // SAFETY: `I` is the type of the indices.
-        by_index_type!(self.index_type, I => unsafe { (*self.indices.warp::<I>(warp))[0] }.advance(self.base, self.stride))
+        by_index_type!(self.index_type, I => unsafe {
+            (*self.indices.warp::<I>(warp))[0].advance(self.base, self.stride)
+        })
     }
 
     /// Writes the address of each lane of `warp`.
@@ -129,32 +144,43 @@ impl Addresses {
 
     /// Classifies the warps of an access that takes `bytes` for each lane.
     pub(super) unsafe fn patterns(&self, mask: &Mask, bytes: u32) -> Patterns {
-        let step = bytes.checked_div(self.stride).filter(|step| step * self.stride == bytes);
+        let whole = mask.whole_warps();
+        if self.indices.is_uniform() {
+            return Patterns { consecutive: 0, same: whole };
+        }
+        // A stride that divides `bytes` is a power of two, as `bytes` is.
+        let step =
+            (self.stride.is_power_of_two() && self.stride <= bytes).then(|| bytes >> self.stride.ilog2());
+        // SAFETY: only the mask's warps, and those between them, are looked at.
+        let ascend = |warps, step| unsafe { self.ascend(warps, step) };
+        if whole != 0 && step.is_some_and(|step| ascend(mask.span(), step)) {
+            return Patterns { consecutive: whole, same: 0 };
+        }
         let mut patterns = Patterns::default();
-        by_index_type!(self.index_type, I => vectorised(
-            &mut patterns,
-            #[inline(always)]
-            |patterns| {
-                for (warp, lanes) in mask.warps() {
-                    if lanes != WHOLE {
-                        continue;
-                    }
-                    // SAFETY: `I` is the type of the indices.
-                    let indices = unsafe { &*self.indices.warp::<I>(warp) };
-                    // A run that wraps round is not consecutive in memory.
-                    match step {
-                        Some(step) if indices[0] < indices[WARP - 1] => {
-                            patterns.consecutive |= u32::from(I::ascend(indices, step)) << warp;
-                        }
-                        _ if indices[0] == indices[WARP - 1] => {
-                            patterns.same |= u32::from(I::ascend(indices, 0)) << warp;
-                        }
-                        _ => {}
-                    }
-                }
-            },
-        ));
+        for warp in ones(whole) {
+            if step.is_some_and(|step| ascend(warp..warp + 1, step)) {
+                patterns.consecutive |= 1 << warp;
+            } else if ascend(warp..warp + 1, 0) {
+                patterns.same |= 1 << warp;
+            }
+        }
         patterns
+    }
+
+    /// The indices must not be uniform.
+    unsafe fn ascend(&self, warps: Range<usize>, step: u32) -> bool {
+        let mut ascends = false;
+        by_index_type!(self.index_type, I => {
+            let first = self.indices.warp::<I>(warps.start).cast();
+            // SAFETY: `I` is the type of the indices, whose warps are consecutive.
+            let indices = unsafe { slice::from_raw_parts(first, warps.len() * WARP) };
+            vectorised(
+                &mut ascends,
+                #[inline(always)]
+                |ascends| *ascends = I::ascend(indices, step),
+            );
+        });
+        ascends
     }
 }
 

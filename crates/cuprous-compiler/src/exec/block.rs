@@ -3,13 +3,11 @@
 use std::sync::atomic::{Ordering, fence};
 
 use super::code::{Register, Report, Step};
-use super::column::Column;
-use super::compute::Operation;
 use super::launch::Launch;
 use super::mask::Mask;
 use super::schedule::Scheduler;
 use super::scratch::Scratch;
-use super::{Fault, WARP, coordinates, lanes};
+use super::{Fault, WARP, compute, coordinates, lanes};
 
 /// How often a polling loop offers its core to the thread that it may be waiting for.
 const POLLS_PER_YIELD: u32 = 256;
@@ -19,6 +17,8 @@ pub(super) struct Runner<'l> {
     launch: &'l Launch<'l>,
     scratch: Scratch,
     scheduler: Scheduler,
+    /// For each step that accesses memory, the first address of its last run.
+    visited: Vec<u64>,
     polls: u32,
 }
 
@@ -28,6 +28,7 @@ impl<'l> Runner<'l> {
             launch,
             scratch: Scratch::new(launch),
             scheduler: Scheduler::new(launch.code.lanes()),
+            visited: vec![0; launch.code.steps.len()],
             polls: 0,
         }
     }
@@ -36,27 +37,26 @@ impl<'l> Runner<'l> {
     pub(super) unsafe fn run(&mut self, block: [u32; 3]) -> Result<(), Fault> {
         self.scratch.enter(block);
         self.scheduler.restart();
+        let steps = &self.launch.code.steps[..];
         let mut next = Some(0);
         while let Some(wanted) = next {
             let at = self.scheduler.go_to(wanted);
             // SAFETY: the caller vouches for the kernel's accesses.
-            next = unsafe { self.step(at, block) }?;
+            next = unsafe { self.step(steps, at, block) }?;
         }
         Ok(())
     }
 
-    /// Runs one step, and gives where the running lanes go next, or `None` at the block's end.
+    /// Runs the step `at`, and gives where the running lanes go next, or `None` at the block's end.
     #[inline(always)]
-    unsafe fn step(&mut self, at: usize, block: [u32; 3]) -> Result<Option<usize>, Fault> {
+    unsafe fn step(&mut self, steps: &[Step], at: usize, block: [u32; 3]) -> Result<Option<usize>, Fault> {
         let (scratch, mask, in_step) = (&self.scratch, self.scheduler.mask(), self.scheduler.is_in_step());
         // SAFETY: the verifier made the types agree, and each register has its type's width. Allocation
         // keeps a step's results apart from its operands. Masks hold only the block's lanes, and the caller
         // vouches for the addresses and indices of those that are active.
         unsafe {
-            match self.launch.code.steps[at] {
-                Step::Compute { result, operands: [a, b, c], ref operation } => {
-                    self.compute(scratch[result], &[scratch[a], scratch[b], scratch[c]], &**operation);
-                }
+            match steps[at] {
+                Step::Compute { .. } => return Ok(Some(self.compute(steps, at))),
                 Step::Copy { to, from } => lanes::copy(scratch[to], scratch[from], mask, true),
                 Step::Move { to, from } if in_step => self.scratch.swap(to, from),
                 Step::Move { to, from } | Step::Overwrite { to, from } => {
@@ -70,13 +70,18 @@ impl<'l> Runner<'l> {
                 }
                 Step::Load { ref results, ref address, transfer } => {
                     let mask = if scratch[results[0]].is_uniform() { &Mask::ONE_WARP } else { mask };
-                    transfer(&address.resolve(scratch), results, scratch, mask);
+                    transfer(&address.resolve(scratch, mask, &mut self.visited[at]), results, scratch, mask);
                 }
                 Step::Store { ref address, ref values, transfer } => {
-                    transfer(&address.resolve(scratch), values, scratch, mask);
+                    transfer(&address.resolve(scratch, mask, &mut self.visited[at]), values, scratch, mask);
                 }
                 Step::Atomic { result, ref address, operands: [a, b], ref update } => {
-                    update.apply(scratch[result], &address.resolve(scratch), [scratch[a], scratch[b]], mask);
+                    update.apply(
+                        scratch[result],
+                        &address.resolve(scratch, mask, &mut self.visited[at]),
+                        [scratch[a], scratch[b]],
+                        mask,
+                    );
                 }
                 Step::Shuffle { result, mode, value, lane } => {
                     lanes::shuffle(scratch[result], mode, scratch[value], scratch[lane], mask);
@@ -112,21 +117,29 @@ impl<'l> Runner<'l> {
         Ok(Some(at + 1))
     }
 
-    #[inline(always)]
-    unsafe fn compute(&self, result: Column, operands: &[Column; 3], operation: &dyn Operation) {
-        let mask = self.scheduler.mask();
-        // SAFETY: the caller's columns suit the operation, and the spare one is none of them.
-        unsafe {
-            if result.is_uniform() {
-                operation.apply(result, operands, 0..1);
-            } else if self.scheduler.is_in_step() {
-                operation.apply(result, operands, mask.span());
-            } else {
-                let spare = self.scratch.spare(result.width);
-                operation.apply(spare, operands, mask.span());
-                lanes::copy(result, spare, mask, true);
+    /// Runs pure steps from `at` until another kind comes or other lanes join, and gives where it stopped.
+    /// Most steps are pure, and this spares them the general dispatch.
+    #[inline(never)]
+    unsafe fn compute(&self, steps: &[Step], mut at: usize) -> usize {
+        let (scratch, mask) = (&self.scratch, self.scheduler.mask());
+        let (steps, warps) = (&steps[..steps.len().min(self.scheduler.next_ready())], mask.span());
+        while let Some(&Step::Compute { result, operands: [a, b, c], ref operation }) = steps.get(at) {
+            let (result, operands) = (scratch[result], [&scratch[a], &scratch[b], &scratch[c]]);
+            // SAFETY: the columns suit the operation. Neither the result nor the spare one is an operand.
+            unsafe {
+                if result.is_uniform() {
+                    compute::apply(&**operation, result, operands, 0..1);
+                } else if self.scheduler.is_in_step() {
+                    compute::apply(&**operation, result, operands, warps.clone());
+                } else {
+                    let spare = scratch.spare(result.width);
+                    compute::apply(&**operation, spare, operands, warps.clone());
+                    lanes::copy(result, spare, mask, true);
+                }
             }
+            at += 1;
         }
+        at
     }
 
     #[inline(always)]

@@ -45,7 +45,9 @@ impl Column {
     pub(super) unsafe fn fill(self, warp: usize, word: impl Fn(usize) -> u64) {
         // SAFETY: the element has the column's width.
         by_width!(self.width, T => unsafe {
-            *self.warp(warp) = std::array::from_fn(|lane| T::from_word(word(lane)));
+            for (lane, entry) in (*self.warp::<T>(warp)).iter_mut().enumerate() {
+                *entry = T::from_word(word(lane));
+            }
         });
     }
 

@@ -5,6 +5,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::slice;
 
 use super::WARP;
 use super::address::{Index, IndexType};
@@ -14,8 +15,38 @@ use crate::eval::{self, Function1, Function2, Function3, Scalar, Visitor};
 use crate::ir::{Op, Type, Value};
 
 pub(super) trait Operation: Send + Sync {
-    /// Computes every lane of `warps`, which is not empty. `result` is none of the operands.
-    unsafe fn apply(&self, result: Column, operands: &[Column; 3], warps: Range<usize>);
+    /// Fills `output`, which no operand overlaps.
+    unsafe fn apply(&self, output: &mut [u8], work: &Work);
+}
+
+pub(super) struct Work<'s> {
+    operands: [&'s Column; 3],
+    warps: Range<usize>,
+    /// How many warps are consecutive in every operand: all of them, or one if an operand is uniform.
+    ///
+    /// Leaving the inner loop's length to run time also keeps LLVM from unrolling it, which would take
+    /// several times as long to compile.
+    run: usize,
+}
+
+/// Computes every lane of `warps`, which is not empty. `result` is none of the operands.
+#[inline(always)]
+pub(super) unsafe fn apply(
+    operation: &dyn Operation,
+    result: Column,
+    operands: [&Column; 3],
+    warps: Range<usize>,
+) {
+    let count = warps.end - warps.start;
+    let run = if operands.iter().any(|operand| operand.is_uniform()) { 1 } else { count };
+    // SAFETY: the warps are consecutive in `result`, and nothing else refers to it.
+    unsafe {
+        let output = slice::from_raw_parts_mut(
+            result.warp::<u8>(warps.start).cast(),
+            count * WARP * result.width as usize,
+        );
+        operation.apply(output, &Work { operands, warps, run });
+    }
 }
 
 /// Any operation that [`eval::visit`] knows, or a select of pointers.
@@ -62,7 +93,7 @@ impl Visitor for Compile {
 /// Reads one lane. A column of `bool` may hold any stale byte, which is not a valid `bool`.
 #[inline(always)]
 unsafe fn read<T: Scalar>(warp: *mut [T; WARP], lane: usize) -> T {
-    // SAFETY: the caller's lane is in the warp, and the other types accept any bits.
+    // SAFETY: the caller's lane is in the column, and the other types accept any bits.
     unsafe {
         if const { matches!(T::TYPE, Type::Bool) } {
             T::from_word(warp.cast::<u8>().add(lane).read() as u64 & 1)
@@ -72,33 +103,40 @@ unsafe fn read<T: Scalar>(warp: *mut [T; WARP], lane: usize) -> T {
     }
 }
 
+const fn is_wide_float(ty: Type) -> bool {
+    ty.is_float() && !ty.is_half()
+}
+
 macro_rules! operation {
     ($name:ident<$($param:ident),*>: $function:ident, $($operand:ident: $ty:ident = $position:literal),*) => {
         struct $name<F, $($param),*>(F, PhantomData<($($param),*)>);
 
         impl<F: $function<$($param),*>, $($param: Scalar),*> Operation for $name<F, $($param),*> {
-            unsafe fn apply(&self, result: Column, operands: &[Column; 3], warps: Range<usize>) {
-                let (f, first) = (self.0, result.warp::<u8>(warps.start).cast::<u8>());
-                // SAFETY: these warps are consecutive in `result`, which no operand overlaps.
-                let output = unsafe { std::slice::from_raw_parts_mut(first, warps.len() * size_of::<[R; WARP]>()) };
+            unsafe fn apply(&self, output: &mut [u8], work: &Work) {
+                let f = self.0;
                 vectorised(
                     output,
                     #[inline(always)]
-                    // SAFETY: each column has the width of its type, and `output` holds all of `warps`.
+                    // SAFETY: each column has the width of its type, and `output` has room for every run.
                     move |output| unsafe {
                         let mut output = output.as_mut_ptr().cast::<R>();
-                        if result.is_uniform() {
-                            let same = f($(read::<$ty>(operands[$position].warp(0), 0)),*);
-                            return output.cast::<[R; WARP]>().write([same; WARP]);
-                        }
-                        for warp in warps {
-                            $(let $operand = operands[$position].warp::<$ty>(warp);)*
+                        // The few operations on floats matter most, so they are worth unrolling.
+                        let unrolled = const { $(is_wide_float($ty::TYPE) &&)* is_wide_float(R::TYPE) };
+                        let run = if unrolled { 1 } else { work.run };
+                        let (mut warp, len) = (work.warps.start, run.wrapping_mul(WARP));
+                        std::hint::assert_unchecked(len != 0);
+                        loop {
+                            $(let $operand = work.operands[$position].warp::<$ty>(warp);)*
                             let mut lane = 0;
-                            while lane < WARP {
+                            while lane < len {
                                 output.add(lane).write(f($(read($operand, lane)),*));
                                 lane += 1;
                             }
-                            output = output.add(WARP);
+                            output = output.add(len);
+                            warp = warp.wrapping_add(run);
+                            if warp == work.warps.end {
+                                break;
+                            }
                         }
                     },
                 );

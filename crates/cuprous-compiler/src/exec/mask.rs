@@ -15,13 +15,15 @@ pub(super) struct Mask {
     words: [u32; MAX_WARPS],
     /// A bit for each word that is not zero.
     occupied: u32,
+    /// A bit for each word that is [`WHOLE`].
+    whole: u32,
 }
 
 impl Mask {
     pub(super) const ONE_WARP: Self = {
         let mut words = [0; MAX_WARPS];
         words[0] = WHOLE;
-        Self { words, occupied: 1 }
+        Self { words, occupied: 1, whole: 1 }
     };
 
     pub(super) fn first(lanes: usize) -> Self {
@@ -29,10 +31,11 @@ impl Mask {
     }
 
     fn from_fn(warps: Range<usize>, mut word: impl FnMut(usize) -> u32) -> Self {
-        let mut mask = Self { words: [0; MAX_WARPS], occupied: 0 };
+        let mut mask = Self { words: [0; MAX_WARPS], occupied: 0, whole: 0 };
         for warp in warps {
             mask.words[warp] = word(warp);
             mask.occupied |= u32::from(mask.words[warp] != 0) << warp;
+            mask.whole |= u32::from(mask.words[warp] == WHOLE) << warp;
         }
         mask
     }
@@ -58,6 +61,11 @@ impl Mask {
         ones(self.occupied).map(|warp| (warp, self.word(warp)))
     }
 
+    /// A bit for each warp that has all its lanes.
+    pub(super) fn whole_warps(&self) -> u32 {
+        self.whole
+    }
+
     /// The lanes that `keep` leaves of each warp.
     pub(super) fn filter(&self, mut keep: impl FnMut(usize) -> u32) -> Self {
         Self::from_fn(self.span(), |warp| self.words[warp] & keep(warp))
@@ -68,7 +76,10 @@ impl Mask {
     }
 
     pub(super) fn add(&mut self, other: &Self) {
-        self.words.iter_mut().zip(other.words).for_each(|(word, more)| *word |= more);
+        for (warp, lanes) in other.warps() {
+            self.words[warp] |= lanes;
+            self.whole |= u32::from(self.words[warp] == WHOLE) << warp;
+        }
         self.occupied |= other.occupied;
     }
 }

@@ -4,6 +4,7 @@
 //! are read-only. A block's shared memory belongs to the one thread that runs it.
 
 use std::array::from_fn;
+use std::mem::MaybeUninit;
 
 use super::WARP;
 use super::address::{Addresses, pointer};
@@ -11,7 +12,8 @@ use super::code::Register;
 use super::column::{Bits, Column};
 use super::mask::{Mask, ones};
 use super::scratch::Scratch;
-use super::simd::vectorised;
+use super::simd::prefetch;
+use super::transpose::{merge, split};
 use crate::ir::{Access, Type};
 
 /// Moves each active lane's values between the registers and its address, which must be valid and aligned.
@@ -67,7 +69,9 @@ unsafe fn load_lanes<T: Bits, const N: usize, const RACY: bool>(
         for (warp, lanes) in mask.warps() {
             let results = columns.map(|column| column.warp::<T>(warp));
             if patterns.consecutive >> warp & 1 != 0 {
-                deal::<T, N, RACY>(pointer(addresses.first(warp)), &results);
+                let first = addresses.first(warp);
+                prefetch(first.wrapping_add(addresses.travel), N * size_of::<[T; WARP]>());
+                load_warp::<T, N, RACY>(pointer(first), results);
             } else if patterns.same >> warp & 1 != 0 {
                 for (k, result) in results.into_iter().enumerate() {
                     *result = [read::<T, RACY>(pointer(addresses.first(warp)), k); WARP];
@@ -96,19 +100,16 @@ unsafe fn store_lanes<T: Bits, const N: usize, const RACY: bool>(
     unsafe {
         let patterns = addresses.patterns(mask, size_of::<[T; N]>() as u32);
         for (warp, lanes) in mask.warps() {
-            let values = columns.map(|column| &*column.warp::<T>(warp));
+            let values = columns.map(|column| column.warp::<T>(warp));
             if patterns.consecutive >> warp & 1 != 0 {
-                let first = pointer(addresses.first(warp));
-                for lane in 0..WARP {
-                    for (k, value) in values.into_iter().enumerate() {
-                        write::<T, RACY>(first, lane * N + k, value[lane]);
-                    }
-                }
+                let first = addresses.first(warp);
+                prefetch(first.wrapping_add(addresses.travel), N * size_of::<[T; WARP]>());
+                store_warp::<T, N, RACY>(pointer(first), values);
             } else {
                 addresses.list(warp, &mut listed);
                 for lane in ones(lanes) {
                     for (k, value) in values.into_iter().enumerate() {
-                        write::<T, RACY>(pointer(listed[lane]), k, value[lane]);
+                        write::<T, RACY>(pointer(listed[lane]), k, (*value)[lane]);
                     }
                 }
             }
@@ -116,19 +117,54 @@ unsafe fn store_lanes<T: Bits, const N: usize, const RACY: bool>(
     }
 }
 
-/// Deals `N * WARP` consecutive elements out to `N` columns in turn.
+/// Room for a warp's widest access. Atomics cannot be vectorised, so racy data passes through here.
+#[repr(align(64))]
+struct Staging(MaybeUninit<[[u8; 16]; WARP]>);
+
+/// Loads `N * WARP` consecutive elements.
 #[inline(always)]
-unsafe fn deal<T: Bits, const N: usize, const RACY: bool>(first: *mut T, results: &[*mut [T; WARP]; N]) {
-    vectorised(
-        &mut (),
-        #[inline(always)]
-        |()| {
-            for lane in 0..WARP {
-                for (k, &result) in results.iter().enumerate() {
-                    // SAFETY: the caller vouches for the elements and the columns.
-                    unsafe { (*result)[lane] = read::<T, RACY>(first, lane * N + k) };
-                }
+unsafe fn load_warp<T: Bits, const N: usize, const RACY: bool>(first: *mut T, results: [*mut [T; WARP]; N]) {
+    let mut staging = Staging(MaybeUninit::uninit());
+    let staged = staging.0.as_mut_ptr().cast();
+    // SAFETY: the caller vouches for the elements and the columns. `split` reads only what was staged.
+    unsafe {
+        match (RACY, N) {
+            (false, _) => split(first, results),
+            (true, 1) => copy::<T, true, false>(first, results[0].cast(), 1),
+            (true, _) => {
+                copy::<T, true, false>(first, staged, N);
+                split(staged, results);
             }
-        },
-    );
+        }
+    }
+}
+
+/// Stores `N * WARP` consecutive elements.
+#[inline(always)]
+unsafe fn store_warp<T: Bits, const N: usize, const RACY: bool>(first: *mut T, values: [*mut [T; WARP]; N]) {
+    let mut staging = Staging(MaybeUninit::uninit());
+    let staged = staging.0.as_mut_ptr().cast();
+    // SAFETY: the caller vouches for the elements and the columns. `copy` reads only what was staged.
+    unsafe {
+        match (RACY, N) {
+            (false, _) => merge(first, values),
+            (true, 1) => copy::<T, false, true>(values[0].cast(), first, 1),
+            (true, _) => {
+                merge(staged, values);
+                copy::<T, false, true>(staged, first, N);
+            }
+        }
+    }
+}
+
+/// Copies `warps * WARP` elements.
+#[inline(never)] // One unrolled loop serves every size of access.
+unsafe fn copy<T: Bits, const RACY_FROM: bool, const RACY_TO: bool>(from: *mut T, to: *mut T, warps: usize) {
+    for warp in 0..warps {
+        for lane in 0..WARP {
+            let element = warp * WARP + lane;
+            // SAFETY: the caller vouches for that many elements on both sides.
+            unsafe { write::<T, RACY_TO>(to, element, read::<T, RACY_FROM>(from, element)) };
+        }
+    }
 }

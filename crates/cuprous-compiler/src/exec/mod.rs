@@ -5,7 +5,7 @@
 //!
 //! | Stage | Modules |
 //! |---|---|
-//! | Once for a kernel | `analysis` finds what lanes share, `lower` makes flat `code`, `allocate` reuses columns |
+//! | Once for a kernel | `analysis` finds what lanes share, `lower` makes `code`, `allocate` reuses columns |
 //! | Once for a launch | `launch` deals blocks to threads, each with its own `scratch` |
 //! | Once for a block | `block` runs the steps, on the lanes that `schedule` picks |
 //! | Once for a step | `compute`, `lanes`, `memory` and `atomic` loop over the lanes |
@@ -29,6 +29,7 @@ mod memory;
 mod schedule;
 mod scratch;
 mod simd;
+mod transpose;
 
 use std::fmt;
 

@@ -65,6 +65,11 @@ impl Scheduler {
         self.in_step
     }
 
+    /// The next step at which other lanes wait, or `usize::MAX`.
+    pub(super) fn next_ready(&self) -> usize {
+        self.next_ready
+    }
+
     fn is_alone(&self) -> bool {
         self.ready.is_empty() && self.resting.is_empty() && self.held.is_empty()
     }

@@ -5,9 +5,8 @@ use std::ops::Index;
 use super::code::{Format, Input, Register};
 use super::column::Column;
 use super::launch::Launch;
+use super::simd::CACHE_LINE;
 use super::{WARP, coordinates};
-
-const CACHE_LINE: usize = 64;
 
 pub(super) struct Scratch {
     /// Everything below points into this.

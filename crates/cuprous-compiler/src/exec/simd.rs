@@ -2,6 +2,8 @@
 
 use super::WARP;
 
+pub(super) const CACHE_LINE: usize = 64;
+
 /// Runs `work`, compiled for the widest vectors that this processor has.
 ///
 /// `work` must be `#[inline(always)]`, or it is compiled only once. Passing `output` as a parameter tells
@@ -26,6 +28,21 @@ fn with_avx2<O: ?Sized>(output: &mut O, work: impl FnOnce(&mut O)) {
 #[inline(never)]
 fn with_baseline<O: ?Sized>(output: &mut O, work: impl FnOnce(&mut O)) {
     work(output);
+}
+
+/// Asks for the cache lines of `bytes` at `address`, which need not be valid.
+#[inline(always)]
+pub(super) fn prefetch(address: u64, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..bytes).step_by(CACHE_LINE) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch is only a hint, and never faults.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance((address as usize).wrapping_add(offset)))
+        };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (address, bytes);
 }
 
 /// The lowest bit of each byte.

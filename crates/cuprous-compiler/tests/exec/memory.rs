@@ -49,6 +49,7 @@ fn every_access_size_and_address_pattern() {
                 check_copy(ty, count, access, "shr i, 5u32", |i| i / 32);
                 check_copy(ty, count, access, "add this_block, 9u32", |i| i / 100 + 9);
                 check_copy(ty, count, access, "xor i, 5u32", |i| i ^ 5);
+                check_copy(ty, count, access, "xor i, 32u32", |i| i ^ 32);
             }
         }
     }
