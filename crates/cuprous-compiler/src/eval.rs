@@ -294,6 +294,9 @@ pub fn result_type(op: Op, type_of: impl Fn(Value) -> Type) -> Option<Type> {
             let indexes = type_of(index).is_integer() && type_of(index).bits() >= 32;
             (type_of(pointer).space().is_some() && indexes && stride < 1 << 31).then(|| type_of(pointer))
         }
+        Op::Select(condition, yes, no) if type_of(yes).space().is_some() => {
+            (type_of(condition) == Type::Bool && type_of(yes) == type_of(no)).then(|| type_of(yes))
+        }
         Op::Coordinate(..) | Op::DynamicSharedBytes => Some(Type::U32),
         Op::Shared(_) | Op::DynamicShared => Some(Type::SharedPtr),
         _ => {

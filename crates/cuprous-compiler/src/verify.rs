@@ -230,6 +230,7 @@ impl<'k> Verifier<'k> {
 
     fn failure(&self, failure: FailureId, values: &[Value]) -> Verdict {
         let failure = self.kernel.failures.get(failure.index()).ok_or("a failure exists")?;
+        require(failure.source.is_none_or(|id| id.index() < self.kernel.sources.len()), "a source exists")?;
         let types = values.iter().map(|&value| self.kernel.ty(value));
         let fits = values.len() <= MAX_FAILURE_VALUES && failure.pieces.len() == values.len() + 1;
         let printable = failure.types.iter().all(|ty| ty.space().is_none());

@@ -1,1 +1,59 @@
-//! Internal to cuprous: the macros that turn Rust into kernels.
+//! The macros of [cuprous](https://docs.rs/cuprous). **Internal: use them through `cuprous`.**
+//!
+//! Each macro keeps the user's function, for rustc to check, and adds its *twin*: code that builds the
+//! function's IR when it runs. A macro sees only syntax, so the twin holds typed handles, and leaves
+//! every decision about types to rustc through a *witness*: the user's own operation, applied to fake
+//! values in code that never runs. `cuprous::__twin` is the other half.
+
+mod body;
+mod bounds;
+mod data;
+mod device;
+mod kernel;
+mod operator;
+mod sibling;
+
+use body::Author;
+use proc_macro::TokenStream;
+use syn::{Error, parse_macro_input};
+
+/// Turns a function into a kernel, and its name into a safe launcher.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    let function = parse_macro_input!(item);
+    with_no_options(options, kernel::expand(function))
+}
+
+/// Lets kernels use a function, an `impl`, a trait, a struct or an enum. The host still can.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    with_no_options(options, device::expand(parse_macro_input!(item), Author::User))
+}
+
+/// Lets arrays hold a `Copy` struct whose fields are all elements, and kernels use it.
+#[proc_macro_derive(Element)]
+pub fn derive_element(item: TokenStream) -> TokenStream {
+    data::derive_element(&parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// `#[device]` for cuprous's own code: errors blame the caller's line, and a function may have
+/// `#[intrinsic(f)]`, which makes `f` its twin.
+#[proc_macro_attribute]
+pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
+    with_no_options(options, device::expand(parse_macro_input!(item), Author::Library))
+}
+
+/// Replaces the methods of a trait by their twins alone, for methods that `core` owns.
+#[proc_macro_attribute]
+pub fn foreign(options: TokenStream, item: TokenStream) -> TokenStream {
+    let twins = device::foreign(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error);
+    with_no_options(options, twins)
+}
+
+fn with_no_options(options: TokenStream, mut expansion: proc_macro2::TokenStream) -> TokenStream {
+    if !options.is_empty() {
+        let options = proc_macro2::TokenStream::from(options);
+        expansion.extend(Error::new_spanned(options, "this attribute takes no options").into_compile_error());
+    }
+    expansion.into()
+}

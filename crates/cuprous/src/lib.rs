@@ -1,1 +1,81 @@
-//! GPU arrays and kernels in stable Rust, with only an NVIDIA driver.
+//! GPU arrays, and kernels written in Rust, on stable Rust with only an NVIDIA driver.
+//!
+//! ```
+//! use cuprous::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy<T: Float>(a: T, x: &[T], y: &mut [T]) {
+//!     let i = thread::global_x();
+//!     if i < y.len() {
+//!         y[i] += a * x[i];
+//!     }
+//! }
+//!
+//! fn main() -> cuprous::Result<()> {
+//!     let dev = Device::auto()?;
+//!     let x = Array::from_slice(&dev, [2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+//!     let mut y = Array::<f32>::ones(&dev, [2, 2])?;
+//!
+//!     saxpy(Grid::cover(y.len()), 2.0, &x, &mut y)?;
+//!     assert_eq!(y.to_vec()?, [3.0, 5.0, 7.0, 9.0]);
+//!
+//!     let e = (&y - y.max_axis(keep(1))).exp(); // an Expr: nothing has run
+//!     let softmax = (&e / e.sum_axis(keep(1))).eval()?;
+//!     println!("{softmax}");
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | choose where to run | [`Device`] |
+//! | hold data, and view it without a copy | [`Array`], [`View`], [`ViewMut`], [`s!`] |
+//! | compute with whole arrays | [`Expr`] |
+//! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`Atomic`] |
+//! | read and write files | [`npy`] |
+
+// The macros' output names this crate, also inside it.
+extern crate self as cuprous;
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("cuprous needs a 64-bit little-endian target, as NVIDIA's driver does");
+
+#[doc(hidden)]
+#[path = "twin/mod.rs"]
+pub mod __twin;
+mod array;
+mod device;
+mod element;
+mod error;
+mod graph;
+mod kernel;
+mod maths;
+pub mod npy;
+
+use __twin as twin;
+pub use array::{
+    Array, Axes, Expr, Integer, IntoExpr, Keep, NewAxis, Operand, REST, Shape, Slice, Slices, Stored,
+    StoredMut, Tree, View, ViewMut, eval, keep,
+};
+pub use cuprous_macros::{Element, device, kernel};
+pub use device::{Device, versioninfo};
+pub use element::{Arithmetic, Bitwise, Element, Float, Number, Ordered, Scalar};
+pub use error::{Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use kernel::{Atomic, Grid, GridOn, Launch, NdMut, NdRef, block, thread, warp};
+pub use num_complex::Complex;
+use sealed::Sealed;
+
+/// What most programs use. It holds neither `Result` nor `Error`, so that both keep their usual meaning.
+pub mod prelude {
+    pub use crate::{
+        Array, Atomic, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
+    };
+    pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, keep, npy, s, thread, warp};
+    pub use cuprous_macros::{device, kernel};
+}
+
+mod sealed {
+    /// Keeps other crates from implementing a trait, so that it can grow.
+    pub trait Sealed {}
+}

@@ -1,0 +1,196 @@
+//! Loads, stores, atomics, and what threads do together.
+
+use super::{Builder, Layout, Leaf};
+use crate::ir::{Access, Address, AtomicOp, Binary, Compare, Op, Shuffle, Stmt, Type, Value, Values};
+
+/// The most bytes that one access moves.
+const WIDEST: usize = 16;
+
+/// The type that stands for `ty` in memory.
+pub(super) fn stored(ty: Type) -> Type {
+    if ty == Type::Bool { Type::U8 } else { ty }
+}
+
+impl Builder {
+    /// `pointer + index * stride` bytes.
+    pub fn offset(&mut self, pointer: Value, index: Value, stride: usize) -> Value {
+        self.pure(Op::Offset { pointer, index, stride: u32::try_from(stride).unwrap_or(u32::MAX) })
+    }
+
+    /// Reads one scalar.
+    pub fn load(&mut self, ty: Type, address: Address, access: Access) -> Value {
+        let loaded = self.load_run(stored(ty), 1, address, access)[0];
+        self.decode(loaded, ty)
+    }
+
+    /// Writes one scalar.
+    pub fn store(&mut self, address: Address, value: Value, access: Access) {
+        let encoded = self.convert(stored(self.ty(value)), value);
+        self.store_run(address, &[encoded], access);
+    }
+
+    /// Reads the scalars of `count` consecutive elements, in accesses as wide as `align` allows.
+    pub fn load_elements(
+        &mut self,
+        layout: &Layout,
+        count: usize,
+        address: Address,
+        align: usize,
+        access: Access,
+    ) -> Vec<Value> {
+        let leaves = repeated_leaves(layout, count);
+        let mut values = Vec::with_capacity(leaves.len());
+        for run in runs(&leaves, align) {
+            let Leaf { offset, ty } = run[0];
+            for loaded in self.load_run(stored(ty), run.len(), address.plus(offset as u32), access) {
+                values.push(self.decode(loaded, ty));
+            }
+        }
+        values
+    }
+
+    /// Writes the scalars of consecutive elements, in accesses as wide as `align` allows.
+    pub fn store_elements(
+        &mut self,
+        layout: &Layout,
+        count: usize,
+        address: Address,
+        align: usize,
+        values: &[Value],
+    ) {
+        let leaves = repeated_leaves(layout, count);
+        let mut values = values.iter();
+        for run in runs(&leaves, align) {
+            let Leaf { offset, ty } = run[0];
+            let encoded: Values =
+                values.by_ref().take(run.len()).map(|&value| self.convert(stored(ty), value)).collect();
+            self.store_run(address.plus(offset as u32), &encoded, Access::Plain);
+        }
+    }
+
+    pub(crate) fn load_run(&mut self, ty: Type, count: usize, address: Address, access: Access) -> Values {
+        let results: Values = (0..count).map(|_| self.fresh(ty)).collect();
+        let address = self.simplest(address);
+        self.emit(Stmt::Load { results: results.clone(), address, access });
+        results
+    }
+
+    pub(crate) fn store_run(&mut self, address: Address, values: &[Value], access: Access) {
+        let address = self.simplest(address);
+        self.emit(Stmt::Store { address, values: values.into(), access });
+    }
+
+    pub(super) fn decode(&mut self, loaded: Value, ty: Type) -> Value {
+        if ty == Type::Bool { self.convert(ty, loaded) } else { loaded }
+    }
+
+    /// Moves constant steps from the pointer into the instruction, where they are free.
+    fn simplest(&self, mut address: Address) -> Address {
+        while let Some(Op::Offset { pointer, index, stride }) = self.definition(address.pointer) {
+            let total =
+                self.integer(index).map(|index| index * i128::from(stride) + i128::from(address.offset));
+            match total.and_then(|total| i32::try_from(total).ok()) {
+                Some(offset) => address = Address { pointer, offset },
+                None => break,
+            }
+        }
+        address
+    }
+
+    /// Updates memory in one step, and gives what it held before. Floats allow `min` and `max` too.
+    pub fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[Value]) -> Value {
+        let ty = self.ty(operands[0]);
+        let on_floats = match op {
+            AtomicOp::Min if ty.is_float() => Binary::Min,
+            AtomicOp::Max if ty.is_float() => Binary::Max,
+            _ => {
+                let (result, address) = (self.fresh(ty), self.simplest(address));
+                self.emit(Stmt::Atomic { result, op, address, operands: operands.into() });
+                return result;
+            }
+        };
+        self.atomic_update(ty, address, |b, old| b.binary(on_floats, old, operands[0]))
+    }
+
+    /// Replaces the number at `address` by `update` of it, retrying until no other thread interferes.
+    fn atomic_update(
+        &mut self,
+        ty: Type,
+        address: Address,
+        update: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
+        let first = self.load(ty.unsigned(), address, Access::Volatile);
+        let done = self.begin_block();
+        let (retry, expected) = self.begin_loop(&[first]);
+        let old = self.bitcast(ty, expected[0]);
+        let new = update(self, old);
+        let new = self.bitcast(ty.unsigned(), new);
+        let found = self.atomic(AtomicOp::CompareSwap, address, &[expected[0], new]);
+        let interfered = self.compare(Compare::Ne, found, expected[0]);
+        self.begin_if(interfered);
+        self.jump(retry, &[found]);
+        self.end();
+        self.jump(done, &[old]);
+        self.end();
+        self.end().first().copied().unwrap_or(old)
+    }
+
+    /// Reads a scalar of any type from another lane of the warp.
+    pub fn shuffle(&mut self, mode: Shuffle, value: Value, lane: Value) -> Value {
+        let ty = self.ty(value);
+        let exchange = |b: &mut Self, part: Value| {
+            let (value, result) = (b.convert(Type::U32, part), b.fresh(Type::U32));
+            b.emit(Stmt::Shuffle { result, mode, value, lane });
+            b.convert(b.ty(part), result)
+        };
+        if ty == Type::Bool {
+            return exchange(self, value);
+        }
+        let bits = self.bitcast(ty.unsigned(), value);
+        let mut received = exchange(self, bits);
+        if ty.bits() == 64 {
+            let half = self.constant(32u32);
+            let high = self.binary(Binary::Shr, bits, half);
+            let high = exchange(self, high);
+            let high = self.binary(Binary::Shl, high, half);
+            received = self.or(received, high);
+        }
+        self.bitcast(ty, received)
+    }
+
+    /// One bit for each lane's `condition`.
+    pub fn ballot(&mut self, condition: Value) -> Value {
+        let result = self.fresh(Type::U32);
+        self.emit(Stmt::Ballot { result, condition });
+        result
+    }
+
+    /// Waits for the whole block.
+    pub fn barrier(&mut self) {
+        self.emit(Stmt::Barrier);
+    }
+
+    /// Orders this thread's memory accesses.
+    pub fn fence(&mut self) {
+        self.emit(Stmt::Fence);
+    }
+}
+
+fn repeated_leaves(layout: &Layout, count: usize) -> Vec<Leaf> {
+    let one = layout.leaves();
+    let nth =
+        |n: usize| one.iter().map(move |leaf| Leaf { offset: n * layout.bytes + leaf.offset, ty: leaf.ty });
+    (0..count).flat_map(nth).collect()
+}
+
+/// Splits `leaves` into the longest runs that one aligned access can move.
+fn runs(mut leaves: &[Leaf], align: usize) -> impl Iterator<Item = &[Leaf]> {
+    std::iter::from_fn(move || {
+        let &Leaf { offset, ty } = leaves.first()?;
+        let size = ty.bytes() as usize;
+        let aligned_to = 1 << (offset | align | WIDEST).trailing_zeros();
+        let follows = |&(n, leaf): &(usize, &Leaf)| *leaf == Leaf { offset: offset + n * size, ty };
+        let longest = leaves.iter().take((aligned_to / size).max(1)).enumerate().take_while(follows).count();
+        leaves.split_off(..1 << longest.ilog2())
+    })
+}

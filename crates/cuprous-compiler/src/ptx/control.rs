@@ -1,0 +1,93 @@
+//! Statements, and structured control flow as labels and branches.
+
+use super::{Class, Register, Writer, emit};
+use crate::ir::{Body, Shuffle, Stmt, Value};
+
+impl<'k> Writer<'k> {
+    pub(super) fn body(&mut self, body: &'k Body) {
+        for instr in body {
+            self.locate(instr.source);
+            self.statement(&instr.stmt);
+        }
+    }
+
+    fn statement(&mut self, stmt: &'k Stmt) {
+        match stmt {
+            Stmt::Let { result, op } => self.pure(*result, *op),
+            Stmt::Get { result, local, index } => self.get(*result, *local, *index),
+            Stmt::Set { local, index, value } => self.set(*local, *index, *value),
+            Stmt::Load { results, address, access } => self.load(results, *address, *access),
+            Stmt::Store { address, values, access } => self.store(*address, values, *access),
+            Stmt::Atomic { result, op, address, operands } => self.atomic(*result, *op, *address, operands),
+            Stmt::Shuffle { result, mode, value, lane } => {
+                let [d, a, lane] = [result, value, lane].map(|&value| self.register(value));
+                let (mode, last_lane) = match mode {
+                    Shuffle::Index => ("idx", 31),
+                    Shuffle::Up => ("up", 0),
+                    Shuffle::Down => ("down", 31),
+                    Shuffle::Xor => ("bfly", 31),
+                };
+                emit!(self, "shfl.sync.{mode}.b32 {d}, {a}, {lane}, {last_lane}, 0xffffffff");
+            }
+            Stmt::Ballot { result, condition } => {
+                let [d, p] = [result, condition].map(|&value| self.register(value));
+                emit!(self, "vote.sync.ballot.b32 {d}, {p}, 0xffffffff");
+            }
+            Stmt::Barrier => emit!(self, "bar.sync 0"),
+            Stmt::Fence => emit!(self, "membar.gl"),
+            Stmt::Check { holds, failure, values } => {
+                let (p, path) = (self.register(*holds), self.failure_path(*failure, values));
+                emit!(self, "@!{p} bra $L{path}");
+            }
+            Stmt::Fail { failure, values } => {
+                let path = self.failure_path(*failure, values);
+                emit!(self, "bra $L{path}");
+            }
+            Stmt::LeaveIfFailed => self.leave_if_failed(),
+            Stmt::If { condition, body } => {
+                let (p, skip) = (self.register(*condition), self.new_label());
+                emit!(self, "@!{p} bra $L{skip}");
+                self.body(body);
+                self.place_label(skip);
+            }
+            Stmt::Block { label, results, body } => {
+                self.takes[label.index()] = results;
+                self.body(body);
+                self.place_label(label.index());
+            }
+            Stmt::Loop { label, params, initial, body } => {
+                self.takes[label.index()] = params;
+                self.copy(params, initial);
+                self.place_label(label.index());
+                self.body(body);
+            }
+            Stmt::Jump { label, args } => {
+                self.copy(self.takes[label.index()], args);
+                emit!(self, "bra $L{}", label.index());
+            }
+            Stmt::Return => emit!(self, "ret"),
+        }
+    }
+
+    /// Copies all at once: a loop's parameters may swap.
+    fn copy(&mut self, to: &[Value], from: &[Value]) {
+        let moves = to.iter().zip(from).filter(|(to, from)| to != from);
+        let sources: Vec<(Value, Register)> = moves
+            .map(|(&target, &source)| {
+                let register = self.register(source);
+                (target, if to.contains(&source) { self.copy_of(register) } else { register })
+            })
+            .collect();
+        for (target, source) in sources {
+            let target = self.register(target);
+            emit!(self, "mov.{} {target}, {source}", source.0);
+        }
+    }
+
+    fn copy_of(&mut self, register: Register) -> Register {
+        let class: Class = register.0;
+        let copy = self.temporary(class);
+        emit!(self, "mov.{class} {copy}, {register}");
+        copy
+    }
+}

@@ -1,0 +1,256 @@
+//! Writes PTX for the driver's JIT.
+//!
+//! There are three kinds of register: predicates, 32 bits and 64 bits. Narrower integers are kept
+//! extended by their own sign, and halves by zeros.
+
+mod control;
+mod convert;
+mod fault;
+mod memory;
+mod ops;
+mod target;
+
+use std::fmt::{self, Write};
+
+pub use fault::{FAULT_PARAMS, FaultRecord};
+pub use target::Target;
+
+use crate::ir::{Kernel, SourceId, Type, Value};
+use crate::verify::Verified;
+
+/// A kernel as PTX.
+#[derive(Clone, Debug)]
+pub struct Ptx {
+    /// The module, in ASCII.
+    pub text: String,
+    /// The name of its one entry.
+    pub entry: String,
+    /// What the entry takes: the kernel's parameters, then [`FAULT_PARAMS`] if it can fail.
+    pub params: Vec<Type>,
+}
+
+/// Appends one instruction.
+macro_rules! emit {
+    ($writer:expr, $($format:tt)*) => {
+        $writer.instruction(format_args!($($format)*))
+    };
+}
+use emit;
+
+/// Writes `kernel` for `target`.
+pub fn write(kernel: &Verified, target: Target) -> Ptx {
+    let mut writer = Writer {
+        kernel,
+        target,
+        code: String::new(),
+        registers: vec![None; kernel.values.len()],
+        counts: [0; 3],
+        takes: vec![&[]; kernel.labels],
+        labels: kernel.labels,
+        failures: Vec::new(),
+        files: Vec::new(),
+        source: None,
+    };
+    writer.load_params();
+    writer.body(&kernel.body);
+    writer.failure_paths();
+
+    let mut params: Vec<Type> = kernel.params.iter().map(|&param| kernel.ty(param)).collect();
+    if kernel.can_fail() {
+        params.extend(FAULT_PARAMS);
+    }
+    let entry = identifier(&kernel.name);
+    Ptx { text: Module { writer, entry: &entry, params: &params }.to_string(), entry, params }
+}
+
+/// Any text as a PTX name. The suffix keeps it clear of reserved words.
+fn identifier(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.chain(["kernel"]).collect::<Vec<_>>().join("_");
+    if name.starts_with(|c: char| c.is_ascii_digit()) { format!("k{name}") } else { name }
+}
+
+struct Writer<'k> {
+    kernel: &'k Kernel,
+    target: Target,
+    code: String,
+    registers: Vec<Option<Register>>,
+    /// Registers used of each class.
+    counts: [u32; 3],
+    /// The values that a jump to each label defines.
+    takes: Vec<&'k [Value]>,
+    /// Labels used, the IR's and our own.
+    labels: usize,
+    failures: Vec<fault::Path<'k>>,
+    files: Vec<&'k str>,
+    source: Option<SourceId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Predicate,
+    Word,
+    Wide,
+}
+
+impl Class {
+    const ALL: [Self; 3] = [Self::Predicate, Self::Word, Self::Wide];
+
+    fn of(ty: Type) -> Self {
+        match ty {
+            Type::Bool => Self::Predicate,
+            _ if ty.bytes() == 8 => Self::Wide,
+            _ => Self::Word,
+        }
+    }
+
+    fn prefix(self) -> &'static str {
+        ["%p", "%r", "%d"][self as usize]
+    }
+}
+
+/// Prints the untyped instruction suffix.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(["pred", "b32", "b64"][*self as usize])
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Register(Class, u32);
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.0.prefix(), self.1)
+    }
+}
+
+/// The suffix of an instruction that computes on `ty` in its register.
+fn arithmetic(ty: Type) -> &'static str {
+    match ty {
+        Type::Bool => "pred",
+        Type::I8 | Type::I16 | Type::I32 => "s32",
+        Type::U8 | Type::U16 | Type::U32 | Type::F16 | Type::BF16 | Type::SharedPtr => "u32",
+        Type::I64 => "s64",
+        Type::U64 | Type::GlobalPtr => "u64",
+        Type::F32 => "f32",
+        Type::F64 => "f64",
+    }
+}
+
+/// The suffix of an instruction that moves exactly the bytes of `ty`.
+fn storage(ty: Type) -> &'static str {
+    match ty {
+        Type::I8 => "s8",
+        Type::I16 => "s16",
+        Type::U8 | Type::Bool => "u8",
+        Type::U16 | Type::F16 | Type::BF16 => "u16",
+        _ => arithmetic(ty),
+    }
+}
+
+impl Writer<'_> {
+    fn instruction(&mut self, text: fmt::Arguments) {
+        // Writing to a `String` cannot fail.
+        let _ = writeln!(self.code, "\t{text};");
+    }
+
+    fn new_label(&mut self) -> usize {
+        self.labels += 1;
+        self.labels - 1
+    }
+
+    fn place_label(&mut self, label: usize) {
+        let _ = writeln!(self.code, "$L{label}:");
+    }
+
+    fn temporary(&mut self, class: Class) -> Register {
+        self.counts[class as usize] += 1;
+        Register(class, self.counts[class as usize] - 1)
+    }
+
+    /// The register that holds `value`. A constant is put in a new one, which the JIT folds away.
+    fn register(&mut self, value: Value) -> Register {
+        let class = Class::of(self.kernel.ty(value));
+        if let Some(constant) = self.kernel.constant(value) {
+            let register = self.temporary(class);
+            let extended = constant.as_integer() as u64;
+            let bits = if class == Class::Wide { extended } else { extended & u64::from(u32::MAX) };
+            emit!(self, "mov.{class} {register}, {bits:#x}");
+            return register;
+        }
+        let register = self.registers[value.index()].unwrap_or_else(|| self.temporary(class));
+        *self.registers[value.index()].insert(register)
+    }
+
+    fn load_params(&mut self) {
+        for (n, &param) in self.kernel.params.iter().enumerate() {
+            let register = self.register(param);
+            self.load_param(register, n, self.kernel.ty(param));
+        }
+    }
+
+    fn load_param(&mut self, register: Register, n: usize, ty: Type) {
+        emit!(self, "ld.param.{} {register}, [param{n}]", storage(ty));
+        if ty == Type::GlobalPtr {
+            emit!(self, "cvta.to.global.u64 {register}, {register}");
+        }
+    }
+
+    /// Tells profilers and sanitisers which line the next instructions come from.
+    fn locate(&mut self, source: Option<SourceId>) {
+        let Some(id) = source.filter(|_| source != self.source) else { return };
+        self.source = source;
+        let source = &self.kernel.sources[id.index()];
+        let file = self.files.iter().position(|file| *file == source.file).unwrap_or_else(|| {
+            self.files.push(&source.file);
+            self.files.len() - 1
+        });
+        let _ = writeln!(self.code, "\t.loc {} {} {}", file + 1, source.line, source.column);
+    }
+}
+
+/// The declarations around the code.
+struct Module<'a> {
+    writer: Writer<'a>,
+    entry: &'a str,
+    params: &'a [Type],
+}
+
+impl fmt::Display for Module<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Writer { kernel, target, code, counts, files, .. } = &self.writer;
+        let (major, minor) = target.isa();
+        writeln!(f, ".version {major}.{minor}\n.target {target}\n.address_size 64\n")?;
+        for (n, file) in files.iter().enumerate() {
+            // ptxas dies on anything but ASCII, and PTX has no escapes.
+            let plain = |c: char| match c {
+                '\\' => '/',
+                ' '..='~' if c != '"' => c,
+                _ => '_',
+            };
+            writeln!(f, ".file {} \"{}\"", n + 1, file.chars().map(plain).collect::<String>())?;
+        }
+        writeln!(f, ".extern .shared .align 16 .b8 dynamic_shared[];\n")?;
+        let declare = |(n, &ty): (usize, &Type)| format!("\n\t.param .{} param{n}", storage(ty));
+        let params: Vec<String> = self.params.iter().enumerate().map(declare).collect();
+        let [x, y, z] = kernel.threads;
+        writeln!(f, ".visible .entry {}({})\n.reqntid {x}, {y}, {z}\n{{", self.entry, params.join(","))?;
+        for (class, count) in Class::ALL.iter().zip(counts).filter(|(_, count)| **count > 0) {
+            writeln!(f, "\t.reg .{class} {}<{count}>;", class.prefix())?;
+        }
+        writeln!(f, "\t.reg .b16 %h;")?;
+        for (n, array) in kernel.shared.iter().enumerate() {
+            writeln!(f, "\t.shared .align {} .b8 shared{n}[{}];", array.align, array.bytes.max(1))?;
+        }
+        for (n, array) in kernel.locals.iter().enumerate() {
+            let size = array.ty.bytes();
+            writeln!(
+                f,
+                "\t.local .align {size} .b8 local{n}[{}];",
+                u64::from(size) * u64::from(array.len.max(1))
+            )?;
+        }
+        writeln!(f, "{code}}}")
+    }
+}

@@ -1,0 +1,124 @@
+//! Pure operations. Floats always name their rounding, or the JIT would fuse `a * b + c`.
+
+use super::{Class, Register, Writer, arithmetic, emit};
+use crate::ir::{Binary, Compare, Coordinate, Op, Type, Unary, Value};
+
+impl Writer<'_> {
+    pub(super) fn pure(&mut self, result: Value, op: Op) {
+        let operands = op.operands();
+        let from = operands.first().map_or(Type::U32, |&first| self.kernel.ty(first));
+        let r: Vec<Register> = operands.iter().map(|&operand| self.register(operand)).collect();
+        let (d, t) = (self.register(result), arithmetic(from));
+        match op {
+            Op::Unary(op, _) => self.unary(op, from, d, r[0]),
+            Op::Binary(op, ..) if from.is_float() => self.float_binary(op, from, d, r[0], r[1]),
+            Op::Binary(op, ..) => self.integer_binary(op, from, d, r[0], r[1]),
+            Op::Compare(Compare::Ne, ..) if from.is_float() => {
+                emit!(self, "setp.neu.{t} {d}, {}, {}", r[0], r[1])
+            }
+            Op::Compare(op, ..) => emit!(self, "setp.{op}.{t} {d}, {}, {}", r[0], r[1]),
+            Op::Select(..) if d.0 == Class::Predicate => {
+                emit!(self, "mov.pred {d}, {}", r[2]);
+                emit!(self, "@{} mov.pred {d}, {}", r[0], r[1]);
+            }
+            Op::Select(..) => emit!(self, "selp.{} {d}, {}, {}, {}", d.0, r[1], r[2], r[0]),
+            Op::MulAdd(..) => emit!(self, "fma.rn.{t} {d}, {}, {}, {}", r[0], r[1], r[2]),
+            Op::Convert(to, _) => self.convert(to, from, d, r[0]),
+            Op::Bitcast(to, _) => {
+                emit!(self, "mov.{} {d}, {}", d.0, r[0]);
+                self.extend(to, d);
+            }
+            Op::Offset { index, stride, .. } => self.offset(d, r[0], r[1], self.kernel.ty(index), stride),
+            Op::Coordinate(coordinate, axis) => {
+                let special = match coordinate {
+                    Coordinate::Thread => "tid",
+                    Coordinate::Block => "ctaid",
+                    Coordinate::Blocks => "nctaid",
+                };
+                emit!(self, "mov.u32 {d}, %{special}.{axis}");
+            }
+            Op::Shared(array) => emit!(self, "mov.u32 {d}, shared{}", array.index()),
+            Op::DynamicShared => emit!(self, "mov.u32 {d}, dynamic_shared"),
+            Op::DynamicSharedBytes => emit!(self, "mov.u32 {d}, %dynamic_smem_size"),
+        }
+    }
+
+    fn unary(&mut self, op: Unary, ty: Type, d: Register, a: Register) {
+        let (t, bits) = (arithmetic(ty), a.0);
+        match op {
+            Unary::Neg if ty.is_integer() => emit!(self, "neg.s{} {d}, {a}", ty.bits().max(32)),
+            Unary::Neg | Unary::Abs => emit!(self, "{op}.{t} {d}, {a}"),
+            Unary::Not => emit!(self, "not.{bits} {d}, {a}"),
+            Unary::Sqrt => emit!(self, "sqrt.rn.{t} {d}, {a}"),
+            Unary::Floor => emit!(self, "cvt.rmi.{t}.{t} {d}, {a}"),
+            Unary::Ceil => emit!(self, "cvt.rpi.{t}.{t} {d}, {a}"),
+            Unary::Trunc => emit!(self, "cvt.rzi.{t}.{t} {d}, {a}"),
+            Unary::RoundEven => emit!(self, "cvt.rni.{t}.{t} {d}, {a}"),
+            Unary::CountOnes => emit!(self, "popc.{bits} {d}, {a}"),
+            Unary::LeadingZeros => emit!(self, "clz.{bits} {d}, {a}"),
+            Unary::ReverseBits => emit!(self, "brev.{bits} {d}, {a}"),
+            Unary::Exp2Estimate => emit!(self, "ex2.approx.ftz.f32 {d}, {a}"),
+            Unary::Log2Estimate => emit!(self, "lg2.approx.ftz.f32 {d}, {a}"),
+            Unary::RecipEstimate => emit!(self, "rcp.approx.ftz.f32 {d}, {a}"),
+            Unary::RsqrtEstimate => emit!(self, "rsqrt.approx.ftz.f32 {d}, {a}"),
+        }
+        self.extend(ty, d);
+    }
+
+    fn integer_binary(&mut self, op: Binary, ty: Type, d: Register, a: Register, mut b: Register) {
+        if matches!(op, Binary::Shl | Binary::Shr) {
+            let count = std::mem::replace(&mut b, self.temporary(Class::Word));
+            emit!(self, "and.b32 {b}, {count}, {}", ty.bits() - 1);
+        }
+        let name = match op {
+            Binary::Mul => "mul.lo",
+            Binary::MulHigh => "mul.hi",
+            Binary::Minimum => "min",
+            Binary::Maximum => "max",
+            _ => op.name(),
+        };
+        match op {
+            Binary::And | Binary::Or | Binary::Xor | Binary::Shl => {
+                emit!(self, "{name}.{} {d}, {a}, {b}", d.0)
+            }
+            _ => emit!(self, "{name}.{} {d}, {a}, {b}", arithmetic(ty)),
+        }
+        if matches!(op, Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Shl) {
+            self.extend(ty, d);
+        }
+    }
+
+    fn float_binary(&mut self, op: Binary, ty: Type, d: Register, a: Register, b: Register) {
+        let t = arithmetic(ty);
+        match op {
+            Binary::Min | Binary::Max => emit!(self, "{op}.{t} {d}, {a}, {b}"),
+            Binary::Minimum | Binary::Maximum => {
+                let name = if op == Binary::Minimum { "min" } else { "max" };
+                if ty == Type::F32 && self.target.has_ampere_floats() {
+                    return emit!(self, "{name}.NaN.f32 {d}, {a}, {b}");
+                }
+                let has_nan = self.temporary(Class::Predicate);
+                emit!(self, "setp.nan.{t} {has_nan}, {a}, {b}");
+                emit!(self, "{name}.{t} {d}, {a}, {b}");
+                emit!(self, "selp.{} {d}, {:#x}, {d}, {has_nan}", d.0, u64::MAX >> (65 - ty.bits()));
+            }
+            // PTX takes the sign first.
+            Binary::CopySign => emit!(self, "copysign.{t} {d}, {b}, {a}"),
+            _ => emit!(self, "{op}.rn.{t} {d}, {a}, {b}"),
+        }
+    }
+
+    fn offset(&mut self, d: Register, pointer: Register, index: Register, index_type: Type, stride: u32) {
+        match (d.0, index.0) {
+            (Class::Wide, Class::Wide) => emit!(self, "mad.lo.s64 {d}, {index}, {stride}, {pointer}"),
+            (Class::Wide, _) => {
+                emit!(self, "mad.wide.{} {d}, {index}, {stride}, {pointer}", arithmetic(index_type))
+            }
+            (_, Class::Wide) => {
+                emit!(self, "cvt.u32.u64 {d}, {index}");
+                emit!(self, "mad.lo.s32 {d}, {d}, {stride}, {pointer}");
+            }
+            _ => emit!(self, "mad.lo.s32 {d}, {index}, {stride}, {pointer}"),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Indexing of arrays, slices and strided arrays, with its checks.
+
+use super::Tracer;
+use super::datum::{Datum, Kind, Place, Record, Spot, Target};
+use super::variable::Form;
+use crate::build::{Layout, Shape};
+use crate::ir::{Compare, MAX_FAILURE_VALUES, Type, Value};
+
+impl Tracer {
+    /// `place[index]`, for a number, a range, or the coordinates in a strided array.
+    pub fn index(&mut self, place: &Place, index: &Datum) -> Option<Place> {
+        let place = self.peel(place)?;
+        match index {
+            Datum::Scalar(index) => {
+                let len = self.len(&place)?;
+                let inside = self.b.compare(Compare::Lt, *index, len);
+                self.b.check(
+                    inside,
+                    &["index out of bounds: the len is ", " but the index is ", ""],
+                    &[len, *index],
+                );
+                self.item(&place, *index)
+            }
+            Datum::Record(range) => self.checked_slice(&place, range),
+            Datum::Array(coordinates) => self.strided_item(&place, coordinates),
+            Datum::Choice(_) => self.mismatch("an index"),
+        }
+    }
+
+    /// The length of an array or slice, as a `u64`.
+    pub fn len(&mut self, place: &Place) -> Option<Value> {
+        let len = self.for_each_spot(place, |t, spot| t.items(spot)?.len.map(Datum::Scalar))?;
+        self.scalar(&len)
+    }
+
+    /// An item whose index is known to be in range.
+    pub fn item(&mut self, place: &Place, index: Value) -> Option<Place> {
+        self.project(place, |t, spot| t.items(spot).map(|items| t.advanced(items, index, None)))
+    }
+
+    /// `len` items from `start`, all known to be in range.
+    pub fn slice(&mut self, place: &Place, start: Value, len: Value) -> Option<Place> {
+        self.project(place, |t, spot| t.items(spot).map(|items| t.advanced(items, start, Some(len))))
+    }
+
+    /// `len` items from a constant `start`, as an array. Only a pattern on an array asks for this.
+    pub(super) fn subarray(&mut self, place: &Place, start: u64, len: u64) -> Option<Datum> {
+        let read = |n| {
+            let index = self.b.constant(n);
+            self.item(place, index).and_then(|item| self.load(&item))
+        };
+        (start..start + len).map(read).collect::<Option<_>>().map(Datum::Array)
+    }
+
+    fn checked_slice(&mut self, place: &Place, range: &Record) -> Option<Place> {
+        let len = self.len(place)?;
+        let mut bound = |name, default| range.field(name).map_or(Some(default), |bound| self.scalar(bound));
+        let mut end = bound("end", len)?;
+        let zero = self.b.constant(0u64);
+        let start = range.field("start").map_or(Some(zero), |bound| self.scalar(bound))?;
+
+        let beyond = |which| [which, " out of range for slice of length ", ""];
+        let start_inside = self.b.compare(Compare::Le, start, len);
+        self.b.check(start_inside, &beyond("range start index "), &[start, len]);
+        let is_inclusive = range.kind == Kind::RangeInclusive;
+        let end_inside = self.b.compare(if is_inclusive { Compare::Lt } else { Compare::Le }, end, len);
+        self.b.check(end_inside, &beyond("range end index "), &[end, len]);
+        if is_inclusive {
+            let one = self.b.constant(1u64);
+            end = self.b.add(end, one);
+        }
+        let ordered = self.b.compare(Compare::Le, start, end);
+        self.b.check(ordered, &["slice index starts at ", " but ends at ", ""], &[start, end]);
+        let count = self.b.sub(end, start);
+        self.slice(place, start, count)
+    }
+
+    fn strided_item(&mut self, place: &Place, coordinates: &[Datum]) -> Option<Place> {
+        let Datum::Record(array) = self.load(place)? else { return self.mismatch("a strided array") };
+        let (Some(Datum::Array(shape)), Some(Datum::Array(strides)), Some(first)) =
+            (array.field("shape"), array.field("strides"), array.field("first").and_then(Datum::referent))
+        else {
+            return self.mismatch("a strided array");
+        };
+        let mut scalars =
+            |data: &[Datum]| data.iter().map(|datum| self.scalar(datum)).collect::<Option<Vec<_>>>();
+        let (coordinates, shape, strides) = (scalars(coordinates)?, scalars(shape)?, scalars(strides)?);
+
+        let mut offset = self.b.constant(0u64);
+        for (axis, ((&coordinate, &len), &stride)) in coordinates.iter().zip(&shape).zip(&strides).enumerate()
+        {
+            let inside = self.b.compare(Compare::Lt, coordinate, len);
+            if 2 * shape.len() <= MAX_FAILURE_VALUES {
+                let commas = vec![", "; shape.len() - 1];
+                let pieces = [
+                    &["index out of bounds: the shape is ["],
+                    &commas[..],
+                    &["] but the index is ["],
+                    &commas,
+                    &["]"],
+                ];
+                self.b.check(inside, &pieces.concat(), &[&shape[..], &coordinates].concat());
+            } else {
+                let opening = format!("index out of bounds: the len of axis {axis} is ");
+                self.b.check(inside, &[&opening, " but the index is ", ""], &[len, coordinate]);
+            }
+            let step = self.b.mul(coordinate, stride);
+            offset = self.b.add(offset, step);
+        }
+        self.project(&first, |t, spot| Some(t.advanced(spot, offset, None)))
+    }
+
+    /// An array as a slice of its items; a slice as it is.
+    fn items(&mut self, spot: Spot) -> Option<Spot> {
+        let (target, at, len) = match spot.target {
+            _ if spot.len.is_some() => return Some(spot),
+            Target::Variable(node) => match self.form(node) {
+                Form::Array { item, len } => (Target::Variable(item), self.first_item(spot.at, len), len),
+                Form::Unset => return self.unreachable(),
+                _ => return self.mismatch("an array"),
+            },
+            Target::Memory { layout: &Layout { shape: Shape::Array { item, len }, .. }, space, access } => {
+                (Target::Memory { layout: item, space, access }, spot.at, len)
+            }
+            Target::Memory { .. } => return self.mismatch("an array"),
+        };
+        Some(Spot { target, at, len: Some(self.b.constant(len as u64)) })
+    }
+
+    fn advanced(&mut self, spot: Spot, by: Value, len: Option<Value>) -> Spot {
+        let at = match spot.target {
+            Target::Variable(_) => {
+                let by = self.b.convert(Type::U32, by);
+                self.b.add(spot.at, by)
+            }
+            Target::Memory { layout, .. } => self.b.offset(spot.at, by, layout.bytes),
+        };
+        Spot { target: spot.target, at, len }
+    }
+}

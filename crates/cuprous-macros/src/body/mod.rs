@@ -1,0 +1,264 @@
+//! Translates a function's body into its twin.
+//!
+//! Each of the user's variables becomes a `Place` handle of the same name, so rustc resolves names in
+//! the twin as it does in the original. Syntax that is not listed here is an error.
+
+mod aggregate;
+mod call;
+mod control;
+mod diverge;
+mod macros;
+mod pattern;
+mod place;
+mod value;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Attribute, Block, Error, Expr, FnArg, Ident, Local, Pat, Result, ReturnType, Signature, Stmt, Type,
+};
+
+/// Whose code is being translated.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Author {
+    User,
+    /// Errors in it blame the line that called it.
+    Library,
+}
+
+/// Where the value of an expression goes.
+#[derive(Clone)]
+enum Destination {
+    Discard,
+    /// The name of a `Place` handle.
+    Slot(Ident),
+}
+
+/// Something that `break`, `continue` or `return` can leave.
+struct Exit {
+    name: Option<syn::Lifetime>,
+    leave: Ident,
+    /// Absent unless it is a loop.
+    again: Option<Ident>,
+    destination: Destination,
+}
+
+struct Translator {
+    author: Author,
+    /// The user's variables in scope.
+    locals: Vec<Ident>,
+    /// The function itself comes first.
+    exits: Vec<Exit>,
+    temporaries: usize,
+}
+
+/// The body of the closure that is the twin of a function. `handles` names its arguments.
+pub(crate) fn twin_closure(
+    signature: &Signature,
+    handles: &[Ident],
+    block: &Block,
+    author: Author,
+) -> Result<TokenStream> {
+    let mut translator = Translator { author, locals: Vec::new(), exits: Vec::new(), temporaries: 0 };
+    let mut prologue = TokenStream::new();
+    for (input, handle) in signature.inputs.iter().zip(handles) {
+        let place = quote!(__rt::local(#handle));
+        prologue.extend(match input {
+            FnArg::Receiver(_) => {
+                let name = receiver_name();
+                quote!(let #name = #place;)
+            }
+            FnArg::Typed(typed) => translator.bind_variable(&typed.pat, place)?,
+        });
+    }
+
+    let (result, leave) = (translator.temporary(), translator.temporary());
+    let (destination, opening, closing) = match &signature.output {
+        ReturnType::Default => (Destination::Discard, quote!(), quote!(__rt::unit())),
+        ReturnType::Type(_, ty) => {
+            let ty = without_opaque(ty);
+            (
+                Destination::Slot(result.clone()),
+                quote!(let #result = __rt::declare::<#ty>();),
+                quote!(#result.get()),
+            )
+        }
+    };
+    translator.exits.push(Exit {
+        name: None,
+        leave: leave.clone(),
+        again: None,
+        destination: destination.clone(),
+    });
+    let body = translator.block(block, &destination)?;
+    Ok(quote! {
+        use ::cuprous::{__twin as __rt, __twin::methods::*, thread};
+        #prologue
+        #opening
+        let #leave = __rt::begin_block();
+        #body
+        __rt::end();
+        #closing
+    })
+}
+
+/// Stands for `self`, which cannot be rebound.
+fn receiver_name() -> Ident {
+    Ident::new("receiver", Span::mixed_site())
+}
+
+/// `ty`, with each `impl Trait` left for rustc to infer.
+fn without_opaque(ty: &Type) -> Type {
+    struct Eraser;
+    impl VisitMut for Eraser {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(_) => *ty = syn::parse_quote!(_),
+                _ => syn::visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Eraser.visit_type_mut(&mut ty);
+    ty
+}
+
+/// Code that rustc type-checks, but neither borrow-checks nor compiles, since it is unreachable.
+fn witness(code: TokenStream) -> TokenStream {
+    quote!(if false { __rt::never(); #code; })
+}
+
+fn unsupported<T>(tokens: impl ToTokens, message: &str) -> Result<T> {
+    Err(Error::new_spanned(tokens, message))
+}
+
+/// The twin would not see the effect of other attributes, such as `cfg`.
+fn check_attributes(attrs: &[Attribute]) -> Result<()> {
+    const HARMLESS: &[&str] = &["allow", "expect", "warn", "deny", "doc", "rustfmt"];
+    let is_harmless = |attr: &&Attribute| HARMLESS.iter().any(|name| attr.path().segments[0].ident == name);
+    match attrs.iter().find(|attr| !is_harmless(attr)) {
+        Some(attr) => unsupported(
+            attr,
+            "device code allows only lint attributes inside a function: put this one on a whole function",
+        ),
+        None => Ok(()),
+    }
+}
+
+/// `expr` without its parentheses, visible or not.
+fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => bare(&inner.expr),
+        Expr::Group(inner) => bare(&inner.expr),
+        _ => expr,
+    }
+}
+
+impl Translator {
+    fn temporary(&mut self) -> Ident {
+        self.temporaries += 1;
+        format_ident!("t{}", self.temporaries, span = Span::mixed_site())
+    }
+
+    fn temporaries<const N: usize>(&mut self) -> [Ident; N] {
+        std::array::from_fn(|_| self.temporary())
+    }
+
+    /// Blames what follows on the line of `span`. `track_caller` sees it only if every token has it.
+    fn at(&self, span: Span) -> TokenStream {
+        match self.author {
+            Author::User => quote_spanned!(span=> __rt::at();),
+            Author::Library => TokenStream::new(),
+        }
+    }
+
+    /// Runs `translate`, then forgets the variables that it declared.
+    fn scoped(&mut self, translate: impl FnOnce(&mut Self) -> Result<TokenStream>) -> Result<TokenStream> {
+        let outer = self.locals.len();
+        let code = translate(self)?;
+        self.locals.truncate(outer);
+        Ok(quote!({ #code }))
+    }
+
+    fn block(&mut self, block: &Block, destination: &Destination) -> Result<TokenStream> {
+        self.scoped(|this| {
+            let mut code = TokenStream::new();
+            let mut has_value = diverge::block(block);
+            for (n, stmt) in block.stmts.iter().enumerate() {
+                let (expr, semicolon) = match stmt {
+                    Stmt::Item(item) => {
+                        item.to_tokens(&mut code);
+                        continue;
+                    }
+                    Stmt::Local(local) => {
+                        code.extend([this.at(local.let_token.span), this.local(local)?]);
+                        continue;
+                    }
+                    Stmt::Expr(expr, semicolon) => (expr, semicolon),
+                    Stmt::Macro(call) => (
+                        &Expr::Macro(syn::ExprMacro { attrs: call.attrs.clone(), mac: call.mac.clone() }),
+                        &call.semi_token,
+                    ),
+                };
+                let is_tail = semicolon.is_none() && n + 1 == block.stmts.len();
+                has_value |= is_tail;
+                code.extend([
+                    this.at(expr.span()),
+                    this.deliver(expr, if is_tail { destination } else { &Destination::Discard })?,
+                ]);
+            }
+            if !has_value {
+                code.extend(deliver_unit(destination));
+            }
+            Ok(code)
+        })
+    }
+
+    fn local(&mut self, local: &Local) -> Result<TokenStream> {
+        let Local { attrs, let_token: _, pat, init, semi_token: _ } = local;
+        check_attributes(attrs)?;
+        let (pat, ty) = match pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+            _ => (pat, None),
+        };
+        let place = match init {
+            Some(init) if ty.is_none() && pattern::plain_name(pat).is_none() => self.place(&init.expr)?,
+            _ => {
+                let (slot, ty) = (self.temporary(), ty.map_or(quote!(_), ToTokens::to_token_stream));
+                let destination = Destination::Slot(slot.clone());
+                let fill = init.as_ref().map(|init| self.deliver(&init.expr, &destination)).transpose()?;
+                quote!({ let #slot = __rt::declare::<#ty>(); #fill #slot })
+            }
+        };
+        match init.as_ref().map(|init| &init.diverge) {
+            None => self.declare_variables(pat, place),
+            Some(None) => self.bind_variable(pat, place),
+            Some(Some((_, otherwise))) => {
+                let [scrutinee, matched, unmatched] = self.temporaries();
+                let otherwise = self.deliver(otherwise, &Destination::Discard)?;
+                let (test, names) = self.test_pattern(pat, &scrutinee, Some(&unmatched))?;
+                Ok(quote! {
+                    let #scrutinee = #place;
+                    let (#matched, #unmatched) = (__rt::begin_block(), __rt::begin_block());
+                    let (#(#names,)*) = {
+                        let __bound = { #test (#(#names,)*) };
+                        __rt::jump(#matched);
+                        __rt::end();
+                        #otherwise
+                        __rt::end();
+                        __bound
+                    };
+                })
+            }
+        }
+    }
+}
+
+fn deliver_unit(destination: &Destination) -> TokenStream {
+    match destination {
+        Destination::Discard => TokenStream::new(),
+        Destination::Slot(slot) => quote!(#slot.set(__rt::unit());),
+    }
+}

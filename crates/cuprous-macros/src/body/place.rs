@@ -1,0 +1,115 @@
+//! Expressions as `Place` handles, and assignment to them.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Member, Result, UnOp};
+
+use super::value::coercion;
+use super::{Destination, Translator, bare, receiver_name, unsupported, witness};
+use crate::data::field_name;
+
+impl Translator {
+    /// The handle of the user's variable, if `expr` names one.
+    pub(super) fn variable(&self, expr: &Expr) -> Option<Ident> {
+        let Expr::Path(path) = bare(expr) else { return None };
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        if name == "self" { Some(receiver_name()) } else { self.locals.contains(name).then(|| name.clone()) }
+    }
+
+    pub(super) fn is_place(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Field(_) | Expr::Index(_) => true,
+            Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+            _ => self.variable(expr).is_some(),
+        }
+    }
+
+    /// An expression that gives the `Place` of `expr`. A value is put in a temporary.
+    pub(super) fn place(&mut self, expr: &Expr) -> Result<TokenStream> {
+        if let Some(variable) = self.variable(expr) {
+            return Ok(quote!(#variable));
+        }
+        let [base, index, result] = self.temporaries();
+        let at = self.at(expr.span());
+        let (operands, typed, action) = match bare(expr) {
+            Expr::Field(field) => {
+                let place = self.place(&field.base)?;
+                return Ok(self.field(place, &field.member));
+            }
+            Expr::Index(item) => {
+                let (place, position) = (self.place(&item.expr)?, self.value(&item.index)?);
+                let action = quote_spanned!(item.bracket_token.span.join()=> __rt::index(#base, #index));
+                (
+                    quote!(let #base = #place; let #index = #position;),
+                    quote!((*#base.fake_mut())[#index.fake()]),
+                    action,
+                )
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                let reference = self.value(&unary.expr)?;
+                (
+                    quote!(let #base = #reference;),
+                    quote!(*#base.fake()),
+                    quote_spanned!(unary.op.span()=> __rt::deref(#base)),
+                )
+            }
+            _ => {
+                let value = self.value(expr)?;
+                return Ok(quote!(__rt::local(#value)));
+            }
+        };
+        let typing = witness(quote!(#result.tie(&#typed)));
+        Ok(quote!(({ #operands let #result = __rt::nowhere(); #typing #at #result.with(#action) })))
+    }
+
+    fn field(&mut self, place: TokenStream, member: &Member) -> TokenStream {
+        let ([base, result], name) = (self.temporaries(), field_name(member));
+        let typing = witness(quote!(#result.tie(&(*#base.fake_mut()).#member)));
+        let action = quote_spanned!(member.span()=> __rt::field(#base, #name));
+        quote!(({ let #base = #place; let #result = __rt::nowhere(); #typing #result.with(#action) }))
+    }
+
+    /// Statements for `target = source`.
+    pub(super) fn assign(&mut self, target: &Expr, source: &Expr) -> Result<TokenStream> {
+        if let Some(variable) = self.variable(target) {
+            return self.deliver(source, &Destination::Slot(variable));
+        }
+        let (value, source) = (self.temporary(), self.value(source)?);
+        let code = self.assign_value(target, &value)?;
+        Ok(quote!(let #value = #source; #code))
+    }
+
+    fn assign_value(&mut self, target: &Expr, value: &Ident) -> Result<TokenStream> {
+        let parts = match bare(target) {
+            Expr::Infer(_) => return Ok(TokenStream::new()),
+            Expr::Tuple(tuple) => &tuple.elems,
+            Expr::Array(array) => &array.elems,
+            _ if self.is_place(target) => {
+                let ([slot, expected], place) = (self.temporaries(), self.place(target)?);
+                let coerced = coercion(value, &expected, target.span());
+                return Ok(
+                    quote!(let #slot = #place; let #expected = #slot.hole(); #slot.set({ #coerced });),
+                );
+            }
+            _ => {
+                return unsupported(
+                    target,
+                    "device code can assign to variables, fields and items, and to tuples and arrays of them",
+                );
+            }
+        };
+        let names: Vec<Ident> = parts.iter().map(|_| self.temporary()).collect();
+        let pattern = if matches!(bare(target), Expr::Tuple(_)) {
+            quote!((#(#names,)*))
+        } else {
+            quote!([#(#names),*])
+        };
+        let mut code = self.bind_variable(&syn::parse_quote!(#pattern), quote!(__rt::local(#value)))?;
+        self.locals.retain(|local| !names.contains(local));
+        for (part, name) in parts.iter().zip(&names) {
+            code.extend([quote!(let #name = #name.get();), self.assign_value(part, name)?]);
+        }
+        Ok(code)
+    }
+}

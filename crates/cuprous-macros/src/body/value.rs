@@ -1,0 +1,146 @@
+//! Expressions as `Val` handles.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, ExprBinary, Ident, Lit, Result, UnOp};
+
+use super::control::{is_control, is_lazy};
+use super::{Destination, Translator, aggregate, bare, check_attributes, unsupported, witness};
+use crate::operator;
+
+impl Translator {
+    /// An expression that gives the `Val` of `expr`.
+    pub(super) fn value(&mut self, expr: &Expr) -> Result<TokenStream> {
+        let expr = bare(expr);
+        check_attributes(attributes(expr))?;
+        let span = expr.span();
+        if self.is_place(expr) {
+            let place = self.place(expr)?;
+            return Ok(quote_spanned!(span=> #place.get()));
+        }
+        if is_control(expr) || aggregate::is_aggregate(expr) {
+            let expected = self.temporary();
+            let value = self.coerced(expr, &expected)?;
+            return Ok(quote!({ let #expected = __rt::hole(); #value }));
+        }
+        match expr {
+            Expr::Lit(literal) if !is_literal(expr) => unsupported(
+                literal,
+                "device code has no text or characters, except as the message of `panic!` or `assert!`",
+            ),
+            // A cast gives its type to a literal, so the two stay together.
+            Expr::Cast(cast) if is_literal(&cast.expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
+            _ if is_literal(expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
+            Expr::Path(_) => Ok(quote_spanned!(span=> __rt::constant(const { #expr }))),
+            Expr::Const(_) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
+            Expr::Cast(cast) => {
+                let (value, ty) = (self.value(&cast.expr)?, &cast.ty);
+                Ok(quote_spanned!(cast.as_token.span=> __rt::cast::<_, #ty>(#value)))
+            }
+            Expr::Reference(reference) => {
+                let place = self.place(&reference.expr)?;
+                Ok(if reference.mutability.is_some() {
+                    quote!(#place.borrow_mut())
+                } else {
+                    quote!(#place.borrow())
+                })
+            }
+            Expr::Unary(unary) => {
+                let ([a, result], value, op) = (self.temporaries(), self.value(&unary.expr)?, unary.op);
+                let marker = Ident::new(if matches!(op, UnOp::Neg(_)) { "Neg" } else { "Not" }, op.span());
+                let typing = witness(quote!(#result.tie(#op #a.fake())));
+                let apply = quote_spanned!(op.span()=> __rt::operate(__rt::op::#marker, #a, #a));
+                Ok(quote!({ let #a = #value; let #result = __rt::hole(); #typing #result.with(#apply) }))
+            }
+            Expr::Binary(_) if is_lazy(expr) => {
+                let slot = self.temporary();
+                let answer = |truth: bool| Ok(quote!(#slot.set(__rt::constant(#truth));));
+                let code = self.either(expr, |_| answer(true), |_| answer(false))?;
+                Ok(quote!({ let #slot = __rt::declare(); #code #slot.get() }))
+            }
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Assign(assignment) => {
+                let code = self.assign(&assignment.left, &assignment.right)?;
+                Ok(quote!({ #code __rt::unit() }))
+            }
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Closure(_) => unsupported(expr, "device code has no closures: call a `#[device]` function"),
+            Expr::Try(attempt) => {
+                unsupported(attempt.question_token, "device code has no `?`: use `let .. else`")
+            }
+            Expr::RawAddr(_) => {
+                unsupported(expr, "device code has no raw pointers: use a reference or an index")
+            }
+            Expr::Async(_) | Expr::Await(_) => unsupported(expr, "device code cannot be `async`"),
+            _ => unsupported(expr, "device code does not support this kind of expression"),
+        }
+    }
+
+    /// The `Val` of `expr`, coerced to the type of the handle `expected`.
+    pub(super) fn coerced(&mut self, expr: &Expr, expected: &Ident) -> Result<TokenStream> {
+        let own = self.temporary();
+        if is_control(expr) {
+            let code = self.deliver(expr, &Destination::Slot(own.clone()))?;
+            return Ok(quote!({ let #own = #expected.declare(); #code #own.get() }));
+        }
+        if aggregate::is_aggregate(expr) && !self.is_place(expr) {
+            return self.aggregate(bare(expr), expected);
+        }
+        let (value, coercion) = (self.value(expr)?, coercion(&own, expected, expr.span()));
+        Ok(quote!({ let #own = #value; #coercion }))
+    }
+
+    fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
+        let ExprBinary { attrs: _, left, op, right } = binary;
+        let Some(name) = operator::marker(*op) else {
+            return unsupported(op, "device code does not support this operator");
+        };
+        let (marker, [a, b, result], at) =
+            (Ident::new(name, op.span()), self.temporaries(), self.at(left.span()));
+        if name.ends_with("Assign") {
+            let (value, place) = (self.value(right)?, self.place(left)?);
+            let typing = witness(quote!(*#a.fake_mut() #op #b.fake()));
+            let apply = quote_spanned!(op.span()=> __rt::update(__rt::op::#marker, #a, #b));
+            return Ok(quote!({ let #b = #value; let #a = #place; #typing #at #apply }));
+        }
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        let typing = witness(quote!(#result.tie(#a.fake() #op #b.fake())));
+        let apply = quote_spanned!(op.span()=> __rt::operate(__rt::op::#marker, #a, #b));
+        Ok(
+            quote!({ let #a = #left; let #b = #right; let #result = __rt::hole(); #typing #at #result.with(#apply) }),
+        )
+    }
+}
+
+/// Statements that end in the handle `value`, coerced to the type of the handle `expected`.
+pub(super) fn coercion(value: &Ident, expected: &Ident, span: Span) -> TokenStream {
+    let value = Ident::new(&value.to_string(), value.span().located_at(span));
+    let typing = witness(quote_spanned!(span=> #expected.tie(#value.fake())));
+    quote!(#typing #expected.coerce(#value))
+}
+
+/// Whether `expr` is a number or `bool`, perhaps behind signs and brackets.
+pub(super) fn is_literal(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Lit(literal) => {
+            matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_))
+        }
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
+        _ => false,
+    }
+}
+
+pub(super) fn attributes(expr: &Expr) -> &[Attribute] {
+    macro_rules! attrs_of {
+        ($($kind:ident)*) => {
+            match expr {
+                $(Expr::$kind(inner) => &inner.attrs,)*
+                _ => &[],
+            }
+        };
+    }
+    attrs_of!(Array Assign Binary Block Break Call Cast Const Continue Field ForLoop If Index Let Lit Loop Macro
+        Match MethodCall Path Range Reference Repeat Return Struct Tuple Unary Unsafe While)
+}

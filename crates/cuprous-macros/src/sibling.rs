@@ -1,0 +1,153 @@
+//! A function's *sibling*: same generics and parameters, but it returns the twin as a type.
+//!
+//! A call site mentions the sibling in a witness, so rustc picks and instantiates it exactly as it does
+//! the function. The sibling itself never runs.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{
+    Attribute, Block, Error, Expr, FnArg, Ident, Result, ReturnType, Signature, Visibility, parse_quote,
+};
+
+use crate::body::{Author, twin_closure};
+use crate::bounds;
+
+/// How a function's twin is given.
+pub(crate) enum Definition<'a> {
+    Body(&'a Block, Author),
+    /// A function on the tracer, from `#[intrinsic(..)]`.
+    Intrinsic(Expr),
+    /// A trait's method with no default.
+    Required,
+}
+
+impl<'a> Definition<'a> {
+    /// Removes `#[intrinsic]` from `attrs`, as rustc does not know it.
+    pub(crate) fn take(attrs: &mut Vec<Attribute>, block: Option<&'a Block>, author: Author) -> Result<Self> {
+        let position =
+            attrs.iter().position(|attr| author == Author::Library && attr.path().is_ident("intrinsic"));
+        Ok(match (position, block) {
+            (Some(position), _) => Self::Intrinsic(attrs.remove(position).parse_args()?),
+            (None, Some(block)) => Self::Body(block, author),
+            (None, None) => Self::Required,
+        })
+    }
+}
+
+/// The name of the sibling of a method. It shows in the error for a method that has none.
+pub(crate) fn name(method: &Ident) -> Ident {
+    format_ident!("{}_on_device", method, span = method.span())
+}
+
+/// Silences every lint in generated code, whose tokens carry the user's spans.
+pub(crate) fn allow_lints() -> TokenStream {
+    quote! {
+        #[allow(unused, unreachable_pub, missing_docs, nonstandard_style, deprecated, trivial_casts, trivial_numeric_casts)]
+        #[allow(unused_qualifications, unused_results, irrefutable_let_patterns, unsafe_op_in_unsafe_fn)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}
+
+/// The attributes that decide whether an item exists.
+pub(crate) fn conditions(attrs: &[Attribute]) -> TokenStream {
+    let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#conditions)*)
+}
+
+/// Refuses what no twin can be made of.
+pub(crate) fn check(signature: &Signature) -> Result<()> {
+    if let Some(token) = signature.asyncness {
+        return Err(Error::new_spanned(token, "device code cannot be `async`"));
+    }
+    match &signature.output {
+        ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)) => Err(Error::new_spanned(
+            ty,
+            "a device function cannot return `!`: call `panic!` where it is needed",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The sibling of `signature`, called `name`.
+pub(crate) fn sibling(
+    vis: &Visibility,
+    signature: &Signature,
+    name: Ident,
+    definition: &Definition,
+) -> Result<TokenStream> {
+    check(signature)?;
+    let mut own = Signature {
+        ident: name,
+        constness: None,
+        generics: bounds::mirrored(&signature.generics),
+        ..signature.clone()
+    };
+    let mut types = Vec::new();
+    for (n, input) in own.inputs.iter_mut().enumerate() {
+        types.push(match input {
+            FnArg::Receiver(receiver) => {
+                receiver.mutability.take_if(|_| receiver.reference.is_none());
+                let token = receiver.self_token;
+                quote!(::cuprous::__twin::type_of(#token))
+            }
+            FnArg::Typed(typed) => {
+                let param = format_ident!("param{n}", span = Span::mixed_site());
+                *typed.pat = parse_quote!(#param);
+                quote!(::cuprous::__twin::type_of(#param))
+            }
+        });
+    }
+    let result = match &signature.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) => quote!(#ty),
+    };
+    own.output = parse_quote!(-> ::cuprous::__twin::Twin<#result, impl ::cuprous::__twin::Build>);
+    let body = match definition {
+        Definition::Required => quote!(;),
+        _ => {
+            let twin = twin(signature, &types, definition)?;
+            quote!({ #twin })
+        }
+    };
+    let allow = allow_lints();
+    Ok(quote!(#[doc(hidden)] #allow #vis #own #body))
+}
+
+/// The twin as a function pointer, for a signature whose types can all be named here.
+pub(crate) fn entry(signature: &Signature, definition: &Definition) -> Result<TokenStream> {
+    check(signature)?;
+    let hole = |input: &FnArg| match input {
+        FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. }) => {
+            quote!(::cuprous::__twin::hole::<#ty>())
+        }
+    };
+    let twin = twin(signature, &signature.inputs.iter().map(hole).collect::<Vec<_>>(), definition)?;
+    Ok(quote!(#twin.entry()))
+}
+
+fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -> Result<TokenStream> {
+    let handles: Vec<Ident> =
+        (0..types.len()).map(|n| format_ident!("arg{n}", span = Span::mixed_site())).collect();
+    let body = match definition {
+        Definition::Body(block, author) => twin_closure(signature, &handles, block, *author)?,
+        Definition::Intrinsic(function) => {
+            quote!(::cuprous::__twin::intrinsic(&[#(#handles.id),*], #function))
+        }
+        Definition::Required => quote!(),
+    };
+    let nest = |rest: TokenStream, first: TokenStream| quote!((#first, #rest));
+    let types = types.iter().cloned().rfold(quote!(()), nest);
+    let pattern = handles.iter().map(|handle| quote!(#handle)).rfold(quote!(()), nest);
+    Ok(quote!(::cuprous::__twin::twin(#types, |#pattern| { #body })))
+}
+
+/// Makes `thread` mean cuprous's module in `block`, whatever it means outside.
+pub(crate) fn import_thread(block: &mut Block) {
+    block.stmts.insert(
+        0,
+        parse_quote!(
+            #[allow(unused_imports)]
+            use ::cuprous::thread;
+        ),
+    );
+}

@@ -1,0 +1,136 @@
+//! How shapes and axes are written.
+
+use smallvec::SmallVec;
+
+use crate::{Error, Result};
+
+mod sealed {
+    pub trait Integer {}
+    pub trait Shape {}
+    pub trait Axes {}
+}
+
+/// An index or an axis: `i32`, `i64`, `isize` or `usize`. A negative one counts from the end.
+pub trait Integer: Copy + sealed::Integer {
+    #[doc(hidden)]
+    fn wide(self) -> i128;
+}
+
+macro_rules! integers {
+    ($($t:ty)*) => { $(
+        impl sealed::Integer for $t {}
+        impl Integer for $t {
+            fn wide(self) -> i128 {
+                self as i128
+            }
+        }
+    )* };
+}
+
+integers!(i32 i64 isize usize);
+
+/// The lengths of some axes: one `usize`, or an array, slice or `Vec` of them. `[]` has no axes.
+pub trait Shape: sealed::Shape {
+    #[doc(hidden)]
+    fn lens(&self) -> &[usize];
+}
+
+macro_rules! shapes {
+    ($([$($generics:tt)*] $t:ty, |$own:ident| $lens:expr;)*) => { $(
+        impl<$($generics)*> sealed::Shape for $t {}
+        impl<$($generics)*> Shape for $t {
+            fn lens(&self) -> &[usize] {
+                let $own = self;
+                $lens
+            }
+        }
+    )* };
+}
+
+shapes! {
+    [] usize, |len| std::slice::from_ref(len);
+    [const N: usize] [usize; N], |lens| lens;
+    [const N: usize] &[usize; N], |lens| *lens;
+    [] &[usize], |lens| lens;
+    [] Vec<usize>, |lens| lens;
+    [] &Vec<usize>, |lens| lens;
+}
+
+/// The one length that a reshape works out for itself: NumPy's -1.
+pub const REST: usize = usize::MAX;
+
+/// Some axes: one [`Integer`], an array or slice of them, or [`keep`] of those.
+pub trait Axes: sealed::Axes {
+    #[doc(hidden)]
+    fn for_each(&self, visit: &mut dyn FnMut(i128));
+    #[doc(hidden)]
+    fn is_kept(&self) -> bool {
+        false
+    }
+}
+
+/// Axes that a reduction keeps, with length 1. See [`keep`].
+#[derive(Clone, Copy, Debug)]
+pub struct Keep<A>(A);
+
+/// Reduces over `axes` but keeps them with length 1, so that the result broadcasts against the input.
+pub fn keep<A: Axes>(axes: A) -> Keep<A> {
+    Keep(axes)
+}
+
+macro_rules! axes {
+    ($([$($generics:tt)*] $t:ty, |$own:ident| $list:expr;)*) => { $(
+        impl<I: Integer, $($generics)*> sealed::Axes for $t {}
+        impl<I: Integer, $($generics)*> Axes for $t {
+            fn for_each(&self, visit: &mut dyn FnMut(i128)) {
+                let $own = self;
+                $list.iter().for_each(|axis| visit(axis.wide()));
+            }
+        }
+    )* };
+}
+
+axes! {
+    [] I, |axis| [*axis];
+    [const N: usize] [I; N], |list| list;
+    [] &[I], |list| list;
+}
+
+impl<A: Axes> sealed::Axes for Keep<A> {}
+
+impl<A: Axes> Axes for Keep<A> {
+    fn for_each(&self, visit: &mut dyn FnMut(i128)) {
+        self.0.for_each(visit);
+    }
+
+    fn is_kept(&self) -> bool {
+        true
+    }
+}
+
+/// The positions of `axes` in `shape`, in the order given.
+#[track_caller]
+pub(crate) fn resolve(axes: &dyn Axes, shape: &[usize]) -> Result<SmallVec<[usize; 4]>> {
+    let mut given = SmallVec::<[i128; 4]>::new();
+    axes.for_each(&mut |axis| given.push(axis));
+    let mut positions = SmallVec::new();
+    for &axis in &given {
+        let Some(position) = from_either_end(axis, shape.len()) else {
+            return Err(Error::mismatch(format_args!("shape {shape:?} has no axis {axis}")));
+        };
+        if positions.contains(&position) {
+            return Err(Error::mismatch(format_args!(
+                "the axes {given:?} of shape {shape:?} name one twice"
+            )));
+        }
+        positions.push(position);
+    }
+    Ok(positions)
+}
+
+/// `index` among `len` things, where -1 is the last.
+pub(super) fn from_either_end(index: i128, len: usize) -> Option<usize> {
+    usize::try_from(if index < 0 { index + len as i128 } else { index })
+        .ok()
+        .filter(|&position| position < len)
+}

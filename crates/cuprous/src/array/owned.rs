@@ -1,0 +1,94 @@
+//! Making arrays.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::geometry::checked_len;
+use super::{Expr, Geometry, Integer, IntoExpr, Shape, Storage, Strided};
+use crate::device::Buffer;
+use crate::graph::Edge;
+use crate::{Device, Element, Error, Number, Result, Scalar};
+
+/// Elements of type `T` in a device's memory, in row-major order, with a shape of up to 32 axes.
+///
+/// It is not `Clone`, since allocation can fail: `x.eval()?` makes a copy.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, [2, 3], &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+/// let mut y = (2.0 * &x - 1.0).eval()?;
+/// y.slice_mut(s![.., 0])?.assign(0.0)?;
+/// y.update(|y| y + x.sum_axis(0))?;
+/// assert_eq!(y.to_vec()?, [5.0, 10.0, 14.0, 5.0, 16.0, 20.0]);
+/// # cuprous::Result::Ok(())
+/// ```
+pub struct Array<T>(Strided, PhantomData<T>);
+
+impl<T> Array<T> {
+    /// The caller hands over the only access to a whole, contiguous buffer of `T`.
+    pub(super) fn new(elements: Strided) -> Self {
+        Self(elements, PhantomData)
+    }
+
+    pub(super) fn parts(&self) -> Storage<'_, '_> {
+        self.0.storage()
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// A copy of `data`, which is in row-major order.
+    #[track_caller]
+    pub fn from_slice(dev: &Device, shape: impl Shape, data: &[T]) -> Result<Self> {
+        let (shape, given) = (shape.lens(), data.len());
+        let len = checked_len(shape)?;
+        if len != given {
+            return Err(Error::mismatch(format_args!(
+                "shape {shape:?} has {len} elements, but the slice has {given}"
+            )));
+        }
+        Ok(Self::holding(Buffer::upload(dev, T::LAYOUT, data)?, shape))
+    }
+
+    /// An array whose bits are all zero.
+    #[track_caller]
+    pub fn zeros(dev: &Device, shape: impl Shape) -> Result<Self> {
+        Ok(Self::holding(Buffer::zeroed(dev, T::LAYOUT, checked_len(shape.lens())?)?, shape.lens()))
+    }
+
+    /// An array of ones, or of `true`.
+    #[track_caller]
+    pub fn ones(dev: &Device, shape: impl Shape) -> Result<Self>
+    where
+        T: Scalar,
+    {
+        true.into_expr().cast().broadcast_to(shape).eval_on(dev)
+    }
+
+    /// An array with `value` everywhere.
+    #[track_caller]
+    pub fn full(dev: &Device, shape: impl Shape, value: T) -> Result<Self> {
+        value.into_expr().broadcast_to(shape).eval_on(dev)
+    }
+
+    /// The whole numbers of `range`, cast to `T`.
+    #[track_caller]
+    pub fn arange(dev: &Device, range: Range<impl Integer>) -> Result<Self>
+    where
+        T: Number,
+    {
+        let (start, end) = (range.start.wide(), range.end.wide());
+        let len = checked_len(&[(end - start).max(0) as usize])?;
+        let positions = Expr::<i64>::new(Ok(Edge::positions(len)));
+        match i64::try_from(end) {
+            Ok(_) => (positions + start as i64).cast().eval_on(dev),
+            Err(_) => (positions.cast::<u64>() + start as u64).cast().eval_on(dev),
+        }
+    }
+
+    fn holding(buffer: Buffer, shape: &[usize]) -> Self {
+        Self::new(Strided { buffer: Arc::new(buffer), geometry: Geometry::contiguous(shape) })
+    }
+}

@@ -1,0 +1,117 @@
+//! Views, and what they have in common with arrays.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use cuprous_compiler::ir::Type;
+
+use super::{Array, Geometry};
+use crate::device::Buffer;
+use crate::{Element, Result, Sealed};
+
+/// Elements in memory, of a type that is known elsewhere.
+#[derive(Clone)]
+pub struct Strided {
+    pub(crate) buffer: Arc<Buffer>,
+    pub(crate) geometry: Geometry,
+}
+
+/// The same, borrowed. The buffer may outlive the geometry, since a view may be a temporary.
+#[derive(Clone, Copy)]
+pub struct Storage<'b, 'g> {
+    pub(crate) buffer: &'b Arc<Buffer>,
+    pub(crate) geometry: &'g Geometry,
+}
+
+impl Strided {
+    pub(crate) fn storage(&self) -> Storage<'_, '_> {
+        Storage { buffer: &self.buffer, geometry: &self.geometry }
+    }
+}
+
+impl Storage<'_, '_> {
+    pub(crate) fn shared(self) -> Strided {
+        Strided { buffer: self.buffer.clone(), geometry: self.geometry.clone() }
+    }
+
+    /// Copies contiguous elements, which have the type `T`, to the host.
+    pub(super) fn download<T: Element>(self) -> Result<Vec<T>> {
+        let (len, size, mut host) = (self.geometry.len(), size_of::<T>(), Vec::<T>::new());
+        host.try_reserve_exact(len).map_err(|_| {
+            crate::Error::new(
+                crate::ErrorKind::OutOfMemory,
+                format!("the host has too little memory for {len} elements of {}", T::LAYOUT),
+            )
+        })?;
+        let start = host.as_mut_ptr().cast::<u8>();
+        // SAFETY: a geometry stays inside its buffer, the borrow rules out writers, and there is room.
+        unsafe { self.buffer.download(self.geometry.offset * size, start, len * size) }?;
+        for flag in T::LAYOUT.leaves().into_iter().filter(|leaf| leaf.ty == Type::Bool) {
+            for n in 0..len {
+                // SAFETY: this is a byte that was just copied.
+                let byte = unsafe { &mut *start.add(n * size + flag.offset) };
+                *byte = u8::from(*byte != 0);
+            }
+        }
+        // SAFETY: the elements are initialised, and with `bool`s in order any bits are valid.
+        unsafe { host.set_len(len) };
+        Ok(host)
+    }
+}
+
+/// Part of an [`Array`], or all of it in another order, without a copy.
+#[derive(Clone)]
+pub struct View<'a, T> {
+    buffer: &'a Arc<Buffer>,
+    geometry: Geometry,
+    element: PhantomData<&'a T>,
+}
+
+/// Part of an [`Array`] that can be written.
+pub struct ViewMut<'a, T>(View<'a, T>, PhantomData<&'a mut T>);
+
+impl<'a, T> View<'a, T> {
+    pub(super) fn new(buffer: &'a Arc<Buffer>, geometry: Geometry) -> Self {
+        Self { buffer, geometry, element: PhantomData }
+    }
+
+    pub(super) fn parts(&self) -> Storage<'a, '_> {
+        Storage { buffer: self.buffer, geometry: &self.geometry }
+    }
+}
+
+impl<'a, T> ViewMut<'a, T> {
+    /// The caller has the only access to the elements, and no two positions share one.
+    pub(super) fn new(view: View<'a, T>) -> Self {
+        Self(view, PhantomData)
+    }
+
+    pub(super) fn parts(&self) -> Storage<'_, '_> {
+        self.0.parts()
+    }
+}
+
+/// An [`Array`], [`View`] or [`ViewMut`] of `T`: what a launcher takes for a parameter that the kernel reads.
+pub trait Stored<T>: Sealed {
+    #[doc(hidden)]
+    fn storage(&self) -> Storage<'_, '_>;
+}
+
+/// An [`Array`] or [`ViewMut`] of `T`: what a launcher takes for a parameter that the kernel writes.
+pub trait StoredMut<T>: Stored<T> {}
+
+macro_rules! stored {
+    ($($t:ty),*) => { $(
+        impl<T> Sealed for $t {}
+        impl<T> Stored<T> for $t {
+            fn storage(&self) -> Storage<'_, '_> {
+                self.parts()
+            }
+        }
+    )* };
+}
+
+stored!(Array<T>, View<'_, T>, ViewMut<'_, T>);
+
+impl<T> StoredMut<T> for Array<T> {}
+impl<T> StoredMut<T> for ViewMut<'_, T> {}

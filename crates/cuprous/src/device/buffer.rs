@@ -1,0 +1,213 @@
+//! Memory on a device, with a record of which queues use it and which launches it depends on.
+
+use std::alloc;
+use std::sync::{Arc, Mutex};
+
+use cuprous_compiler::build::Layout;
+use cuprous_cuda::DevicePtr;
+use smallvec::{SmallVec, smallvec};
+
+use super::faults::{Lineage, Parents};
+use super::queue::Queue;
+use super::{Device, lock, notify};
+use crate::error::driver;
+use crate::{Error, ErrorKind, Result};
+
+/// An allocation. On the GPU its first contents are unspecified; on the CPU they are zero.
+pub(crate) struct Buffer {
+    memory: Memory,
+    bytes: usize,
+    home: Device,
+    state: Mutex<State>,
+}
+
+enum Memory {
+    /// An address with exposed provenance, as the CPU executor takes it.
+    Host {
+        address: usize,
+        layout: alloc::Layout,
+    },
+    Gpu(DevicePtr),
+}
+
+struct State {
+    uses: SmallVec<[Use; 1]>,
+    lineage: Option<Arc<Lineage>>,
+}
+
+/// The positions in a queue of the last work that used the buffer, and that wrote it.
+struct Use {
+    queue: Arc<Queue>,
+    last: u64,
+    last_write: u64,
+}
+
+/// What a piece of work does to a buffer.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Read,
+    /// May read it and write parts of it.
+    Write,
+    /// Writes all of it.
+    Overwrite,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Touch<'a> {
+    pub(crate) buffer: &'a Buffer,
+    pub(crate) mode: Mode,
+}
+
+impl Buffer {
+    /// Room for `len` elements.
+    pub(crate) fn new(device: &Device, element: &Layout, len: usize) -> Result<Self> {
+        let too_large = || {
+            let (bytes, device) = (len as u128 * element.bytes as u128, device);
+            let message =
+                format!("{device} has too little memory for {len} elements of {element} ({bytes} bytes)");
+            Error::new(ErrorKind::OutOfMemory, message)
+        };
+        let bytes = len.checked_mul(element.bytes).ok_or_else(too_large)?;
+        let memory = match &device.0.stream {
+            Some(stream) => Memory::Gpu(stream.alloc(bytes).map_err(driver)?),
+            None => {
+                let layout = alloc::Layout::from_size_align(bytes.max(1), element.align.max(16))
+                    .map_err(|_| too_large())?;
+                // SAFETY: the size is not zero.
+                let start =
+                    std::ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(too_large)?;
+                Memory::Host { address: start.as_ptr().expose_provenance(), layout }
+            }
+        };
+        // Allocation is itself work on the queue, which other queues must follow.
+        let position = device.0.count_submission();
+        let uses = smallvec![Use { queue: device.0.clone(), last: position, last_write: position }];
+        Ok(Self { memory, bytes, home: device.clone(), state: Mutex::new(State { uses, lineage: None }) })
+    }
+
+    pub(crate) fn zeroed(device: &Device, element: &Layout, len: usize) -> Result<Self> {
+        let buffer = Self::new(device, element, len)?;
+        if let (Memory::Gpu(start), Some(stream)) = (&buffer.memory, &device.0.stream) {
+            // SAFETY: the range is this new allocation.
+            buffer.initialise(|| unsafe { stream.fill_zero(*start, buffer.bytes) }.map_err(driver))?;
+        }
+        Ok(buffer)
+    }
+
+    /// A copy of `data`, whose type has the layout `element`.
+    pub(crate) fn upload<T: Copy>(device: &Device, element: &Layout, data: &[T]) -> Result<Self> {
+        let buffer = Self::new(device, element, data.len())?;
+        let (source, bytes) = (data.as_ptr().cast::<u8>(), buffer.bytes.min(size_of_val(data)));
+        // SAFETY: both sides have that many bytes, and nothing else can see the new buffer.
+        buffer.initialise(|| unsafe {
+            match (&buffer.memory, &device.0.stream) {
+                (Memory::Gpu(start), Some(stream)) => stream.upload(*start, source, bytes).map_err(driver)?,
+                _ => source.copy_to_nonoverlapping(buffer.host_pointer(), bytes),
+            }
+            Ok(())
+        })?;
+        Ok(buffer)
+    }
+
+    fn initialise(&self, fill: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.home.0.submit(&[Touch { buffer: self, mode: Mode::Overwrite }], |_| fill().map(|()| None))
+    }
+
+    /// Waits, and copies `bytes` from `offset` on. Fails if they come from a launch that failed.
+    ///
+    /// # Safety
+    /// The range is inside the buffer, nothing writes it meanwhile, and `target` has room for it.
+    pub(crate) unsafe fn download(&self, offset: usize, target: *mut u8, bytes: usize) -> Result<()> {
+        let (queue, mut parents) = (&self.home.0, Parents::new());
+        Touch { buffer: self, mode: Mode::Read }.prepare(queue, &mut parents)?;
+        // SAFETY: the caller vouches for both ranges.
+        queue.wait(|| unsafe {
+            match (&self.memory, &queue.stream) {
+                (Memory::Gpu(_), _) if bytes == 0 => queue.drain()?,
+                (Memory::Gpu(start), Some(stream)) => {
+                    stream.download(target, start.add(offset), bytes).map_err(driver)?
+                }
+                _ => self.host_pointer().wrapping_add(offset).copy_to_nonoverlapping(target, bytes),
+            }
+            Ok(())
+        })?;
+        parents.iter().try_for_each(Lineage::outcome)
+    }
+
+    /// The address, as kernels on its device see it.
+    pub(crate) fn address(&self) -> u64 {
+        match self.memory {
+            Memory::Host { address, .. } => address as u64,
+            Memory::Gpu(start) => start.address(),
+        }
+    }
+
+    fn host_pointer(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address() as usize)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.home
+    }
+
+    fn free(&self) -> Result<()> {
+        let queue = &self.home.0;
+        match (&self.memory, &queue.stream) {
+            // SAFETY: this is the allocation with its own layout, and the CPU has no work in the background.
+            (Memory::Host { layout, .. }, _) => unsafe { alloc::dealloc(self.host_pointer(), *layout) },
+            (Memory::Gpu(start), Some(stream)) => {
+                Touch { buffer: self, mode: Mode::Overwrite }.prepare(queue, &mut Parents::new())?;
+                // SAFETY: the stream is now behind every use of the buffer.
+                unsafe { stream.free(*start) }.map_err(driver)?;
+            }
+            (Memory::Gpu(_), None) => {}
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if let Err(error) = self.free() {
+            notify(format_args!("{error}"));
+        }
+    }
+}
+
+impl Touch<'_> {
+    /// Puts `queue` behind the uses that conflict with this one, and notes what the contents depend on.
+    pub(super) fn prepare(&self, queue: &Queue, parents: &mut Parents) -> Result<()> {
+        let state = lock(&self.buffer.state);
+        for earlier in state.uses.iter().filter(|earlier| earlier.queue.id != queue.id) {
+            queue.follow(
+                &earlier.queue,
+                if self.mode == Mode::Read { earlier.last_write } else { earlier.last },
+            )?;
+        }
+        if let Some(lineage) = state.lineage.as_ref().filter(|_| self.mode != Mode::Overwrite)
+            && !lineage.is_known_good()
+            && !parents.iter().any(|parent| Arc::ptr_eq(parent, lineage))
+        {
+            parents.push(lineage.clone());
+        }
+        Ok(())
+    }
+
+    pub(super) fn record(&self, queue: &Arc<Queue>, position: u64, lineage: &Option<Arc<Lineage>>) {
+        let mut state = lock(&self.buffer.state);
+        let own = state.uses.iter().position(|earlier| earlier.queue.id == queue.id).unwrap_or_else(|| {
+            state.uses.push(Use { queue: queue.clone(), last: 0, last_write: 0 });
+            state.uses.len() - 1
+        });
+        let own = &mut state.uses[own];
+        own.last = own.last.max(position);
+        if self.mode != Mode::Read {
+            own.last_write = own.last_write.max(position);
+            state.lineage.clone_from(lineage);
+        }
+    }
+}

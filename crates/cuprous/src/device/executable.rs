@@ -1,0 +1,229 @@
+//! Compiling kernels for a device, caching them, and launching them.
+
+use std::hash::{BuildHasher, Hash};
+use std::path::Path;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use cuprous_compiler::exec::{Fault, Program};
+use cuprous_compiler::ir::{Kernel, Type};
+use cuprous_compiler::uniformity::check_uniformity;
+use cuprous_compiler::verify::{Verified, verify};
+use cuprous_compiler::{opt, ptx};
+use cuprous_cuda::Function;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::faults::{Evidence, Parents};
+use super::queue::Hardware;
+use super::{Device, Touch, choice, lock};
+use crate::error::driver;
+use crate::{Error, ErrorKind, Result};
+
+pub(super) const DUMP_VARIABLE: &str = "CUPROUS_DUMP_DIR";
+
+// What every GPU allows. The CPU has the same limits, so that a program that runs there runs on a GPU.
+const MAX_PARAM_BYTES: usize = 4096;
+const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
+const MAX_LOCAL_BYTES: u64 = 256 << 10;
+/// The most that any GPU has.
+const SHARED_BYTES_ON_CPU: u64 = 227 << 10;
+
+/// A kernel that is ready to run on one piece of hardware.
+pub(crate) struct Executable {
+    /// Its tables explain failures.
+    kernel: Verified,
+    /// How much a launch may add to the kernel's own shared memory.
+    spare_shared_bytes: u64,
+    code: Code,
+}
+
+enum Code {
+    Cpu(Program),
+    Cuda { function: Function, params: Vec<Type>, can_fail: bool },
+}
+
+/// How many blocks to run, and their dynamic shared memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) blocks: [u32; 3],
+    pub(crate) shared_bytes: usize,
+}
+
+impl Executable {
+    pub(crate) fn compile(device: &Device, kernel: Kernel) -> Result<Arc<Self>> {
+        let name = kernel.name.clone();
+        let refuse = |cause: String| {
+            Error::new(ErrorKind::Compile, format!("cannot compile kernel `{name}`: {cause}"))
+        };
+        let optimised = verify(kernel).and_then(|kernel| opt::optimise(&kernel));
+        let kernel = optimised.map_err(|fault| refuse(format!("internal error in cuprous: {fault}")))?;
+        check_uniformity(&kernel).map_err(|divergence| refuse(divergence.to_string()))?;
+        check_limits(&kernel).map_err(refuse)?;
+        dump(&kernel, "ir", || kernel.to_string())?;
+
+        let (code, shared_bytes) = match device.0.hardware {
+            Hardware::Cpu => (Code::Cpu(Program::new(&kernel)), SHARED_BYTES_ON_CPU),
+            Hardware::Cuda { gpu, target } => {
+                let ptx::Ptx { text, entry, params } = ptx::write(&kernel, target);
+                dump(&kernel, "ptx", || text.clone())?;
+                let function = gpu.load(&text, &entry).map_err(driver)?;
+                (
+                    Code::Cuda { function, params, can_fail: kernel.can_fail() },
+                    gpu.properties().max_shared_bytes_per_block.into(),
+                )
+            }
+        };
+        Ok(Arc::new(Self {
+            spare_shared_bytes: shared_bytes.saturating_sub(kernel.shared_layout().1),
+            kernel,
+            code,
+        }))
+    }
+
+    /// Submits a launch to `device`, for which it was compiled.
+    ///
+    /// # Safety
+    /// `args` has the bits of each parameter, and with them the kernel stays inside the `touches`.
+    pub(crate) unsafe fn launch(
+        self: &Arc<Self>,
+        device: &Device,
+        shape: Shape,
+        args: &[u64],
+        touches: &[Touch],
+    ) -> Result<()> {
+        if shape.shared_bytes as u64 > self.spare_shared_bytes {
+            let (name, asked, spare) = (&self.kernel.name, shape.shared_bytes, self.spare_shared_bytes);
+            let message = format!(
+                "the grid of `{name}` asks for {asked} bytes of shared memory, but {device} has {spare} to spare"
+            );
+            return Err(Error::new(ErrorKind::InvalidSetting, message));
+        }
+        if shape.blocks.contains(&0) {
+            return Ok(());
+        }
+        let (queue, shared_bytes) = (&device.0, shape.shared_bytes as u32);
+        let follow = |mut parents: Parents, error: Option<Error>| {
+            if parents.len() <= 1 && error.is_none() {
+                return Ok(parents.pop());
+            }
+            let mut faults = lock(&queue.faults);
+            faults.make_room(queue)?;
+            Ok(Some(faults.push(parents, Evidence::Known(error))))
+        };
+        queue.submit(touches, |parents| match (&self.code, &queue.stream) {
+            (Code::Cuda { function, params, can_fail }, Some(stream)) => {
+                let start = |extra: &[u64]| {
+                    let packed = pack(params, args.iter().chain(extra));
+                    // SAFETY: the caller vouches for the arguments, and the queue for the order.
+                    unsafe {
+                        stream.launch(function, shape.blocks, self.kernel.threads, shared_bytes, &packed)
+                    }
+                    .map_err(driver)
+                };
+                if !can_fail {
+                    return start(&[]).and_then(|()| follow(parents, None));
+                }
+                let mut faults = lock(&queue.faults);
+                faults.make_room(queue)?;
+                let (report, evidence) = faults.next_report(stream, self)?;
+                start(&report).map(|()| Some(faults.push(parents, evidence)))
+            }
+            (Code::Cpu(program), None) => {
+                // SAFETY: the caller vouches for the arguments.
+                let outcome = unsafe { program.run(shape.blocks, shared_bytes, args) };
+                follow(parents, outcome.err().map(|fault| self.explain(&fault)))
+            }
+            _ => Err(Error::new(
+                ErrorKind::Compile,
+                "internal error in cuprous: a kernel reached the wrong device",
+            )),
+        })
+    }
+
+    pub(super) fn explain(&self, fault: &Fault) -> Error {
+        let Fault { failure, values, block, thread } = fault;
+        let (name, failure) = (&self.kernel.name, &self.kernel.failures[failure.index()]);
+        let at =
+            failure.source.map(|id| format!(" at {}", self.kernel.sources[id.index()])).unwrap_or_default();
+        let message = format!(
+            "kernel `{name}` failed{at}: {} (block {block:?}, thread {thread:?})",
+            failure.message(values)
+        );
+        Error::new(ErrorKind::KernelFailed, message)
+    }
+}
+
+/// Lays parameters out as the GPU expects: little-endian, each aligned to its size.
+fn pack<'a>(types: &[Type], words: impl Iterator<Item = &'a u64>) -> SmallVec<[u8; 256]> {
+    let mut packed = SmallVec::new();
+    for (ty, word) in types.iter().zip(words) {
+        let size = ty.bytes() as usize;
+        packed.resize(packed.len().next_multiple_of(size), 0);
+        packed.extend_from_slice(&word.to_le_bytes()[..size]);
+    }
+    packed
+}
+
+fn check_limits(kernel: &Kernel) -> Result<(), String> {
+    let types: Vec<Type> =
+        kernel.params.iter().map(|&param| kernel.ty(param)).chain(ptx::FAULT_PARAMS).collect();
+    let locals = kernel.locals.iter().map(|local| u64::from(local.len) * u64::from(local.ty.bytes())).sum();
+    let limits = [
+        (
+            pack(&types, std::iter::repeat(&0)).len() as u64,
+            MAX_PARAM_BYTES as u64,
+            "its arguments",
+            "pass large values in an array",
+        ),
+        (
+            kernel.shared_layout().1,
+            MAX_STATIC_SHARED_BYTES,
+            "its shared arrays",
+            "use `block::dynamic_shared` for more",
+        ),
+        (locals, MAX_LOCAL_BYTES, "a thread's own arrays", "keep them in a slice instead"),
+    ];
+    match limits.into_iter().find(|(bytes, limit, ..)| bytes > limit) {
+        Some((bytes, limit, what, fix)) => {
+            Err(format!("{what} take {bytes} bytes, and the limit is {limit}: {fix}"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Writes a form of the kernel to the folder that the user named, if any.
+fn dump(kernel: &Kernel, extension: &str, text: impl FnOnce() -> String) -> Result<()> {
+    let Some(folder) = choice::setting(DUMP_VARIABLE) else { return Ok(()) };
+    let path = Path::new(&folder).join(format!(
+        "{}-{:016x}.{extension}",
+        kernel.name,
+        FxBuildHasher.hash_one(kernel.to_string())
+    ));
+    std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, text())).map_err(|cause| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot write {}, which {DUMP_VARIABLE} asks for: {cause}", path.display()),
+        )
+    })
+}
+
+/// What has been compiled for each key, on each piece of hardware. It lasts as long as the process.
+pub(crate) struct KernelCache<K, V>(LazyLock<Mutex<Entries<K, V>>>);
+
+type Entries<K, V> = FxHashMap<Option<usize>, FxHashMap<K, V>>;
+
+impl<K: Hash + Eq + Clone, V: Clone> KernelCache<K, V> {
+    pub(crate) const fn new() -> Self {
+        Self(LazyLock::new(Mutex::default))
+    }
+
+    /// Compiles outside the lock, so that other threads' launches go on meanwhile.
+    pub(crate) fn get(&self, device: &Device, key: &K, compile: impl FnOnce() -> Result<V>) -> Result<V> {
+        let hardware = device.0.hardware.id();
+        if let Some(found) = lock(&self.0).get(&hardware).and_then(|entries| entries.get(key)) {
+            return Ok(found.clone());
+        }
+        let compiled = compile()?;
+        Ok(lock(&self.0).entry(hardware).or_default().entry(key.clone()).or_insert(compiled).clone())
+    }
+}

@@ -1,0 +1,210 @@
+//! Carries a kernel's failure to the next wait, and to every array that depends on it.
+//!
+//! A launch is not known to have failed until it has finished, so each buffer points at a [`Lineage`]:
+//! the launch that wrote it, and those before that it read from. A wait settles them. A launch that
+//! cannot fail passes on its input's lineage, and costs nothing here.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use cuprous_compiler::ptx::FaultRecord;
+use cuprous_cuda::{DevicePtr, MappedMemory, Stream};
+use smallvec::SmallVec;
+
+use super::executable::Executable;
+use super::queue::Queue;
+use super::{lock, notify};
+use crate::error::driver;
+use crate::{Error, Result};
+
+/// A queue waits after this many unsettled launches, which is about as many as the driver would hold.
+const RECORDS: usize = 1024;
+
+pub(super) type Parents = SmallVec<[Arc<Lineage>; 2]>;
+
+/// An error that prints itself if nobody ever sees it.
+struct Failure {
+    error: Error,
+    was_seen: AtomicBool,
+}
+
+impl Failure {
+    fn show(&self) -> Result<()> {
+        self.was_seen.store(true, Ordering::Relaxed);
+        Err(self.error.clone())
+    }
+}
+
+impl Drop for Failure {
+    fn drop(&mut self) {
+        if !*self.was_seen.get_mut() {
+            notify(format_args!("an error was never collected: {}", self.error));
+        }
+    }
+}
+
+enum Verdict {
+    Good,
+    Failed(Arc<Failure>),
+    /// An input was spoilt, so whatever happened here is only a consequence.
+    Spoilt(Arc<Failure>),
+}
+
+/// Where to learn how a launch itself went.
+pub(super) enum Evidence {
+    Known(Option<Error>),
+    Record { records: Arc<MappedMemory>, ticket: u64, kernel: Arc<Executable> },
+}
+
+impl Evidence {
+    fn error(self) -> Option<Error> {
+        match self {
+            Self::Known(error) => error,
+            Self::Record { records, ticket, kernel } => {
+                // SAFETY: the slot is inside the zeroed allocation, and its launch has finished.
+                let record =
+                    unsafe { records.host_ptr().add(slot(ticket)).cast::<FaultRecord>().read_volatile() };
+                record.fault(ticket).map(|fault| kernel.explain(&fault))
+            }
+        }
+    }
+}
+
+fn slot(ticket: u64) -> usize {
+    ticket as usize % RECORDS * size_of::<FaultRecord>()
+}
+
+pub(super) struct Lineage {
+    verdict: OnceLock<Verdict>,
+    /// Taken when the verdict is given, so that chains stay short.
+    open: Mutex<Option<(Parents, Evidence)>>,
+}
+
+impl Lineage {
+    pub(super) fn is_known_good(&self) -> bool {
+        matches!(self.verdict.get(), Some(Verdict::Good))
+    }
+
+    /// The error that spoilt the data, if any. The launch must have finished.
+    pub(super) fn outcome(self: &Arc<Self>) -> Result<()> {
+        self.settle();
+        self.failure().map_or(Ok(()), |failure| failure.show())
+    }
+
+    fn failure(&self) -> Option<&Arc<Failure>> {
+        match self.verdict.get()? {
+            Verdict::Good => None,
+            Verdict::Failed(failure) | Verdict::Spoilt(failure) => Some(failure),
+        }
+    }
+
+    /// Ancestors on other queues have finished too, since this launch waited for them.
+    fn settle(self: &Arc<Self>) {
+        let mut pending = Parents::from_iter([self.clone()]);
+        while let Some(lineage) = pending.pop() {
+            let mut open = lock(&lineage.open);
+            let unsettled =
+                open.iter().flat_map(|(parents, _)| parents).find(|parent| parent.verdict.get().is_none());
+            if let Some(parent) = unsettled {
+                pending.extend([lineage.clone(), parent.clone()]);
+            } else if let Some((parents, evidence)) = open.take() {
+                let verdict = match parents.iter().find_map(|parent| parent.failure()) {
+                    Some(inherited) => Verdict::Spoilt(inherited.clone()),
+                    None => evidence.error().map_or(Verdict::Good, |error| {
+                        Verdict::Failed(Arc::new(Failure { error, was_seen: AtomicBool::new(false) }))
+                    }),
+                };
+                lineage.verdict.get_or_init(|| verdict);
+            }
+        }
+    }
+}
+
+/// A queue's launches that may yet turn out to have failed.
+#[derive(Default)]
+pub(super) struct FaultLog {
+    /// Their tickets end at `last_ticket`.
+    unsettled: VecDeque<Arc<Lineage>>,
+    last_ticket: u64,
+    first_failure: Option<Arc<Failure>>,
+    /// The claim word and the records, made when first needed.
+    reporting: Option<(DevicePtr, Arc<MappedMemory>)>,
+}
+
+impl FaultLog {
+    pub(super) fn last_ticket(&self) -> u64 {
+        self.last_ticket
+    }
+
+    /// Makes sure that the next ticket's record is free.
+    pub(super) fn make_room(&mut self, queue: &Queue) -> Result<()> {
+        if self.unsettled.len() >= RECORDS {
+            queue.drain()?;
+            self.settle_through(self.last_ticket);
+        }
+        Ok(())
+    }
+
+    /// The fault parameters for the next launch, and where its report will be.
+    pub(super) fn next_report(
+        &mut self,
+        stream: &Stream,
+        kernel: &Arc<Executable>,
+    ) -> Result<([u64; 3], Evidence)> {
+        let (claim, records) = match &self.reporting {
+            Some(reporting) => reporting,
+            None => {
+                let records =
+                    MappedMemory::zeroed(stream.gpu(), RECORDS * size_of::<FaultRecord>()).map_err(driver)?;
+                let claim = stream.alloc(size_of::<u64>()).map_err(driver)?;
+                // SAFETY: the range is the new allocation.
+                unsafe { stream.fill_zero(claim, size_of::<u64>()) }.map_err(driver)?;
+                self.reporting.insert((claim, Arc::new(records)))
+            }
+        };
+        let ticket = self.last_ticket + 1;
+        let params = [claim.address(), records.device_ptr().add(slot(ticket)).address(), ticket];
+        Ok((params, Evidence::Record { records: records.clone(), ticket, kernel: kernel.clone() }))
+    }
+
+    /// Gives the next ticket to work that was just submitted.
+    pub(super) fn push(&mut self, parents: Parents, evidence: Evidence) -> Arc<Lineage> {
+        let lineage =
+            Arc::new(Lineage { verdict: OnceLock::new(), open: Mutex::new(Some((parents, evidence))) });
+        self.unsettled.push_back(lineage.clone());
+        self.last_ticket += 1;
+        lineage
+    }
+
+    /// Settles the launches up to `ticket`, which have finished.
+    pub(super) fn settle_through(&mut self, ticket: u64) {
+        let later = (self.last_ticket - ticket) as usize;
+        for lineage in self.unsettled.drain(..self.unsettled.len().saturating_sub(later)) {
+            lineage.settle();
+            self.first_failure.take_if(|failure| failure.was_seen.load(Ordering::Relaxed));
+            if let Some(Verdict::Failed(failure)) = lineage.verdict.get() {
+                self.first_failure.get_or_insert_with(|| failure.clone());
+            }
+        }
+    }
+
+    /// The first failure since the last call, unless a read elsewhere has already given it.
+    pub(super) fn collect(&mut self) -> Result<()> {
+        let unseen = self.first_failure.take().filter(|failure| !failure.was_seen.load(Ordering::Relaxed));
+        unseen.map_or(Ok(()), |failure| failure.show())
+    }
+
+    /// Settles everything, so that failures get printed, and frees the claim word.
+    pub(super) fn close(&mut self, queue: &Queue) -> Result<()> {
+        if !self.unsettled.is_empty() {
+            queue.drain()?;
+            self.settle_through(self.last_ticket);
+        }
+        match (self.reporting.take(), &queue.stream) {
+            // SAFETY: only this stream's kernels use the word.
+            (Some((claim, _)), Some(stream)) => unsafe { stream.free(claim) }.map_err(driver),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Devices, their memory, and running compiled kernels on them.
+
+mod buffer;
+mod choice;
+mod executable;
+mod faults;
+mod info;
+mod queue;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use buffer::{Buffer, Mode, Touch};
+pub(crate) use executable::{Executable, KernelCache, Shape as LaunchShape};
+pub use info::versioninfo;
+use queue::{Hardware, Queue};
+
+use crate::Result;
+
+/// One ordered queue of work on a GPU, or on the CPU. Cloning gives another handle to the same queue.
+///
+/// Work goes to the queue of its first array and runs in the background. Arrays of different queues
+/// on the same hardware can be used together: cuprous keeps their reads and writes in order.
+#[derive(Clone)]
+pub struct Device(Arc<Queue>);
+
+impl Device {
+    /// Follows `CUPROUS_DEVICE` (`cuda`, `cuda:1` or `cpu`) if it is set. Otherwise takes the first GPU,
+    /// or else the CPU, and then says so once on stderr, with the cause.
+    pub fn auto() -> Result<Self> {
+        choice::auto()
+    }
+
+    /// A new queue on that GPU, or an error that says why there is none.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Self::on(choice::gpu(ordinal)?)
+    }
+
+    /// A new queue on the CPU, which runs the same programs with all its cores.
+    pub fn cpu() -> Self {
+        Self(Arc::new(Queue::cpu()))
+    }
+
+    /// Another queue on the same hardware.
+    pub fn new_stream(&self) -> Result<Self> {
+        Self::on(self.0.hardware)
+    }
+
+    fn on(hardware: Hardware) -> Result<Self> {
+        Queue::new(hardware).map(|queue| Self(Arc::new(queue)))
+    }
+
+    /// Waits for this queue's work. Gives the error of the first kernel that failed since the last wait.
+    pub fn sync(&self) -> Result<()> {
+        self.0.wait(|| self.0.drain())
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.0.hardware.gpu().is_some()
+    }
+
+    /// Whether the two can use each other's arrays.
+    pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
+        self.0.hardware.id() == other.0.hardware.id()
+    }
+
+    /// How many blocks of 256 threads keep the device busy.
+    pub(crate) fn resident_blocks(&self) -> usize {
+        // A constant, so that sums have the same bits on every CPU.
+        const ON_CPU: usize = 16;
+        let on_gpu =
+            |gpu: &cuprous_cuda::Properties| gpu.multiprocessors * (gpu.max_threads_per_multiprocessor / 256);
+        self.0.hardware.gpu().map_or(ON_CPU, |gpu| on_gpu(gpu.properties()).max(1) as usize)
+    }
+}
+
+/// Prints `cpu`, or something like `cuda:0 (NVIDIA H100 80GB HBM3)`.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0.hardware.gpu() {
+            Some(gpu) => write!(f, "cuda:{} ({})", gpu.ordinal(), gpu.properties().name),
+            None => f.write_str("cpu"),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}
+
+/// No code that holds one of our locks can panic halfway through a change, so poison means nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Says something on stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
+fn notify(message: fmt::Arguments) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "cuprous: {message}");
+}

@@ -1,0 +1,121 @@
+//! Submitting work in order, and waiting for it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use cuprous_compiler::ptx::Target;
+use cuprous_cuda::{Gpu, Stream};
+use rustc_hash::FxHashMap;
+
+use super::buffer::Touch;
+use super::faults::{FaultLog, Lineage, Parents};
+use super::{lock, notify};
+use crate::Result;
+use crate::error::driver;
+
+/// What a queue runs on.
+#[derive(Clone, Copy)]
+pub(super) enum Hardware {
+    Cpu,
+    Cuda { gpu: &'static Gpu, target: Target },
+}
+
+impl Hardware {
+    pub(super) fn gpu(self) -> Option<&'static Gpu> {
+        match self {
+            Self::Cpu => None,
+            Self::Cuda { gpu, .. } => Some(gpu),
+        }
+    }
+
+    /// Equal for queues that share memory.
+    pub(super) fn id(self) -> Option<usize> {
+        self.gpu().map(Gpu::ordinal)
+    }
+}
+
+pub(super) struct Queue {
+    pub(super) hardware: Hardware,
+    /// The CPU has none: it finishes each piece of work at once.
+    pub(super) stream: Option<Stream>,
+    pub(super) id: u64,
+    /// How many pieces of work have been submitted.
+    submitted: AtomicU64,
+    /// For each other queue, how much of its work this one is already behind.
+    behind: Mutex<FxHashMap<u64, u64>>,
+    pub(super) faults: Mutex<FaultLog>,
+}
+
+impl Queue {
+    pub(super) fn cpu() -> Self {
+        Self::with_stream(Hardware::Cpu, None)
+    }
+
+    pub(super) fn new(hardware: Hardware) -> Result<Self> {
+        Ok(Self::with_stream(hardware, hardware.gpu().map(Stream::new).transpose().map_err(driver)?))
+    }
+
+    fn with_stream(hardware: Hardware, stream: Option<Stream>) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let (submitted, behind, faults) = Default::default();
+        Self { hardware, stream, id: COUNT.fetch_add(1, Ordering::Relaxed), submitted, behind, faults }
+    }
+
+    /// Runs `work` after whatever it conflicts with on other queues. `work` gets the launches that its
+    /// inputs depend on, and gives the lineage of its outputs.
+    pub(super) fn submit(
+        self: &Arc<Self>,
+        touches: &[Touch],
+        work: impl FnOnce(Parents) -> Result<Option<Arc<Lineage>>>,
+    ) -> Result<()> {
+        let mut parents = Parents::new();
+        for touch in touches {
+            touch.prepare(self, &mut parents)?;
+        }
+        let lineage = work(parents)?;
+        let position = self.count_submission();
+        touches.iter().for_each(|touch| touch.record(self, position, &lineage));
+        Ok(())
+    }
+
+    /// The position of the work that was just submitted.
+    pub(super) fn count_submission(&self) -> u64 {
+        self.submitted.fetch_add(1, Ordering::AcqRel) + 1
+    }
+
+    /// Makes later work wait until `other` has passed `position`.
+    pub(super) fn follow(&self, other: &Self, position: u64) -> Result<()> {
+        let (Some(own), Some(theirs)) = (&self.stream, &other.stream) else { return Ok(()) };
+        let mut behind = lock(&self.behind);
+        let known = behind.entry(other.id).or_default();
+        if position > *known {
+            let submitted = other.submitted.load(Ordering::Acquire);
+            own.wait_for(theirs).map_err(driver)?;
+            *known = submitted;
+        }
+        Ok(())
+    }
+
+    /// Blocks until the work so far is done.
+    pub(super) fn drain(&self) -> Result<()> {
+        self.stream.as_ref().map_or(Ok(()), |stream| stream.sync().map_err(driver))
+    }
+
+    /// Calls `finish`, which must drain the queue, then gives the first failure that nobody has seen.
+    pub(super) fn wait(&self, finish: impl FnOnce() -> Result<()>) -> Result<()> {
+        let launched = lock(&self.faults).last_ticket();
+        finish()?;
+        let mut faults = lock(&self.faults);
+        faults.settle_through(launched);
+        faults.collect()
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let mut faults = lock(&self.faults);
+        if let Err(error) = faults.close(self) {
+            notify(format_args!("{error}"));
+        }
+    }
+}

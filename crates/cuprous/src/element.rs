@@ -1,0 +1,253 @@
+//! What arrays can hold.
+
+use std::fmt::{Debug, Display};
+use std::iter::{Product, Sum};
+use std::mem::offset_of;
+use std::ops::{
+    Add, AddAssign, BitAnd, BitOr, BitXor, Div, DivAssign, Mul, MulAssign, Neg, Not, Sub, SubAssign,
+};
+
+use cuprous_compiler::build::{Field, Layout, Shape};
+use cuprous_compiler::ir::Type;
+use half::{bf16, f16};
+use num_complex::Complex;
+
+use crate::twin::Primitive;
+use crate::{Array, Expr, View};
+
+/// A type that arrays can hold: a [`Scalar`], an array of elements, or a struct with `#[derive(Element)]`.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// struct Body {
+///     position: [f32; 3],
+///     mass: f32,
+/// }
+///
+/// let sun = Body { position: [0.0; 3], mass: 2e30 };
+/// let bodies = Array::full(&Device::cpu(), 2, sun)?;
+/// assert_eq!(bodies.to_vec()?, [sun, sun]);
+/// # cuprous::Result::Ok(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "arrays cannot hold `{Self}`",
+    note = "elements are `bool`, numbers, arrays of elements, and structs with `#[derive(Element)]`"
+)]
+pub trait Element: Copy + Send + Sync + 'static + Described {}
+
+/// `bool` or a [`Number`]. Scalars can be compared for equality, and cast to each other.
+pub trait Scalar: Element + Primitive + PartialEq + Default + Debug + Display {}
+
+/// An integer of up to 64 bits, a [`Float`], or a [`Complex`] of `f32` or `f64`.
+pub trait Number:
+    Scalar + Arithmetic<Self, Self> + AddAssign + SubAssign + MulAssign + DivAssign + Sum + Product
+{
+}
+
+/// A [`Scalar`] that is not complex.
+pub trait Ordered: Scalar + PartialOrd {}
+
+/// `bool` or an integer.
+pub trait Bitwise:
+    Ordered + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+{
+}
+
+/// `+`, `-`, `*` and `/` with `R` on the right. As a supertrait, it lets generic code write `a * &x`.
+pub trait Arithmetic<R, O>:
+    Add<R, Output = O> + Sub<R, Output = O> + Mul<R, Output = O> + Div<R, Output = O>
+{
+}
+
+impl<S, R, O> Arithmetic<R, O> for S where
+    S: Add<R, Output = O> + Sub<R, Output = O> + Mul<R, Output = O> + Div<R, Output = O>
+{
+}
+
+/// Declares the methods of [`Float`] that `f32` and `f64` already have, and computes them in `f64` for halves.
+macro_rules! floats {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),*);)*) => {
+        /// [`f16`](struct@f16), [`bf16`], `f32` or `f64`. Its methods work on the host and in kernels.
+        pub trait Float:
+            Number
+            + Ordered
+            + Neg<Output = Self>
+            + Arithmetic<Array<Self>, Expr<'static, Self>>
+            + for<'a> Arithmetic<&'a Array<Self>, Expr<'a, Self>>
+            + for<'a> Arithmetic<View<'a, Self>, Expr<'a, Self>>
+            + for<'a> Arithmetic<Expr<'a, Self>, Expr<'a, Self>>
+            + for<'a, 'r> Arithmetic<&'r View<'a, Self>, Expr<'a, Self>>
+            + for<'a, 'r> Arithmetic<&'r Expr<'a, Self>, Expr<'a, Self>>
+        {
+            /// The nearest value, for constants in generic code: `T::of(0.5)`.
+            fn of(value: f64) -> Self;
+            /// The same value as an `f64`.
+            fn to_f64(self) -> f64;
+            $($(#[$doc])* fn $name(self $(, $arg: Self)*) -> Self;)*
+        }
+        floats!(@full f32 $($name($($arg)*))*);
+        floats!(@full f64 $($name($($arg)*))*);
+        floats!(@half f16 $($name($($arg)*))*);
+        floats!(@half bf16 $($name($($arg)*))*);
+    };
+    (@full $t:ident $($name:ident($($arg:ident)*))*) => {
+        impl Float for $t {
+            fn of(value: f64) -> Self {
+                value as $t
+            }
+            fn to_f64(self) -> f64 {
+                self.into()
+            }
+            $(fn $name(self $(, $arg: Self)*) -> Self {
+                $t::$name(self $(, $arg)*)
+            })*
+        }
+    };
+    (@half $t:ident $($name:ident($($arg:ident)*))*) => {
+        impl Float for $t {
+            fn of(value: f64) -> Self {
+                $t::from_f32(rounded_to_odd(value))
+            }
+            fn to_f64(self) -> f64 {
+                self.into()
+            }
+            $(fn $name(self $(, $arg: Self)*) -> Self {
+                Self::of(f64::$name(self.into() $(, $arg.into())*))
+            })*
+        }
+    };
+}
+
+floats! {
+    /// The magnitude.
+    abs();
+    /// The square root, correctly rounded.
+    sqrt();
+    /// `e` to this power.
+    exp();
+    /// The natural logarithm.
+    ln();
+    /// The hyperbolic tangent.
+    tanh();
+    /// The nearest whole number that is not above.
+    floor();
+    /// The nearest whole number that is not below.
+    ceil();
+    /// The lesser, ignoring a NaN.
+    min(other);
+    /// The greater, ignoring a NaN.
+    max(other);
+    /// `self * a + b`, rounded once.
+    mul_add(a, b);
+}
+
+/// The `f32` from which a half is rounded as if directly from `value`: its last bit is set unless it is exact.
+fn rounded_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    let (exact, back) = (value.abs(), f64::from(nearest).abs());
+    f32::from_bits(
+        (nearest.to_bits() - u32::from(back > exact))
+            | u32::from(back.partial_cmp(&exact).is_some_and(|order| order.is_ne())),
+    )
+}
+
+/// How an [`Element`] lies in memory.
+///
+/// # Safety
+/// `LAYOUT` has the type's size, and its leaves are the type's own scalars. Any bits are valid for a
+/// leaf, except that a `bool` is 0 or 1.
+#[doc(hidden)]
+pub unsafe trait Described {
+    /// The layout.
+    const LAYOUT: &'static Layout;
+}
+
+/// The layout of `T`.
+pub const fn layout_of<T: Element>() -> &'static Layout {
+    T::LAYOUT
+}
+
+/// The bits of each scalar in `element`, in the order of [`Layout::leaves`].
+pub(crate) fn for_each_word<T: Element>(element: &T, mut visit: impl FnMut(u64)) {
+    T::LAYOUT.for_each_leaf(&mut |leaf| {
+        let at = std::ptr::from_ref(element).cast::<u8>();
+        // SAFETY: `Described` promises an aligned, initialised scalar of this size at this offset.
+        visit(unsafe {
+            let at = at.add(leaf.offset);
+            match leaf.ty.bytes() {
+                1 => at.read().into(),
+                2 => at.cast::<u16>().read().into(),
+                4 => at.cast::<u32>().read().into(),
+                _ => at.cast::<u64>().read(),
+            }
+        });
+    });
+}
+
+macro_rules! scalars {
+    ($($t:ty = $ty:ident: $($class:ident)*;)*) => { $(
+        // SAFETY: the IR's type has the same size and meaning.
+        unsafe impl Described for $t {
+            const LAYOUT: &'static Layout = Layout::of(Type::$ty);
+        }
+        impl Element for $t {}
+        impl Scalar for $t {}
+        impl Ordered for $t {}
+        $(impl $class for $t {})*
+    )* };
+}
+
+scalars! {
+    bool = Bool: Bitwise;
+    i8 = I8: Number Bitwise;
+    i16 = I16: Number Bitwise;
+    i32 = I32: Number Bitwise;
+    i64 = I64: Number Bitwise;
+    isize = I64: Number Bitwise;
+    u8 = U8: Number Bitwise;
+    u16 = U16: Number Bitwise;
+    u32 = U32: Number Bitwise;
+    u64 = U64: Number Bitwise;
+    usize = U64: Number Bitwise;
+    f16 = F16: Number;
+    bf16 = BF16: Number;
+    f32 = F32: Number;
+    f64 = F64: Number;
+}
+
+macro_rules! complex {
+    ($($part:ident)*) => { $(
+        // SAFETY: rustc gives the size and the offsets.
+        unsafe impl Described for Complex<$part> {
+            const LAYOUT: &'static Layout = &Layout {
+                bytes: size_of::<Self>(),
+                align: align_of::<Self>(),
+                shape: Shape::Struct {
+                    name: concat!("Complex<", stringify!($part), ">"),
+                    fields: &[
+                        Field { name: "re", offset: offset_of!(Self, re), layout: $part::LAYOUT },
+                        Field { name: "im", offset: offset_of!(Self, im), layout: $part::LAYOUT },
+                    ],
+                },
+            };
+        }
+        impl Element for Complex<$part> {}
+        impl Scalar for Complex<$part> {}
+        impl Number for Complex<$part> {}
+    )* };
+}
+
+complex!(f32 f64);
+
+// SAFETY: an array is its items, with no gaps.
+unsafe impl<T: Element, const N: usize> Described for [T; N] {
+    const LAYOUT: &'static Layout = &Layout {
+        bytes: size_of::<Self>(),
+        align: align_of::<Self>(),
+        shape: Shape::Array { item: T::LAYOUT, len: N },
+    };
+}
+
+impl<T: Element, const N: usize> Element for [T; N] {}

@@ -1,0 +1,71 @@
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+/// The result of anything in cuprous that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. The message names what was tried, the cause and, where there is one, the fix.
+///
+/// `Debug` prints the message too, so that `fn main() -> cuprous::Result<()>` reads well.
+#[derive(Clone)]
+pub struct Error(Arc<(ErrorKind, String)>);
+
+/// The broad class of an [`Error`], for programs that react to some of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no usable GPU, or the driver reported a failure.
+    Driver,
+    /// The device has too little memory. It still works.
+    OutOfMemory,
+    /// Shapes, axes, slices or devices do not fit together.
+    Mismatch,
+    /// A grid or a setting is not valid.
+    InvalidSetting,
+    /// A kernel was refused at its first launch.
+    Compile,
+    /// A check in a kernel failed, or it panicked. The device still works.
+    KernelFailed,
+    /// A file could not be read or written.
+    Io,
+    /// A file does not hold what was asked for.
+    Format,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Arc::new((kind, message.into())))
+    }
+
+    /// A mismatch that names the line which called into cuprous.
+    #[track_caller]
+    pub(crate) fn mismatch(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Mismatch, format!("{message}, at {}", Location::caller()))
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+}
+
+/// A `From` impl would put the internal type into the public API.
+pub(crate) fn driver(error: cuprous_cuda::Error) -> Error {
+    let kind = if error.is_out_of_memory() { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
+    Error::new(kind, error.to_string())
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,239 @@
+//! From a position in a kernel's spaces to the operands' elements there.
+
+use cuprous_compiler::build::{Builder, Layout};
+use cuprous_compiler::ir::{Access, Binary, Type, Value};
+use smallvec::SmallVec;
+
+use super::Operand;
+use super::params::{Param, Params};
+use super::space::{Pattern, Space};
+
+/// The scalars of one element.
+pub(super) type Leaves = Vec<Value>;
+
+/// All that a kernel knows about its operands when it is generated.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Addressing {
+    /// Positions and offsets have 32 bits.
+    is_narrow: bool,
+    /// The rank of each space.
+    ranks: SmallVec<[usize; 2]>,
+    /// The space along whose innermost axis a thread takes several neighbours, and how many.
+    vector_space: usize,
+    pub(super) vector_len: usize,
+    operands: SmallVec<[Known; 5]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Known {
+    element: &'static Layout,
+    /// `None` if it has no buffer.
+    access: Option<Access>,
+    /// For each space.
+    patterns: SmallVec<[Pattern; 2]>,
+    /// Of the first of a thread's neighbours, if they are contiguous.
+    align: usize,
+}
+
+/// For each operand, a pointer; or, if it has no buffer, the `i64` that is its element.
+#[derive(Clone)]
+pub(super) struct Cursor(Vec<Value>);
+
+impl Addressing {
+    /// The last `outputs` operands are written.
+    pub(super) fn new(
+        operands: &[Operand],
+        outputs: usize,
+        spaces: &[&Space],
+        vector_space: usize,
+        vector_len: usize,
+    ) -> Self {
+        let (along, across) = (spaces[vector_space], spaces.get(1 - vector_space).copied());
+        let written = &operands[operands.len() - outputs..];
+        let know = |(n, operand): (usize, &Operand)| {
+            let is_written = |buffer| {
+                written.iter().any(|output| output.buffer.is_some_and(|own| std::ptr::eq(own, buffer)))
+            };
+            let vector_bytes = vector_len * operand.element.bytes;
+            let is_contiguous = along.inner_stride(n).is_none_or(|stride| stride == 1);
+            let found = if is_contiguous { along.alignment(operands, n, across) | vector_bytes } else { 1 };
+            Known {
+                element: operand.element,
+                access: operand
+                    .buffer
+                    .map(|buffer| if is_written(buffer) { Access::Plain } else { Access::ReadOnly }),
+                patterns: spaces.iter().map(|space| space.pattern(n)).collect(),
+                align: (1 << found.trailing_zeros()).max(operand.element.align),
+            }
+        };
+        Self {
+            is_narrow: spaces.iter().all(|space| space.is_narrow()),
+            ranks: spaces.iter().map(|space| space.lens.len()).collect(),
+            vector_space,
+            vector_len,
+            operands: operands.iter().enumerate().map(know).collect(),
+        }
+    }
+
+    /// The type of positions.
+    pub(super) fn index_type(&self) -> Type {
+        if self.is_narrow { Type::U32 } else { Type::U64 }
+    }
+
+    /// A constant position.
+    pub(super) fn index(&self, b: &mut Builder, n: usize) -> Value {
+        b.whole(self.index_type(), n as i64)
+    }
+
+    pub(super) fn operand_count(&self) -> usize {
+        self.operands.len()
+    }
+
+    /// The cursor at the first position of every space.
+    pub(super) fn start(&self, b: &mut Builder, params: &mut Params) -> Cursor {
+        let start = |(operand, known): (usize, &Known)| {
+            params.get(
+                b,
+                Param::Start { operand },
+                if known.access.is_some() { Type::GlobalPtr } else { Type::I64 },
+            )
+        };
+        Cursor(self.operands.iter().enumerate().map(start).collect())
+    }
+
+    /// `from`, moved to that `position` of `space`.
+    pub(super) fn seek(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        from: &Cursor,
+        space: usize,
+        position: Value,
+    ) -> Cursor {
+        let coordinates = self.coordinates(b, params, space, position);
+        let mut seek = |operand: usize| {
+            let mut offset = position;
+            if !self.operands[operand].patterns[space].is_linear {
+                offset = self.index(b, 0);
+                for (axis, &coordinate) in coordinates.iter().enumerate() {
+                    let stride = self.stride(b, params, space, axis, operand);
+                    let step = b.mul(coordinate, stride);
+                    offset = b.add(offset, step);
+                }
+            }
+            self.moved(b, operand, from.0[operand], offset)
+        };
+        Cursor((0..self.operands.len()).map(&mut seek).collect())
+    }
+
+    /// Moves one operand of `at` by a `u64` number of elements, which is a multiple of the vector's length.
+    pub(super) fn skip(&self, b: &mut Builder, at: &mut Cursor, operand: usize, elements: Value) {
+        at.0[operand] = b.offset(at.0[operand], elements, self.operands[operand].element.bytes);
+    }
+
+    fn coordinates(&self, b: &mut Builder, params: &mut Params, space: usize, position: Value) -> Vec<Value> {
+        let mut coordinates = vec![position; self.ranks[space]];
+        for axis in (1..self.ranks[space]).rev() {
+            let (rest, len) =
+                (coordinates[axis], params.get(b, Param::Len { space, axis }, self.index_type()));
+            let quotient = if self.is_narrow {
+                let [multiplier, shift] = [Param::Multiplier { space, axis }, Param::Shift { space, axis }]
+                    .map(|param| params.get(b, param, Type::U32));
+                let high = b.binary(Binary::MulHigh, rest, multiplier);
+                let sum = b.add(high, rest);
+                b.binary(Binary::Shr, sum, shift)
+            } else {
+                b.binary(Binary::Div, rest, len)
+            };
+            let whole_rows = b.mul(quotient, len);
+            (coordinates[axis - 1], coordinates[axis]) = (quotient, b.sub(rest, whole_rows));
+        }
+        coordinates
+    }
+
+    fn stride(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        space: usize,
+        axis: usize,
+        operand: usize,
+    ) -> Value {
+        let Pattern { zeros, ones, .. } = self.operands[operand].patterns[space];
+        match (zeros >> axis & 1, ones >> axis & 1) {
+            (0, 0) => params.get(b, Param::Stride { space, axis, operand }, self.index_type()),
+            (_, is_one) => self.index(b, is_one as usize),
+        }
+    }
+
+    /// Offsets wrap, and are read as signed, since strides may be negative.
+    fn moved(&self, b: &mut Builder, operand: usize, from: Value, offset: Value) -> Value {
+        let offset = b.convert(if self.is_narrow { Type::I32 } else { Type::I64 }, offset);
+        if self.operands[operand].access.is_some() {
+            return b.offset(from, offset, self.operands[operand].element.bytes);
+        }
+        let offset = b.convert(Type::I64, offset);
+        b.add(from, offset)
+    }
+
+    /// Where each of `count` neighbours is, with its alignment; or only the first, if they are contiguous.
+    fn neighbours(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        at: &Cursor,
+        operand: usize,
+        count: usize,
+    ) -> (Vec<Value>, usize) {
+        let (known, first) = (&self.operands[operand], at.0[operand]);
+        let align = if count == self.vector_len { known.align } else { known.element.align };
+        let Some(inner) = self.ranks[self.vector_space].checked_sub(1) else { return (vec![first], align) };
+        if known.access.is_some() && known.patterns[self.vector_space].ones >> inner == 1 {
+            return (vec![first], align);
+        }
+        let stride = self.stride(b, params, self.vector_space, inner, operand);
+        let nth = |n| {
+            let n = self.index(b, n);
+            let offset = b.mul(stride, n);
+            self.moved(b, operand, first, offset)
+        };
+        ((0..count).map(nth).collect(), align)
+    }
+
+    /// The elements of `operand` at `count` neighbouring positions: one, or a whole vector.
+    pub(super) fn load(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        at: &Cursor,
+        operand: usize,
+        count: usize,
+    ) -> Vec<Leaves> {
+        let (mut places, align) = self.neighbours(b, params, at, operand, count);
+        let Known { element, access: Some(access), .. } = self.operands[operand] else {
+            return places.into_iter().map(|position| vec![position]).collect();
+        };
+        let each = count / places.len();
+        // A broadcast operand's neighbours are all one element.
+        places.dedup();
+        let leaves: Leaves =
+            places.iter().flat_map(|&at| b.load_elements(element, each, at.into(), align, access)).collect();
+        let size = leaves.len() / (each * places.len());
+        (0..count).map(|n| leaves.iter().cycle().skip(n * size).take(size).copied().collect()).collect()
+    }
+
+    /// Writes `elements` to neighbouring positions of `operand`: one, or a whole vector.
+    pub(super) fn store(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        at: &Cursor,
+        operand: usize,
+        elements: &[Leaves],
+    ) {
+        let (places, align) = self.neighbours(b, params, at, operand, elements.len());
+        for (at, run) in places.iter().zip(elements.chunks(elements.len() / places.len())) {
+            b.store_elements(self.operands[operand].element, run.len(), (*at).into(), align, &run.concat());
+        }
+    }
+}

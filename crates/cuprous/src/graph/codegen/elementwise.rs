@@ -1,0 +1,118 @@
+//! The kernel that writes a program's result at every position.
+
+use cuprous_compiler::build::Builder;
+use cuprous_compiler::ir::{Axis, Binary, Compare, Coordinate, Value};
+
+use super::access::{Addressing, Cursor};
+use super::params::{Cache, Param, Params, Sizes, Specification, launch};
+use super::space::{Space, in_memory_order};
+use super::{Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
+use crate::Result;
+use crate::array::Storage;
+use crate::device::Mode;
+use crate::graph::fuse::Program;
+
+/// What a thread should have in flight, for memory to be the only limit.
+const BYTES_IN_FLIGHT: usize = 32;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Elementwise {
+    program: Program,
+    addressing: Addressing,
+    /// How many vectors each thread takes. They are a block's width apart, so that accesses coalesce.
+    vectors: usize,
+}
+
+/// Writes the result of `job` to `target`, which has its shape.
+pub(in crate::graph) fn elementwise<'a>(mut job: Job<'a>, target: Storage<'a, 'a>) -> Result<()> {
+    static CACHE: Cache<Elementwise> = Cache::new();
+    let (output, len) = (job.operands.len(), target.geometry.len());
+    if len == 0 {
+        return Ok(());
+    }
+    let element = job.program.steps[usize::from(job.program.outputs[0])].element;
+    job.operands.push(Operand { buffer: Some(target.buffer), element, geometry: target.geometry });
+    let space =
+        Space::new(job.shape, &in_memory_order(0..job.shape.len(), &job.operands[output]), &job.operands);
+
+    let copies = power_of_two_below(MAX_COPIED_STEPS / job.program.size());
+    let vector_len = space.vector_len(&job.operands, output, None).min(copies);
+    let is_streamed = |&n: &usize| job.operands[n].buffer.is_some() && !space.strides[n].contains(&0);
+    let read: usize = (0..output).filter(is_streamed).map(|n| job.operands[n].element.bytes).sum();
+    let wanted = super::tuning("T_FLIGHT", BYTES_IN_FLIGHT) / (read.max(element.bytes).max(1) * vector_len);
+    // A small job needs its threads more than it needs work for each.
+    let spare = len / (vector_len * THREADS * job.device.resident_blocks());
+    let vectors = power_of_two_below(wanted.min(8).min(spare).min(copies / vector_len));
+
+    let addressing = Addressing::new(&job.operands, 1, &[&space], 0, vector_len);
+    let mode = if len * element.bytes == target.buffer.bytes() { Mode::Overwrite } else { Mode::Write };
+    let blocks = [len.div_ceil(THREADS * vectors * vector_len), 1];
+    let sizes = Sizes { blocks, spaces: &[&space], extras: &[], outputs: (mode, 1) };
+    launch(&CACHE, &Elementwise { program: job.program.clone(), addressing, vectors }, &job, &sizes)
+}
+
+impl Specification for Elementwise {
+    fn name(&self) -> String {
+        "elementwise".into()
+    }
+
+    fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
+        let Self { addressing, vectors, .. } = self;
+        let (ty, width) = (addressing.index_type(), addressing.vector_len);
+        let (start, len) = (addressing.start(b, params), params.get(b, Param::Total { space: 0 }, ty));
+        let [block, thread] = [(Coordinate::Block, THREADS * vectors * width), (Coordinate::Thread, width)]
+            .map(|(coordinate, step)| {
+                let (index, step) = (b.coordinate(coordinate, Axis::X), addressing.index(b, step));
+                let index = b.convert(ty, index);
+                b.mul(index, step)
+            });
+        let first = b.add(block, thread);
+        let ahead = |b: &mut Builder, from: Value, by: usize| {
+            let by = addressing.index(b, by);
+            b.add(from, by)
+        };
+
+        let last = ahead(b, first, (vectors - 1) * THREADS * width + width - 1);
+        let (done, is_inside) = (b.begin_block(), b.compare(Compare::Lt, last, len));
+        b.begin_if(is_inside);
+        let positions: Vec<Value> = (0..*vectors).map(|n| ahead(b, first, n * THREADS * width)).collect();
+        self.write(b, params, &start, &positions, width)?;
+        b.jump(done, &[]);
+        b.end();
+
+        // Only threads of the last block get here.
+        let (mut outcome, one) = (Some(()), addressing.index(b, 1));
+        if vectors * width > 1 {
+            let step = addressing.index(b, THREADS * width);
+            b.count(first, len, step, |b, vector| {
+                let end = ahead(b, vector, width);
+                let end = b.binary(Binary::Min, end, len);
+                b.count(vector, end, one, |b, position| {
+                    outcome = self.write(b, params, &start, &[position], 1)
+                });
+            });
+        }
+        b.end();
+        outcome
+    }
+}
+
+impl Elementwise {
+    /// Computes and stores `count` neighbours from each of `positions`.
+    fn write(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        start: &Cursor,
+        positions: &[Value],
+        count: usize,
+    ) -> Option<()> {
+        let cursors: Vec<Cursor> =
+            positions.iter().map(|&position| self.addressing.seek(b, params, start, 0, position)).collect();
+        let results = self.program.at(b, params, &self.addressing, &cursors, count)?;
+        for (cursor, elements) in cursors.iter().zip(results.chunks(count)) {
+            self.addressing.store(b, params, cursor, self.addressing.operand_count() - 1, elements);
+        }
+        Some(())
+    }
+}

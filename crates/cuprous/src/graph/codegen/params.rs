@@ -1,0 +1,153 @@
+//! A generated kernel's parameters. The generator asks for each by what it means, and a launch fills
+//! them in from the same list, so the two cannot disagree.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use cuprous_compiler::build::Builder;
+use cuprous_compiler::ir::{Type, Value};
+use smallvec::SmallVec;
+
+use super::space::Space;
+use super::{Job, THREADS};
+use crate::device::{Executable, KernelCache, LaunchShape, Mode, Touch};
+use crate::{Error, ErrorKind, Result};
+
+/// Operands and spaces are named by their positions in the launch's lists.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Param {
+    Start {
+        operand: usize,
+    },
+    Word(usize),
+    /// The number of positions in the space.
+    Total {
+        space: usize,
+    },
+    Len {
+        space: usize,
+        axis: usize,
+    },
+    /// With the shift, divides by the axis's length.
+    Multiplier {
+        space: usize,
+        axis: usize,
+    },
+    Shift {
+        space: usize,
+        axis: usize,
+    },
+    Stride {
+        space: usize,
+        axis: usize,
+        operand: usize,
+    },
+    /// A number that only one kind of kernel has.
+    Extra(usize),
+}
+
+/// The parameters that a generator has asked for.
+#[derive(Default)]
+pub(super) struct Params(Vec<(Param, Value)>);
+
+impl Params {
+    pub(super) fn get(&mut self, b: &mut Builder, param: Param, ty: Type) -> Value {
+        if let Some(&(_, value)) = self.0.iter().find(|(known, _)| *known == param) {
+            return value;
+        }
+        self.0.push((param, b.param(ty)));
+        self.0[self.0.len() - 1].1
+    }
+}
+
+/// Everything that a kind of kernel is generated from.
+pub(super) trait Specification: Hash + Eq + Clone {
+    fn name(&self) -> String;
+    /// `None` is a fault of ours.
+    fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()>;
+}
+
+pub(super) type Cache<S> = KernelCache<S, Arc<(Arc<Executable>, Vec<Param>)>>;
+
+/// The sizes of one launch.
+pub(super) struct Sizes<'a> {
+    pub(super) blocks: [usize; 2],
+    pub(super) spaces: &'a [&'a Space],
+    pub(super) extras: &'a [usize],
+    /// What it does to the operands that follow the program's inputs, and how many they are.
+    pub(super) outputs: (Mode, usize),
+}
+
+/// Launches the kernel for `specification`, which a schedule made from `job` and `sizes`.
+pub(super) fn launch<S: Specification>(
+    cache: &Cache<S>,
+    specification: &S,
+    job: &Job,
+    sizes: &Sizes,
+) -> Result<()> {
+    let compiled = cache.get(job.device, specification, || {
+        let (mut b, mut params) =
+            (Builder::new(specification.name(), [THREADS as u32, 1, 1]), Params::default());
+        specification.generate(&mut b, &mut params).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Compile,
+                format!("internal error in cuprous: cannot generate `{}`", specification.name()),
+            )
+        })?;
+        Ok(Arc::new((
+            Executable::compile(job.device, b.finish())?,
+            params.0.into_iter().map(|(param, _)| param).collect(),
+        )))
+    })?;
+    let (executable, params) = &*compiled;
+    let args: SmallVec<[u64; 24]> = params.iter().map(|&param| word(param, job, sizes)).collect();
+
+    let (mode, first_output) = (sizes.outputs.0, job.operands.len() - sizes.outputs.1);
+    let touches = job.operands.iter().enumerate().filter_map(|(n, operand)| {
+        Some(Touch { buffer: operand.buffer?, mode: if n < first_output { Mode::Read } else { mode } })
+    });
+    let touches: SmallVec<[Touch; 6]> = touches.collect();
+    // The outputs fit in memory, so the blocks that write them fit in a grid.
+    let shape = LaunchShape { blocks: [sizes.blocks[0] as u32, sizes.blocks[1] as u32, 1], shared_bytes: 0 };
+    // SAFETY: generators touch only the positions of their spaces, at the strides of geometries that stay
+    // inside their buffers, and with no more alignment than the specification found.
+    unsafe { executable.launch(job.device, shape, &args, &touches) }
+}
+
+fn word(param: Param, job: &Job, Sizes { spaces, extras, .. }: &Sizes) -> u64 {
+    match param {
+        Param::Start { operand } => job.operands[operand].start(),
+        Param::Word(n) => job.words[n],
+        Param::Total { space } => spaces[space].len() as u64,
+        Param::Len { space, axis } => spaces[space].lens[axis] as u64,
+        Param::Multiplier { space, axis } => divider(spaces[space].lens[axis]).0,
+        Param::Shift { space, axis } => divider(spaces[space].lens[axis]).1.into(),
+        Param::Stride { space, axis, operand } => spaces[space].strides[operand][axis] as u64,
+        Param::Extra(n) => extras[n] as u64,
+    }
+}
+
+/// `m` and `s` such that `n / divisor == (mul_high(n, m) + n) >> s` for all `n` below 2^31.
+fn divider(divisor: usize) -> (u64, u32) {
+    let divisor = divisor.max(1) as u64;
+    let power = divisor.next_power_of_two();
+    (((power - divisor) << 32) / divisor + 1, power.trailing_zeros())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_divider_is_exact_at_the_edges() {
+        let top = (1u64 << 31) - 1;
+        for divisor in [1, 2, 3, 7, 10, 641, 65_535, 65_537, (1 << 30) - 1, (1 << 30) + 1, top] {
+            let (multiplier, shift) = divider(divisor as usize);
+            assert!(multiplier < 1 << 32);
+            let last_multiple = top / divisor * divisor;
+            for n in [0, divisor - 1, divisor, last_multiple - 1, last_multiple, top] {
+                assert_eq!((((n * multiplier) >> 32) + n) >> shift, n / divisor, "{n} / {divisor}");
+            }
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! Host values on their way into a kernel, and the launch that takes them there.
+//!
+//! Arguments are flattened into tokens, which give their structure and are part of the cache's key,
+//! and words, which are passed as parameters. So a new value never recompiles.
+
+use std::sync::Arc;
+
+use cuprous_compiler::build::{Builder, Layout};
+use cuprous_compiler::ir::{Access, Type, Value};
+use cuprous_compiler::trace::{Datum, Kind, Tracer, Variant};
+use smallvec::SmallVec;
+
+use crate::array::Storage;
+use crate::device::{Buffer, Executable, KernelCache, Mode, Touch};
+use crate::element::for_each_word;
+use crate::twin::{Composite, Entry, trace};
+use crate::{Device, Element, Error, ErrorKind, Grid, Launch, Result, Stored, StoredMut};
+
+/// A value that can be a kernel's argument, or a constant in device code.
+#[diagnostic::on_unimplemented(
+    message = "a value of type `{Self}` cannot be brought into device code",
+    note = "elements, tuples, `Option`, `NdRef`, `NdMut` and `#[device]` types made of these can"
+)]
+pub trait Argument {
+    /// Appends itself.
+    fn describe<'host>(&'host self, to: &mut Arguments<'host>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Argument for T {
+    fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
+        to.tokens.push(Token::Element(T::LAYOUT));
+        for_each_word(self, |word| to.words.push(word));
+    }
+}
+
+impl<T: Argument> Argument for Option<T> {
+    fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
+        to.variant::<Self>(if self.is_some() { "Some" } else { "None" });
+        to.record(if self.is_some() { &["0"] } else { &[] });
+        self.iter().for_each(|inner| inner.describe(to));
+    }
+}
+
+macro_rules! tuples {
+    ($(($($T:ident $n:tt)*))*) => { $(
+        impl<$($T: Argument),*> Argument for ($($T,)*) {
+            fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
+                to.record(&[$(stringify!($n)),*]);
+                $(self.$n.describe(to);)*
+            }
+        }
+    )* };
+}
+
+tuples!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5));
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Token {
+    /// Takes a word for each scalar.
+    Element(&'static Layout),
+    /// Takes an address and a length.
+    Slice(&'static Layout, Access),
+    /// Takes an address, then that many lengths and that many strides.
+    Strided(&'static Layout, Access, usize),
+    /// Its fields follow.
+    Record(&'static [&'static str]),
+    /// Its record follows.
+    Variant(Variant),
+}
+
+type Tokens = SmallVec<[Token; 8]>;
+
+/// Gives the IR value of a scalar, from its type and its bits.
+type Realise<'a> = &'a mut dyn FnMut(&mut Builder, Type, u64) -> Value;
+
+/// The arguments of one launch.
+#[derive(Default)]
+pub struct Arguments<'host> {
+    tokens: Tokens,
+    words: SmallVec<[u64; 24]>,
+    touches: SmallVec<[Touch<'host>; 8]>,
+    /// Why the first argument that does not suit its parameter does not.
+    misfit: Option<String>,
+}
+
+impl<'host> Arguments<'host> {
+    /// Passes a value.
+    pub fn value(&mut self, value: &'host impl Argument) {
+        value.describe(self);
+    }
+
+    /// Opens a struct with these fields.
+    pub fn record(&mut self, names: &'static [&'static str]) {
+        self.tokens.push(Token::Record(names));
+    }
+
+    /// Opens a variant of the enum `T`.
+    pub fn variant<T: Composite>(&mut self, name: &'static str) {
+        self.tokens.push(Token::Variant(Variant { name, family: T::VARIANTS }));
+    }
+
+    /// Passes an array to the `&[T]` parameter `name`.
+    pub fn slice<T: Element>(&mut self, name: &str, array: &'host impl Stored<T>) {
+        self.push_slice(name, array.storage(), T::LAYOUT, Mode::Read);
+    }
+
+    /// Passes an array to the `&mut [T]` or `&[Atomic<T>]` parameter `name`.
+    pub fn slice_mut<T: Element>(&mut self, name: &str, array: &'host mut impl StoredMut<T>) {
+        self.push_slice(name, (*array).storage(), T::LAYOUT, Mode::Write);
+    }
+
+    /// Passes an array to the `NdRef` parameter `name`.
+    pub fn strided<T: Element, const N: usize>(&mut self, name: &str, array: &'host impl Stored<T>) {
+        self.push_view(name, array.storage(), T::LAYOUT, Mode::Read, N);
+    }
+
+    /// Passes an array to the `NdMut` or atomic `NdRef` parameter `name`.
+    pub fn strided_mut<T: Element, const N: usize>(
+        &mut self,
+        name: &str,
+        array: &'host mut impl StoredMut<T>,
+    ) {
+        self.push_view(name, (*array).storage(), T::LAYOUT, Mode::Write, N);
+    }
+
+    fn push_slice(
+        &mut self,
+        name: &str,
+        Storage { buffer, geometry }: Storage<'host, '_>,
+        element: &'static Layout,
+        mode: Mode,
+    ) {
+        if !geometry.is_contiguous() {
+            let (shape, strides) = (&geometry.shape, &geometry.strides);
+            self.misfit.get_or_insert(format!(
+                "`{name}` is a slice, but its argument is not contiguous (shape {shape:?}, strides {strides:?}): \
+                 copy it with `.eval()?`, or take an `NdRef` or `NdMut`"
+            ));
+        }
+        let access = self.push_memory(buffer, geometry.offset * element.bytes, mode);
+        self.tokens.push(Token::Slice(element, access));
+        self.words.push(geometry.len() as u64);
+    }
+
+    fn push_view(
+        &mut self,
+        name: &str,
+        Storage { buffer, geometry }: Storage<'host, '_>,
+        element: &'static Layout,
+        mode: Mode,
+        rank: usize,
+    ) {
+        if geometry.shape.len() != rank {
+            self.misfit.get_or_insert(format!(
+                "`{name}` has {rank} axes, but its argument has shape {:?}",
+                geometry.shape
+            ));
+        }
+        self.push_strided(buffer, element, mode, geometry.offset, &geometry.shape, &geometry.strides);
+    }
+
+    pub(super) fn push_strided(
+        &mut self,
+        buffer: &'host Buffer,
+        element: &'static Layout,
+        mode: Mode,
+        offset: usize,
+        shape: &[usize],
+        strides: &[isize],
+    ) {
+        let access = self.push_memory(buffer, offset * element.bytes, mode);
+        self.tokens.push(Token::Strided(element, access, shape.len()));
+        self.words
+            .extend(shape.iter().map(|&len| len as u64).chain(strides.iter().map(|&stride| stride as u64)));
+    }
+
+    fn push_memory(&mut self, buffer: &'host Buffer, offset: usize, mode: Mode) -> Access {
+        self.touches.push(Touch { buffer, mode });
+        self.words.push(buffer.address() + offset as u64);
+        if mode == Mode::Read { Access::ReadOnly } else { Access::Plain }
+    }
+
+    /// The datum of each argument.
+    pub(crate) fn data(&self, t: &mut Tracer, realise: Realise) -> Vec<Datum> {
+        let mut reader = Reader { tokens: self.tokens.iter(), words: self.words.iter(), realise };
+        std::iter::from_fn(|| reader.datum(t)).collect()
+    }
+
+    /// Launches the kernel whose twin is `entry`, compiling it if this is the first time.
+    #[track_caller]
+    pub fn launch(self, name: &str, entry: Entry, grid: impl Launch) -> Result<()> {
+        let (grid, queue) = grid.parts();
+        self.launch_on(name, entry, grid, queue)
+    }
+
+    #[track_caller]
+    fn launch_on(&self, name: &str, entry: Entry, grid: Grid, queue: Option<&Device>) -> Result<()> {
+        /// Twins with the same code may share an address, so the name and the tokens matter too.
+        #[derive(Clone, PartialEq, Eq, Hash)]
+        struct Key {
+            entry: usize,
+            name: usize,
+            threads: [u32; 3],
+            tokens: Tokens,
+        }
+        static CACHE: KernelCache<Key, Arc<Executable>> = KernelCache::new();
+
+        let device = match self.device(queue) {
+            Ok(device) => device,
+            Err(cause) => {
+                return Err(Error::mismatch(format_args!("cannot launch kernel `{name}`: {cause}")));
+            }
+        };
+        let (threads, shape) = grid.checked(name)?;
+        let key =
+            Key { entry: entry as usize, name: name.as_ptr().addr(), threads, tokens: self.tokens.clone() };
+        let executable = CACHE.get(device, &key, || {
+            let mut b = Builder::new(name, threads);
+            trace(&mut b, entry, |t| self.data(t, &mut |b, ty, _| b.param(ty))).map_err(|refusal| {
+                Error::new(ErrorKind::Compile, format!("cannot compile kernel `{name}`: {refusal}"))
+            })?;
+            Executable::compile(device, b.finish())
+        })?;
+        // SAFETY: the parameters were declared from the same tokens as the words, each address comes with
+        // the true extent of its view, and the tracer checks every index against that.
+        unsafe { executable.launch(device, shape, &self.words, &self.touches) }
+    }
+
+    /// The queue to launch on, if the arguments are all right.
+    fn device<'a>(&'a self, queue: Option<&'a Device>) -> Result<&'a Device, String> {
+        let mut homes = self.touches.iter().map(|touch| touch.buffer.device());
+        let device = queue
+            .or_else(|| homes.next())
+            .ok_or("it has no array to take a device from, so name one with `grid.on(&dev)`")?;
+        match homes.find(|home| !home.shares_memory_with(device)) {
+            Some(other) => Err(format!("it would run on {device}, but an argument is on {other}")),
+            None => self.misfit.clone().map_or(Ok(device), Err),
+        }
+    }
+}
+
+struct Reader<'a, 'r> {
+    tokens: std::slice::Iter<'a, Token>,
+    words: std::slice::Iter<'a, u64>,
+    realise: Realise<'r>,
+}
+
+impl Reader<'_, '_> {
+    fn scalar(&mut self, t: &mut Tracer, ty: Type) -> Option<Value> {
+        self.words.next().map(|&bits| (self.realise)(&mut t.b, ty, bits))
+    }
+
+    fn datum(&mut self, t: &mut Tracer) -> Option<Datum> {
+        match *self.tokens.next()? {
+            Token::Element(layout) => Datum::from_leaves(
+                layout,
+                &mut layout.leaves().iter().map_while(|leaf| self.scalar(t, leaf.ty)),
+            ),
+            Token::Slice(layout, access) => {
+                let (start, len) = (self.scalar(t, Type::GlobalPtr)?, self.scalar(t, Type::U64)?);
+                Some(t.memory(layout, access, start, Some(len)).into())
+            }
+            Token::Strided(layout, access, rank) => {
+                let start = self.scalar(t, Type::GlobalPtr)?;
+                let first = t.memory(layout, access, start, None).into();
+                let mut words =
+                    || (0..rank).map(|_| self.scalar(t, Type::U64).map(Datum::from)).collect::<Option<_>>();
+                let fields = [
+                    ("first", first),
+                    ("shape", Datum::Array(words()?)),
+                    ("strides", Datum::Array(words()?)),
+                ];
+                Some(Datum::record(Kind::Strided, fields))
+            }
+            Token::Record(names) => {
+                let fields =
+                    names.iter().map(|&name| Some((name, self.datum(t)?))).collect::<Option<Vec<_>>>()?;
+                Some(Datum::record(Kind::Plain, fields))
+            }
+            Token::Variant(variant) => self.datum(t).and_then(|payload| t.variant(variant, payload)),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Views of any strides, inside kernels.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use cuprous_compiler::trace::{Datum, Tracer};
+use cuprous_macros::library;
+
+use super::arguments::{Argument, Arguments};
+use super::outside_kernel;
+use crate::array::{Geometry, Storage, dims};
+use crate::device::{Buffer, Mode};
+use crate::{Atomic, Element, Number, Result};
+
+/// The parts of a view, with its rank in the type so that it is `Copy`.
+#[derive(Clone, Copy)]
+struct Parts<'a, const N: usize> {
+    buffer: &'a Buffer,
+    offset: usize,
+    shape: [usize; N],
+    strides: [isize; N],
+}
+
+impl<'a, const N: usize> Parts<'a, N> {
+    #[track_caller]
+    fn of(storage: Storage<'a, '_>) -> Result<Self> {
+        let Geometry { offset, strides, .. } = storage.geometry;
+        let shape = dims(&storage.geometry.shape)?;
+        Ok(Self {
+            buffer: storage.buffer,
+            offset: *offset,
+            shape,
+            strides: std::array::from_fn(|axis| strides[axis]),
+        })
+    }
+
+    fn describe<T: Element>(&self, to: &mut Arguments<'a>, mode: Mode) {
+        to.push_strided(self.buffer, T::LAYOUT, mode, self.offset, &self.shape, &self.strides);
+    }
+}
+
+/// A view of rank `N` that a kernel reads as `u[[i, j]]`, with every index checked.
+///
+/// For such a parameter the host passes `&array` or `&view`. For a field of a `#[device]` struct, it
+/// calls [`nd`](crate::Array::nd). Indexing panics outside a kernel.
+pub struct NdRef<'a, T, const N: usize>(Parts<'a, N>, PhantomData<&'a T>);
+
+/// As [`NdRef`], but the kernel can write it too. The host passes `&mut array`, or calls
+/// [`nd_mut`](crate::Array::nd_mut).
+pub struct NdMut<'a, T, const N: usize>(Parts<'a, N>, PhantomData<&'a mut T>);
+
+impl<T, const N: usize> Copy for NdRef<'_, T, N> {}
+
+impl<T, const N: usize> Clone for NdRef<'_, T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+macro_rules! strided {
+    ($($name:ident)*) => { $(
+        impl<'a, T, const N: usize> $name<'a, T, N> {
+            #[track_caller]
+            pub(crate) fn new(storage: Storage<'a, '_>) -> Result<Self> {
+                Ok(Self(Parts::of(storage)?, PhantomData))
+            }
+        }
+
+        #[library]
+        impl<T, const N: usize> $name<'_, T, N> {
+            /// The length of each axis.
+            #[intrinsic(shape)]
+            pub fn shape(&self) -> [usize; N] {
+                self.0.shape
+            }
+        }
+
+        impl<T, const N: usize> Index<[usize; N]> for $name<'_, T, N> {
+            type Output = T;
+            fn index(&self, _: [usize; N]) -> &T {
+                outside_kernel()
+            }
+        }
+    )* };
+}
+
+strided!(NdRef NdMut);
+
+impl<T, const N: usize> IndexMut<[usize; N]> for NdMut<'_, T, N> {
+    fn index_mut(&mut self, _: [usize; N]) -> &mut T {
+        outside_kernel()
+    }
+}
+
+fn shape(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+    t.field(&args[0].referent()?, "shape").and_then(|shape| t.load(&shape))
+}
+
+impl<T: Element, const N: usize> Argument for NdRef<'_, T, N> {
+    fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
+        self.0.describe::<T>(to, Mode::Read);
+    }
+}
+
+impl<T: Number, const N: usize> Argument for NdRef<'_, Atomic<T>, N> {
+    fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
+        self.0.describe::<T>(to, Mode::Write);
+    }
+}
+
+impl<T: Element, const N: usize> Argument for NdMut<'_, T, N> {
+    fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
+        self.0.describe::<T>(to, Mode::Write);
+    }
+}

@@ -1,0 +1,146 @@
+//! Calls between twins. Every call is inlined.
+
+use std::any::{type_name, type_name_of_val};
+use std::marker::PhantomData;
+
+use cuprous_compiler::trace::{Datum, Tracer};
+
+use super::handle::{Place, Val, depth, follow, hole, never};
+use super::session::{Id, effect, step, with};
+
+/// A twin without its types: it takes its arguments and gives its result.
+pub type Entry = fn(&[Id]) -> Id;
+
+/// The linker may merge twins that differ only in their types, so meeting one twice is not yet recursion.
+const MAX_REENTRIES: usize = 16;
+
+/// A twin, as a type.
+pub trait Build {
+    /// The name of its first parameter's type.
+    fn receiver() -> &'static str;
+    /// Runs it.
+    fn build(args: &[Id]) -> Id;
+}
+
+/// What a sibling returns: the twin `B`, and the function's result type.
+pub struct Twin<R, B>(PhantomData<(*mut R, B)>);
+
+impl<R, B: Build> Twin<R, B> {
+    /// The twin without its types.
+    pub fn entry(self) -> Entry {
+        B::build
+    }
+}
+
+/// A list of handles, nested as `(first, rest)`.
+pub trait Handles {
+    /// The name of the first one's type.
+    fn first() -> &'static str;
+    /// The handles of `ids`.
+    fn of(ids: &[Id]) -> Self;
+}
+
+impl Handles for () {
+    fn first() -> &'static str {
+        ""
+    }
+    fn of(_: &[Id]) {}
+}
+
+impl<T, Rest: Handles> Handles for (Val<T>, Rest) {
+    fn first() -> &'static str {
+        type_name::<T>()
+    }
+    fn of(ids: &[Id]) -> Self {
+        (hole().with(ids[0]), Rest::of(&ids[1..]))
+    }
+}
+
+/// The closure `F`, which takes the handles `H`. Only [`twin`] names this type.
+pub struct Closure<H, R, F>(PhantomData<(H, R, F)>);
+
+impl<H: Handles, R, F: Copy + Fn(H) -> Val<R>> Build for Closure<H, R, F> {
+    fn receiver() -> &'static str {
+        H::first()
+    }
+
+    fn build(args: &[Id]) -> Id {
+        const { assert!(size_of::<F>() == 0, "a twin captures nothing") };
+        // SAFETY: the macros pass only closures that capture nothing, which have no state to be invalid.
+        let closure: F = unsafe { std::mem::zeroed() };
+        closure(H::of(args)).id
+    }
+}
+
+/// Makes a closure the twin of a function whose parameters have the types of `H`.
+pub fn twin<H: Handles, R, F: Copy + Fn(H) -> Val<R>>(_: H, _: F) -> Twin<R, Closure<H, R, F>> {
+    Twin(PhantomData)
+}
+
+/// Runs the twin that a witness found.
+pub fn call<R, B: Build>(_: Val<Twin<R, B>>, args: &[Id]) -> Val<R> {
+    hole().with(enter(B::build, args))
+}
+
+pub(super) fn enter(entry: Entry, args: &[Id]) -> Id {
+    let caller = with(|session| {
+        if session.calls.iter().filter(|&&open| std::ptr::fn_addr_eq(open, entry)).count() == MAX_REENTRIES {
+            session.tracer.refuse::<()>("device code cannot recurse, so use a loop instead of the call");
+        }
+        session.tracer.is_live().then(|| {
+            session.calls.push(entry);
+            session.tracer.b.source()
+        })
+    });
+    let Some(Some(caller)) = caller else { return Id::NOTHING };
+    let result = entry(args);
+    with(|session| {
+        session.calls.pop();
+        session.tracer.b.set_source(caller);
+    });
+    result
+}
+
+/// The receiver in `place`, borrowed or dereferenced to suit the method that a witness found.
+pub fn receiver<R, B: Build, T: ?Sized>(_: Val<Twin<R, B>>, place: Place<T>) -> Id {
+    follow(place.id, (depth(type_name::<T>()) + 1).saturating_sub(depth(B::receiver())))
+}
+
+/// For witnesses: the result of the function.
+pub fn fake_result<R, B>(_: Val<Twin<R, B>>) -> R {
+    never()
+}
+
+/// The twin of a function that the tracer implements.
+pub fn intrinsic<R>(args: &[Id], operation: fn(&mut Tracer, &[Datum]) -> Option<Datum>) -> Val<R> {
+    hole().with(apply(args, operation))
+}
+
+fn apply(args: &[Id], operation: fn(&mut Tracer, &[Datum]) -> Option<Datum>) -> Id {
+    step(|t, data| operation(t, &data.all(args)?))
+}
+
+/// The type that shares its name with a `#[device]` function, and holds its sibling.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be called from device code",
+    label = "has no device version",
+    note = "if the function is yours, put `#[device]` on it"
+)]
+pub trait Callee {
+    /// The type itself. Going through the trait leaves one clear error where there is no such type.
+    type Twins;
+}
+
+/// What a function's name means as a type, if it has no twin.
+pub enum NoTwin {}
+
+/// Refuses a call in which an unmarked function hides a marked one, but not its type.
+pub fn check_callee<Twins, F>(function: &F) {
+    compare_names(type_name::<Twins>(), type_name_of_val(function));
+}
+
+fn compare_names(twins: &str, function: &str) {
+    if !function.strip_prefix(twins).is_some_and(|rest| rest.is_empty() || rest.starts_with('<')) {
+        effect(|t, _| t.refuse(format!("`{function}` needs `#[device]`: it hides `{twins}` in the call")));
+    }
+}

@@ -1,0 +1,92 @@
+//! Control flow, patterns and panics.
+
+use std::panic::Location;
+
+use cuprous_compiler::ir::{Label, MAX_FAILURE_VALUES};
+use cuprous_compiler::trace::{End, Pattern};
+
+use super::handle::{Place, Val, nowhere};
+use super::markers::{Iterable, Shown};
+use super::session::{Id, effect, step, with};
+
+/// Blames what follows on the caller's line.
+#[track_caller]
+pub fn at() {
+    let location = Location::caller();
+    with(|session| session.tracer.b.locate(location.into()));
+}
+
+/// Opens a block that [`jump`] can leave.
+pub fn begin_block() -> Label {
+    with(|session| session.tracer.b.begin_block()).unwrap_or(Label::new(0))
+}
+
+/// Closes a block.
+pub fn end() {
+    with(|session| session.tracer.b.end());
+}
+
+/// Opens a loop.
+pub fn begin_loop() {
+    with(|session| session.tracer.begin_loop());
+}
+
+/// Closes a loop, unless its body must be traced again.
+pub fn end_loop() -> bool {
+    with(|session| session.tracer.end_loop()).unwrap_or(true)
+}
+
+/// Leaves a block.
+pub fn jump(label: Label) {
+    with(|session| session.tracer.b.jump(label, &[]));
+}
+
+/// Leaves a block unless `condition` holds.
+pub fn continue_if(condition: Val<bool>, otherwise: Label) {
+    effect(|t, data| {
+        t.scalar(data.get(condition.id)?).and_then(|condition| t.continue_if(condition, otherwise))
+    });
+}
+
+/// Binds the pattern's variables, or leaves the block `otherwise`.
+pub fn matches(place: Id, pattern: &Pattern<Id>, otherwise: Option<Label>) {
+    effect(|t, data| t.match_pattern(&data.place(place)?, pattern, otherwise, &|id| data.get(id).cloned()));
+}
+
+/// The variable that a `for` loop takes its items from.
+pub fn iterate<I: Iterable + IntoIterator>(source: Val<I>) -> Place<I::IntoIter> {
+    nowhere().with(iterator(source.id))
+}
+
+fn iterator(source: Id) -> Id {
+    step(|t, data| t.iterate(data.get(source)?).and_then(|iterator| t.variable(&iterator)))
+}
+
+impl<I: Iterator> Place<I> {
+    /// A variable with the next item, or else a jump to `exhausted`.
+    pub fn next(self, exhausted: Label) -> Place<I::Item> {
+        nowhere().with(next(self.id, exhausted))
+    }
+}
+
+fn next(iterator: Id, exhausted: Label) -> Id {
+    step(|t, data| t.next(&data.place(iterator)?, End::Front, exhausted).and_then(|item| t.variable(&item)))
+}
+
+/// A value for a message.
+pub fn shown<T: Shown>(value: Val<T>) -> Id {
+    value.id
+}
+
+/// Panics. `values` go between the `pieces` of the message.
+pub fn fail(pieces: &[&str], values: &[Id]) {
+    effect(|t, data| {
+        if values.len() > MAX_FAILURE_VALUES {
+            return t
+                .refuse(format!("a message can show {MAX_FAILURE_VALUES} values, not the {}", values.len()));
+        }
+        let values = values.iter().map(|&id| t.scalar(data.get(id)?)).collect::<Option<Vec<_>>>()?;
+        t.b.fail(pieces, &values);
+        Some(())
+    });
+}

@@ -1,0 +1,35 @@
+//! What the macros' output calls. **Not public API: any release may change it.**
+//!
+//! A twin holds typed handles to the data of the thread's current [`Tracer`]. rustc is slow on twins,
+//! so the generic functions here only pass handles on to functions that are not generic.
+
+mod call;
+mod control;
+mod data;
+mod handle;
+mod markers;
+pub mod methods;
+pub mod op;
+mod session;
+
+pub use call::{
+    Build, Callee, Entry, NoTwin, Twin, call, check_callee, fake_result, intrinsic, receiver, twin,
+};
+pub use control::{
+    at, begin_block, begin_loop, continue_if, end, end_loop, fail, iterate, jump, matches, shown,
+};
+pub use cuprous_compiler::build::{Field, Layout, Shape};
+pub use cuprous_compiler::trace::{Bound, Pattern};
+pub use data::{
+    array, cast, constant, construct, deref, fake_array, field, index, range, repeat, tuple, unit,
+};
+pub use handle::{Place, Val, declare, hole, local, never, nowhere, type_of};
+pub use markers::{Composite, DeviceTypesCannotImplementDeref, DeviceTypesCannotImplementDrop, Primitive};
+pub use op::{Op, Operand, operate, update};
+pub(crate) use session::trace;
+
+pub use crate::element::{Described, layout_of};
+pub use crate::kernel::arguments::{Argument, Arguments};
+
+#[cfg(doc)]
+use cuprous_compiler::trace::Tracer;

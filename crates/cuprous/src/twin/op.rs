@@ -1,0 +1,106 @@
+//! Operators: a marker type for each, and the choice between the tracer's own and a user's.
+
+use cuprous_compiler::ir::{Binary, Compare, Unary};
+use cuprous_compiler::trace::Operator;
+
+use super::call::{Entry, enter};
+use super::handle::{Place, Val, follow, store};
+use super::markers::Primitive;
+use super::session::{Id, step};
+
+/// A type that can be an operand.
+///
+/// Bounds go on `Same`, which stays unknown until the type itself is settled. So they can refuse the
+/// type that rustc gives a literal, but never choose another.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no operators in device code",
+    note = "if the type is yours, put `#[device]` on it and on its operators' impls"
+)]
+pub trait Operand {
+    /// The type itself.
+    type Same: ?Sized;
+}
+
+/// The operator `K`, with `B` on the right.
+#[diagnostic::on_unimplemented(
+    message = "this operator on `{Self}` and `{B}` has no device version",
+    note = "if its impl is yours, put `#[device]` on it"
+)]
+pub trait Op<K, B: ?Sized>: Operand<Same = Self> {
+    /// The twin of the user's impl.
+    fn overload() -> Option<Entry>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<K, A: Primitive, B: Primitive> Op<K, B> for A {
+    fn overload() -> Option<Entry> {
+        None
+    }
+}
+
+/// The marker of an operator.
+pub trait Marker {
+    /// What the tracer does for it.
+    const OPERATOR: Operator;
+}
+
+macro_rules! markers {
+    ($($($name:ident)+ = $kind:ident($op:expr);)*) => { $($(
+        #[doc = concat!("The marker of `", stringify!($name), "`.")]
+        pub struct $name;
+
+        impl Marker for $name {
+            const OPERATOR: Operator = Operator::$kind($op);
+        }
+    )+)* };
+}
+
+markers! {
+    Neg = Unary(Unary::Neg);
+    Not = Unary(Unary::Not);
+    Add AddAssign = Binary(Binary::Add);
+    Sub SubAssign = Binary(Binary::Sub);
+    Mul MulAssign = Binary(Binary::Mul);
+    Div DivAssign = Binary(Binary::Div);
+    Rem RemAssign = Binary(Binary::Rem);
+    BitAnd BitAndAssign = Binary(Binary::And);
+    BitOr BitOrAssign = Binary(Binary::Or);
+    BitXor BitXorAssign = Binary(Binary::Xor);
+    Shl ShlAssign = Binary(Binary::Shl);
+    Shr ShrAssign = Binary(Binary::Shr);
+    Eq = Compare(Compare::Eq);
+    Ne = Compare(Compare::Ne);
+    Lt = Compare(Compare::Lt);
+    Le = Compare(Compare::Le);
+    Gt = Mirrored(Compare::Lt);
+    Ge = Mirrored(Compare::Le);
+}
+
+/// `a op b`. A unary operator is given its operand twice.
+pub fn operate<K: Marker, A: Operand<Same: Op<K, B::Same>>, B: Operand>(_: K, a: Val<A>, b: Val<B>) -> Id {
+    apply(K::OPERATOR, A::Same::overload(), a.id, b.id)
+}
+
+/// `a op= b`.
+pub fn update<K: Marker, A: Operand<Same: Op<K, B::Same>>, B: Operand>(
+    _: K,
+    a: Place<A>,
+    b: Val<B>,
+) -> Val<()> {
+    assign(K::OPERATOR, A::Same::overload(), a.id, b.id);
+    super::unit()
+}
+
+fn apply(operator: Operator, overload: Option<Entry>, a: Id, b: Id) -> Id {
+    match overload {
+        Some(entry) => enter(entry, &[a, b]),
+        None => step(|t, data| t.operate(operator, data.get(a)?, data.get(b)?)),
+    }
+}
+
+fn assign(operator: Operator, overload: Option<Entry>, place: Id, b: Id) {
+    match overload {
+        Some(entry) => _ = enter(entry, &[place, b]),
+        None => store(place, apply(operator, None, follow(place, 1), b)),
+    }
+}

@@ -1,0 +1,473 @@
+//! Launching kernels: arguments, grids, and what threads do together.
+
+use cuprous::prelude::*;
+use cuprous::{Complex, ErrorKind, Result, f16};
+
+use crate::message;
+
+crate::cases! {
+    the_first_program,
+    slices_take_contiguous_views,
+    structs_reach_kernels_whole,
+    shared_memory_and_a_barrier_sum_weights,
+    strided_views_diffuse,
+    a_struct_holds_views,
+    every_coordinate_is_right,
+    bad_grids_are_refused,
+    dynamic_shared_memory_has_the_size_asked_for,
+    shared_buffers_swap_roles,
+    shuffles_and_votes,
+    one_warp_of_a_block_may_shuffle,
+    every_atomic_operation,
+    shared_atomics_count,
+    a_spin_lock_is_taken_by_every_thread,
+    queues_keep_shared_arrays_in_order,
+}
+
+#[kernel]
+fn saxpy<T: Float>(a: T, x: &[T], y: &mut [T]) {
+    let i = thread::global_x();
+    if i < y.len() {
+        y[i] += a * x[i];
+    }
+}
+
+fn the_first_program(dev: &Device) -> Result<()> {
+    let x = Array::from_slice(dev, [2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+    let mut y = Array::<f32>::ones(dev, [2, 2])?;
+    saxpy(Grid::cover(y.len()), 2.0, &x, &mut y)?;
+    assert_eq!(y.to_vec()?, [3.0, 5.0, 7.0, 9.0]);
+
+    let e = (&y - y.max_axis(keep(1))).exp();
+    let softmax = (&e / e.sum_axis(keep(1))).eval()?;
+    let low = 1.0 / (1.0 + 2f32.exp());
+    for (found, expected) in softmax.to_vec()?.into_iter().zip([low, 1.0 - low, low, 1.0 - low]) {
+        assert!((found - expected).abs() < 2e-7, "{found} is not {expected}");
+    }
+    Ok(())
+}
+
+fn slices_take_contiguous_views(dev: &Device) -> Result<()> {
+    let (x, mut y) = (Array::<f16>::arange(dev, 0..6)?, Array::<f16>::zeros(dev, 6)?);
+    saxpy(Grid::cover(3), f16::from_f32(0.5), &x.slice(s![3..])?, &mut y.slice_mut(s![1..4])?)?;
+    assert_eq!(y.cast::<f32>().to_vec()?, [0.0, 1.5, 2.0, 2.5, 0.0, 0.0]);
+
+    let refusal = message(saxpy(Grid::cover(3), f16::ONE, &x.slice(s![..;2])?, &mut y));
+    let expected = "cannot launch kernel `saxpy`: `x` is a slice, but its argument is not contiguous \
+        (shape [3], strides [2]): copy it with `.eval()?`, or take an `NdRef` or `NdMut`";
+    assert!(refusal.starts_with(expected) && refusal.contains(file!()), "{refusal}");
+    Ok(())
+}
+
+fn structs_reach_kernels_whole(dev: &Device) -> Result<()> {
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    #[repr(C)]
+    struct Padded(u8, f64, u16);
+
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    #[repr(C, align(16))]
+    struct Aligned<T> {
+        flag: bool,
+        parts: [T; 2],
+        z: Complex<f32>,
+    }
+
+    #[kernel]
+    fn echo(
+        before: u8,
+        a: Padded,
+        b: Aligned<i16>,
+        after: u8,
+        ends: &mut [u8],
+        p: &mut [Padded],
+        q: &mut [Aligned<i16>],
+    ) {
+        (ends[0], ends[1]) = (before, after);
+        p[1] = a;
+        q[1] = Aligned { z: b.z * b.z, ..b };
+    }
+
+    let (a, b) =
+        (Padded(200, -1.5, 60_000), Aligned { flag: true, parts: [-3, 4], z: Complex::new(1.0, 2.0) });
+    let (mut ends, mut p, mut q) = (Array::zeros(dev, 2)?, Array::zeros(dev, 2)?, Array::zeros(dev, 2)?);
+    echo(Grid::new(1, 1), 7, a, b, 9, &mut ends, &mut p, &mut q)?;
+    assert_eq!((ends.to_vec()?, p.to_vec()?), (vec![7, 9], vec![Padded(0, 0.0, 0), a]));
+    assert_eq!(q.slice(s![1])?.item()?, Aligned { z: Complex::new(-3.0, 4.0), ..b });
+    Ok(())
+}
+
+fn shared_memory_and_a_barrier_sum_weights(dev: &Device) -> Result<()> {
+    #[derive(Clone, Copy, Element)]
+    #[repr(C)]
+    struct Body {
+        pos: [f32; 3],
+        mass: f32,
+    }
+
+    #[device]
+    fn weight(b: Body, g: f32) -> f32 {
+        b.mass * g
+    }
+
+    #[kernel]
+    fn total_weight(bodies: &[Body], g: f32, out: &[Atomic<f32>]) {
+        let tile = block::shared::<f32, 256>();
+        let (t, i) = (thread::local_x(), thread::global_x());
+        tile[t] = if i < bodies.len() { weight(bodies[i], g) } else { 0.0 };
+        block::sync();
+        if t == 0 {
+            out[0].fetch_add(tile.iter().sum());
+        }
+    }
+
+    let bodies: Vec<Body> = (0..1000).map(|n| Body { pos: [-1.0; 3], mass: n as f32 }).collect();
+    let mut out = Array::zeros(dev, 1)?;
+    total_weight(Grid::cover(1000), &Array::from_slice(dev, 1000, &bodies)?, 2.0, &mut out)?;
+    assert_eq!(out.item()?, bodies.iter().map(|&body| weight(body, 2.0)).sum::<f32>());
+    Ok(())
+}
+
+fn strided_views_diffuse(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn diffuse(u: NdRef<f64, 2>, mut next: NdMut<f64, 2>, dt: f64) {
+        let [j, i] = [thread::global_x() + 1, thread::global_y() + 1];
+        let [rows, cols] = u.shape();
+        if i + 1 < rows && j + 1 < cols {
+            let around = u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]];
+            next[[i, j]] = u[[i, j]] + dt * (around - 4.0 * u[[i, j]]);
+        }
+    }
+
+    let field = Array::<f64>::arange(dev, 0..40 * 19)?.powi(2).reshape([40, 19]).eval()?;
+    let (u, mut next) = (field.t().flip(0)?, Array::zeros(dev, [19, 40])?);
+    diffuse(Grid::cover([40, 19]), &u, &mut next, 0.1)?;
+    let at = |i: isize, j: isize| u.slice(s![1 + i..18 + i, 1 + j..39 + j]);
+    let expected = at(0, 0)? + 0.1 * (at(-1, 0)? + at(1, 0)? + at(0, -1)? + at(0, 1)? - 4.0 * at(0, 0)?);
+    assert_eq!(next.slice(s![1..-1, 1..-1])?.to_vec()?, expected.to_vec()?);
+
+    let refusal = message(diffuse(Grid::cover(1), &field.reshaped(REST)?, &mut next, 0.1));
+    assert!(refusal.contains("`u` has 2 axes, but its argument has shape [760]"), "{refusal}");
+    Ok(())
+}
+
+fn a_struct_holds_views(dev: &Device) -> Result<()> {
+    #[device]
+    struct Particles<'a> {
+        pos: NdMut<'a, f32, 2>,
+        vel: NdRef<'a, f32, 2>,
+        moved: NdRef<'a, Atomic<u32>, 0>,
+        dt: f32,
+    }
+
+    #[kernel]
+    fn advance(mut p: Particles) {
+        let i = thread::global_x();
+        for k in 0..2 {
+            p.pos[[i, k]] += p.dt * p.vel[[i, k]];
+        }
+        p.moved[[]].fetch_add(1);
+    }
+
+    let (mut pos, mut moved) = (Array::ones(dev, [2, 2])?, Array::zeros(dev, [])?);
+    let vel = Array::<f32>::arange(dev, 0..6)?;
+    let vel = vel.reshaped([2, 3])?.slice(s![.., 1..])?.nd()?;
+    advance(Grid::new(1, 2), Particles { pos: pos.nd_mut()?, vel, moved: moved.nd_atomic()?, dt: 0.5 })?;
+    assert_eq!((pos.to_vec()?, moved.item()?), (vec![1.5, 2.0, 3.0, 3.5], 2));
+    Ok(())
+}
+
+fn every_coordinate_is_right(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn locate(mut out: NdMut<[[usize; 3]; 5], 3>) {
+        out[[thread::global_x(), thread::global_y(), thread::global_z()]] = [
+            [thread::local_x(), thread::local_y(), thread::local_z()],
+            [block::index_x(), block::index_y(), block::index_z()],
+            [block::size_x(), block::size_y(), block::size_z()],
+            [block::count_x(), block::count_y(), block::count_z()],
+            [thread::count_x(), thread::count_y(), thread::count_z()],
+        ];
+    }
+
+    let (blocks, threads, all) = ([2, 3, 4], [5, 1, 3], [10, 3, 12]);
+    let mut out = Array::zeros(dev, all)?;
+    locate(Grid::new(blocks, threads), &mut out)?;
+    for (n, found) in out.to_vec()?.into_iter().enumerate() {
+        let at = [n / 36, n / 12 % 3, n % 12];
+        assert_eq!(found, [[at[0] % 5, 0, at[2] % 3], [at[0] / 5, at[1], at[2] / 3], threads, blocks, all]);
+    }
+    Ok(())
+}
+
+fn bad_grids_are_refused(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn count_rows(rows: usize, total: &[Atomic<u64>]) {
+        if thread::global_x() == 0 && thread::global_y() < rows {
+            total[0].fetch_add(1);
+        }
+    }
+
+    #[kernel]
+    fn no_arrays(limit: i32) {
+        assert!(limit > 0);
+    }
+
+    let mut total = Array::zeros(dev, 1)?;
+    let mut refusal = |grid: Grid| {
+        message(count_rows(grid, 1, &mut total)).replace("cannot launch kernel `count_rows`: ", "")
+    };
+    assert_eq!(
+        refusal(Grid::new(1, [64, 32])),
+        "a block has 1 to 1024 threads, and 64 at most along z, not [64, 32, 1]"
+    );
+    assert_eq!(
+        refusal(Grid::new(1, 0)),
+        "a block has 1 to 1024 threads, and 64 at most along z, not [0, 1, 1]"
+    );
+    assert_eq!(
+        refusal(Grid::new([1, 70_000], 1)),
+        "a grid has [2147483647, 65535, 65535] blocks at most, not [1, 70000, 1]"
+    );
+    assert_eq!(refusal(Grid::cover([1, 1, 1, 1])), "a grid has 3 axes at most, not 4");
+    assert!(
+        refusal(Grid::new(1, 1).shared_bytes(1 << 20)).contains("asks for 1048576 bytes of shared memory")
+    );
+
+    count_rows(Grid::cover(0), 1, &mut total)?;
+    count_rows(Grid::cover([1, 600_000]), 600_000, &mut total)?;
+    assert_eq!(total.item()?, 600_000);
+
+    assert_eq!(no_arrays(Grid::new(1, 1), 1).map_err(|error| error.kind()), Err(ErrorKind::Mismatch));
+    no_arrays(Grid::new(1, 1).on(dev), 1)
+}
+
+fn dynamic_shared_memory_has_the_size_asked_for(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn reverse(x: &mut [u32]) {
+        let tile = block::dynamic_shared::<u32>();
+        for i in (thread::local_x()..tile.len()).step_by(block::size_x()) {
+            tile[i] = x[i];
+        }
+        block::sync();
+        for i in (thread::local_x()..tile.len()).step_by(block::size_x()) {
+            x[i] = tile[tile.len() - 1 - i];
+        }
+    }
+
+    for len in [1, 100, 12_000] {
+        let mut x = Array::<u32>::arange(dev, 0..len)?;
+        reverse(Grid::new(1, 64).shared_bytes(4 * len + 3), &mut x)?;
+        assert!(x.to_vec()?.into_iter().eq((0..len as u32).rev()));
+    }
+    Ok(())
+}
+
+fn shared_buffers_swap_roles(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn prefix_sums(x: &mut [i32]) {
+        let (mut from, mut to) = (block::shared::<i32, 128>(), block::shared::<i32, 128>());
+        let (t, mut distance) = (thread::local_x(), 1);
+        from[t] = x[t];
+        while distance < 128 {
+            block::sync();
+            to[t] = from[t] + if t >= distance { from[t - distance] } else { 0 };
+            (from, to) = (to, from);
+            distance *= 2;
+        }
+        x[t] = from[t];
+    }
+
+    let mut x = Array::arange(dev, 0..128)?;
+    prefix_sums(Grid::new(1, 128), &mut x)?;
+    assert!(x.to_vec()?.into_iter().eq((0..128).map(|n| n * (n + 1) / 2)));
+    Ok(())
+}
+
+fn shuffles_and_votes(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn exchange(mut values: NdMut<[f64; 4], 2>, mut votes: NdMut<[u32; 4], 2>) {
+        let (x, y, lane) = (thread::local_x(), thread::local_y(), warp::lane());
+        let own = (y * 16 + x) as f64 + 0.1;
+        values[[y, x]] = [
+            warp::shuffle(own, 35),
+            warp::shuffle_up(own, 2),
+            warp::shuffle_down(own, 5),
+            warp::shuffle_xor(own, 6),
+        ];
+        let [low, high] = warp::shuffle_xor([-(lane as i8), 1], 1);
+        votes[[y, x]] = [
+            warp::ballot(lane % 3 == 0),
+            warp::any(own > 40.0) as u32,
+            warp::all(own < 40.0) as u32,
+            (high - low) as u32,
+        ];
+    }
+
+    let (mut values, mut votes) = (Array::zeros(dev, [4, 16])?, Array::zeros(dev, [4, 16])?);
+    exchange(Grid::new(1, [16, 4]), &mut values, &mut votes)?;
+    for (t, (values, votes)) in values.to_vec()?.into_iter().zip(votes.to_vec()?).enumerate() {
+        let (lane, is_second) = (t % 32, u32::from(t >= 32));
+        let lanes =
+            [3, if lane >= 2 { lane - 2 } else { lane }, if lane < 27 { lane + 5 } else { lane }, lane ^ 6];
+        assert_eq!(values, lanes.map(|source| (t - lane + source) as f64 + 0.1));
+        assert_eq!(votes, [0x4924_9249, is_second, 1 - is_second, (lane as u32 ^ 1) + 1]);
+    }
+
+    let refusal = message(exchange(Grid::new(1, [16, 3]), &mut values, &mut votes));
+    assert!(
+        refusal.contains("a block of 48 threads is no multiple of 32") && refusal.contains(file!()),
+        "{refusal}"
+    );
+    Ok(())
+}
+
+fn one_warp_of_a_block_may_shuffle(dev: &Device) -> Result<()> {
+    #[device]
+    fn warp_sum(mut value: i64) -> i64 {
+        for shift in (0..5).rev() {
+            value += warp::shuffle_down(value, 1 << shift);
+        }
+        value
+    }
+
+    #[kernel]
+    fn row_sums(x: NdRef<i64, 2>, sums: &mut [i64], total: &[Atomic<i64>]) {
+        let (row, partial) = (thread::global_x() / warp::SIZE, block::shared::<i64, 4>());
+        let mut sum = 0;
+        if row < sums.len() {
+            sum = warp_sum(x[[row, warp::lane()]]);
+            if warp::lane() == 0 {
+                sums[row] = sum;
+            }
+        }
+        if warp::lane() == 0 {
+            partial[thread::local_x() / warp::SIZE] = sum;
+        }
+        block::sync();
+        if thread::local_x() < warp::SIZE {
+            let all = warp_sum(if warp::lane() < 4 { partial[warp::lane()] } else { 0 });
+            if warp::lane() == 0 {
+                total[0].fetch_add(all);
+            }
+        }
+    }
+
+    let x = (Array::<i64>::arange(dev, 0..7 * 32)? * (1 << 33)).reshape([7, 32]).eval()?;
+    let (mut sums, mut total) = (Array::zeros(dev, 7)?, Array::zeros(dev, 1)?);
+    row_sums(Grid::new(2, 128), &x, &mut sums, &mut total)?;
+    assert_eq!((sums.to_vec()?, total.item()?), (x.sum_axis(1).to_vec()?, (223 * 224 / 2) << 33));
+    Ok(())
+}
+
+fn every_atomic_operation(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn arithmetic<T: cuprous::Number + cuprous::Ordered>(x: &[T], cells: &[Atomic<T>]) {
+        let own = x[thread::global_x()];
+        cells[0].fetch_add(own);
+        cells[1].fetch_sub(own);
+        cells[2].fetch_min(own);
+        cells[3].fetch_max(own);
+        if thread::global_x() == 5 {
+            let before = cells[4].swap(own);
+            cells[5].compare_and_swap(before, own);
+            cells[6].store(cells[7].compare_and_swap(own, own) + cells[4].load());
+        }
+    }
+
+    #[kernel]
+    fn bits(cells: &[Atomic<u64>]) {
+        let bit = 1 << (thread::global_x() % 40 + 10);
+        cells[0].fetch_or(bit);
+        cells[1].fetch_and(!bit);
+        cells[2].fetch_xor(bit);
+    }
+
+    fn check<T: cuprous::Number + cuprous::Ordered>(dev: &Device, first: i32) -> Result<()> {
+        let (x, mut cells) =
+            (Array::<T>::arange(dev, first..first + 300)?, Array::full(dev, 8, 50_000)?.cast::<T>().eval()?);
+        arithmetic(Grid::new(3, 100), &x, &mut cells)?;
+        let (sum, fifth) = (300 * first + 299 * 150, first + 5);
+        let expected = [50_000 + sum, 50_000 - sum, first, 50_000, fifth, fifth, 50_000 + fifth, 50_000];
+        assert_eq!(cells.cast::<i32>().to_vec()?, expected);
+        Ok(())
+    }
+
+    check::<i32>(dev, -20)?;
+    check::<u32>(dev, 2)?;
+    check::<i64>(dev, -20)?;
+    check::<u64>(dev, 2)?;
+    check::<f32>(dev, -20)?;
+    check::<f64>(dev, -20)?;
+
+    let (mut cells, all) = (Array::from_slice(dev, 3, &[1, u64::MAX, 1])?, ((1 << 40) - 1) << 10);
+    bits(Grid::new(3, 40), &mut cells)?;
+    assert_eq!(cells.to_vec()?, [all | 1, !all, all | 1]);
+    Ok(())
+}
+
+fn shared_atomics_count(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn histogram(x: &[u8], counts: &[Atomic<u32>]) {
+        let (bins, t) = (block::shared_atomic::<u32, 256>(), thread::local_x());
+        bins[t].store(0);
+        block::sync();
+        for i in (thread::global_x()..x.len()).step_by(thread::count_x()) {
+            bins[x[i] as usize].fetch_add(1);
+        }
+        block::sync();
+        counts[t].fetch_add(bins[t].load());
+    }
+
+    let mut counts = Array::zeros(dev, 256)?;
+    histogram(Grid::new(3, 256), &Array::arange(dev, 0..2600)?, &mut counts)?;
+    assert!(counts.to_vec()?.into_iter().eq((0..256).map(|bin| if bin < 40 { 11 } else { 10 })));
+    Ok(())
+}
+
+fn a_spin_lock_is_taken_by_every_thread(dev: &Device) -> Result<()> {
+    /// The lock is released inside the loop, so that GPUs before Volta finish too.
+    #[kernel]
+    fn count_in_turn(cells: &[Atomic<u32>]) {
+        let mut done = false;
+        while !done {
+            if cells[0].compare_and_swap(0, 1) == 0 {
+                thread::fence();
+                cells[1].store(cells[1].load() + 1);
+                thread::fence();
+                cells[0].store(0);
+                done = true;
+            }
+        }
+    }
+
+    let mut cells = Array::zeros(dev, 2)?;
+    count_in_turn(Grid::new(4, 64), &mut cells)?;
+    assert_eq!(cells.to_vec()?, [0, 256]);
+    Ok(())
+}
+
+fn queues_keep_shared_arrays_in_order(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn dawdle(turns: u32, out: &mut [u32]) {
+        for _ in 0..turns {
+            out[0] = out[0] * 3 + 1;
+        }
+    }
+
+    let (other, len) = (dev.new_stream()?, 1 << 20);
+    let threes = Array::full(dev, len, 3i32)?;
+    let mut scratch = Array::zeros(dev, 1)?;
+    dawdle(Grid::new(1, 1).on(&other), if dev.is_gpu() { 2_000_000 } else { 10 }, &mut scratch)?;
+    let sum = threes.sum().eval_on(&other)?;
+    drop(threes);
+    let nines = Array::full(dev, len, 9i32)?;
+    assert_eq!((&sum + nines.slice(s![0])?).eval_on(dev)?.item()?, 3_145_737);
+
+    if dev.is_gpu() {
+        let refusal = message((&nines + Array::ones(&Device::cpu(), len)?).eval());
+        assert!(
+            refusal.starts_with(&format!("cannot combine work on {dev} with an array on cpu")),
+            "{refusal}"
+        );
+    }
+    Ok(())
+}
