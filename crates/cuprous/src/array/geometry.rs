@@ -45,7 +45,9 @@ pub(crate) fn broadcast(a: &[usize], b: &[usize]) -> Result<Lens> {
             (_, 1) => {}
             _ if *own == other => {}
             _ => {
-                return Err(Error::mismatch(format_args!("shapes {a:?} and {b:?} do not broadcast together")));
+                return Err(Error::mismatch(format_args!(
+                    "shapes {a:?} and {b:?} do not broadcast together"
+                )));
             }
         }
     }

@@ -1,6 +1,14 @@
 //! Each case is written once, and runs on the CPU and on the GPU. With no GPU, its half shows as ignored.
 
+mod arrays;
+mod failures;
+mod files;
 mod kernels;
+mod language;
+mod maths;
+mod printing;
+mod properties;
+mod reductions;
 
 use cuprous::{Device, Result};
 use libtest_mimic::{Arguments, Trial};
@@ -16,7 +24,17 @@ macro_rules! cases {
 }
 use cases;
 
-const MODULES: &[&[Case]] = &[kernels::CASES];
+const MODULES: &[&[Case]] = &[
+    arrays::CASES,
+    failures::CASES,
+    files::CASES,
+    kernels::CASES,
+    language::CASES,
+    maths::CASES,
+    printing::CASES,
+    properties::CASES,
+    reductions::CASES,
+];
 
 fn main() {
     let gpu = Device::cuda(0);
