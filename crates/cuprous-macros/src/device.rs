@@ -1,7 +1,7 @@
 //! `#[device]` on functions, impls and traits.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{
@@ -9,7 +9,7 @@ use syn::{
     parse_quote,
 };
 
-use crate::body::Author;
+use crate::body::{Author, Context, has_own_type_params};
 use crate::sibling::{self, Definition, allow_lints, conditions, sibling};
 use crate::{bounds, data, operator};
 
@@ -33,7 +33,7 @@ pub(crate) fn expand(mut item: Item, author: Author) -> TokenStream {
 /// The sibling lives in a type of the function's own name, so that every `use` brings it along.
 fn free_function(function: &mut ItemFn, author: Author) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block } = function;
-    let definition = Definition::take(attrs, Some(block), author)?;
+    let definition = Definition::take(attrs, Some(block), author.within(false))?;
     let twin = sibling(vis, sig, format_ident!("on_device"), &definition);
     import_thread(block, author);
     let (name, twin, allow, conditions) = (&sig.ident, twin?, allow_lints(), conditions(attrs));
@@ -78,18 +78,28 @@ fn returns_opaque(signature: &Signature) -> bool {
 
 fn implementation(block: &mut ItemImpl, author: Author) -> Result<TokenStream> {
     let trait_name = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()).cloned();
+    let context = author.within(block.generics.type_params().next().is_some());
     if let Some(segment) =
         trait_name.as_ref().filter(|segment| operator::arity(&segment.ident.to_string()).is_some())
     {
-        return operator_implementation(block, segment, author);
+        return operator_implementation(block, segment, context);
     }
-    let mut siblings = Vec::new();
+    let (mut siblings, mut lookups) = (Vec::new(), Vec::new());
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
-        let definition = Definition::take(&mut method.attrs, Some(&method.block), author)?;
+        let definition = Definition::take(&mut method.attrs, Some(&method.block), context)?;
         let twin = sibling(&method.vis, &method.sig, sibling::name(&method.sig.ident), &definition)?;
         let conditions = conditions(&method.attrs);
         siblings.push(quote!(#conditions #twin));
+        let is_plain =
+            !has_own_type_params(&method.sig) && method.sig.generics.const_params().next().is_none();
+        if let Some((_, path, _)) = block.trait_.as_ref().filter(|_| is_plain) {
+            let name = &method.sig.ident;
+            lookups.push(quote_spanned! {name.span()=>
+                #conditions
+                let _ = ::cuprous::__twin::no_inherent_method_hides_this_one(Self::#name, <Self as #path>::#name);
+            });
+        }
         import_thread(&mut method.block, author);
     }
     let generics = bounds::mirrored(&block.generics);
@@ -97,7 +107,7 @@ fn implementation(block: &mut ItemImpl, author: Author) -> Result<TokenStream> {
         block.generics = generics;
         block.items.extend(siblings.into_iter().map(ImplItem::Verbatim));
         block.items.push(parse_quote!(
-            fn this_impl_needs_the_device_attribute() {}
+            fn this_impl_needs_the_device_attribute() { #(#lookups)* }
         ));
         return Ok(TokenStream::new());
     }
@@ -109,7 +119,7 @@ fn implementation(block: &mut ItemImpl, author: Author) -> Result<TokenStream> {
 fn operator_implementation(
     block: &mut ItemImpl,
     operator: &syn::PathSegment,
-    author: Author,
+    context: Context,
 ) -> Result<TokenStream> {
     /// `Self::Output` means nothing in an impl of another trait.
     struct SpellOutput(Type);
@@ -133,11 +143,11 @@ fn operator_implementation(
         .find_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
     let Some(method) = method else { return Ok(TokenStream::new()) };
     let mut spelled = method.clone();
-    import_thread(&mut method.block, author);
+    import_thread(&mut method.block, context.author);
     if let Some(output) = output {
         SpellOutput(output).visit_impl_item_fn_mut(&mut spelled);
     }
-    let entry = sibling::entry(&spelled.sig, &Definition::Body(&spelled.block, author))?;
+    let entry = sibling::entry(&spelled.sig, &Definition::Body(&spelled.block, context))?;
 
     let (generics, ty, marker) = (bounds::mirrored(&block.generics), &block.self_ty, &operator.ident);
     let ((params, _, clause), right) =
@@ -165,7 +175,7 @@ fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> 
                     .make_where_clause()
                     .predicates
                     .push(parse_quote!(Self: ::core::marker::Sized));
-                let body = Definition::take(&mut method.attrs, method.default.as_ref(), author)?;
+                let body = Definition::take(&mut method.attrs, method.default.as_ref(), author.within(true))?;
                 let twin =
                     sibling(&Visibility::Inherited, &signature, sibling::name(&signature.ident), &body)?;
                 let conditions = conditions(&method.attrs);
@@ -198,7 +208,8 @@ fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> 
 pub(crate) fn foreign(mut definition: ItemTrait) -> Result<TokenStream> {
     for item in &mut definition.items {
         let TraitItem::Fn(method) = item else { continue };
-        let body = Definition::take(&mut method.attrs, method.default.as_ref(), Author::Library)?;
+        let body =
+            Definition::take(&mut method.attrs, method.default.as_ref(), Author::Library.within(true))?;
         *item = TraitItem::Verbatim(sibling(
             &Visibility::Inherited,
             &method.sig,

@@ -9,12 +9,12 @@ use syn::{
     Attribute, Block, Error, Expr, FnArg, Ident, Result, ReturnType, Signature, Visibility, parse_quote,
 };
 
-use crate::body::{Author, twin_closure};
+use crate::body::{Author, Context, twin_closure};
 use crate::bounds;
 
 /// How a function's twin is given.
 pub(crate) enum Definition<'a> {
-    Body(&'a Block, Author),
+    Body(&'a Block, Context),
     /// A function on the tracer, from `#[intrinsic(..)]`.
     Intrinsic(Expr),
     /// A trait's method with no default.
@@ -23,12 +23,17 @@ pub(crate) enum Definition<'a> {
 
 impl<'a> Definition<'a> {
     /// Removes `#[intrinsic]` from `attrs`, as rustc does not know it.
-    pub(crate) fn take(attrs: &mut Vec<Attribute>, block: Option<&'a Block>, author: Author) -> Result<Self> {
-        let position =
-            attrs.iter().position(|attr| author == Author::Library && attr.path().is_ident("intrinsic"));
+    pub(crate) fn take(
+        attrs: &mut Vec<Attribute>,
+        block: Option<&'a Block>,
+        context: Context,
+    ) -> Result<Self> {
+        let position = attrs
+            .iter()
+            .position(|attr| context.author == Author::Library && attr.path().is_ident("intrinsic"));
         Ok(match (position, block) {
             (Some(position), _) => Self::Intrinsic(attrs.remove(position).parse_args()?),
-            (None, Some(block)) => Self::Body(block, author),
+            (None, Some(block)) => Self::Body(block, context),
             (None, None) => Self::Required,
         })
     }
@@ -129,7 +134,7 @@ fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -
     let handles: Vec<Ident> =
         (0..types.len()).map(|n| format_ident!("arg{n}", span = Span::mixed_site())).collect();
     let body = match definition {
-        Definition::Body(block, author) => twin_closure(signature, &handles, block, *author)?,
+        Definition::Body(block, context) => twin_closure(signature, &handles, block, *context)?,
         Definition::Intrinsic(function) => {
             quote!(::cuprous::__twin::intrinsic(&[#(#handles.id),*], #function))
         }

@@ -85,6 +85,8 @@ macro_rules! floats {
             fn of(value: f64) -> Self;
             /// The same value as an `f64`.
             fn to_f64(self) -> f64;
+            /// This to the power `n`, by repeated multiplication.
+            fn powi(self, n: i32) -> Self;
             $($(#[$doc])* fn $name(self $(, $arg: Self)*) -> Self;)*
         }
         floats!(@full f32 $($name($($arg)*))*);
@@ -100,6 +102,9 @@ macro_rules! floats {
             fn to_f64(self) -> f64 {
                 self.into()
             }
+            fn powi(self, n: i32) -> Self {
+                $t::powi(self, n)
+            }
             $(fn $name(self $(, $arg: Self)*) -> Self {
                 $t::$name(self $(, $arg)*)
             })*
@@ -112,6 +117,9 @@ macro_rules! floats {
             }
             fn to_f64(self) -> f64 {
                 self.into()
+            }
+            fn powi(self, n: i32) -> Self {
+                $t::from_f32(self.to_f32().powi(n))
             }
             $(fn $name(self $(, $arg: Self)*) -> Self {
                 Self::of(f64::$name(self.into() $(, $arg.into())*))

@@ -9,6 +9,7 @@
 //! Methods return `None` where control cannot reach, and after an error.
 
 mod datum;
+mod effects;
 mod iterator;
 mod operator;
 mod pattern;
@@ -17,6 +18,7 @@ mod sequence;
 mod variable;
 
 pub use datum::{Datum, Kind, Place, Record, Variant};
+pub use effects::Moment;
 pub use iterator::End;
 pub use operator::Operator;
 pub use pattern::{Bound, Pattern};
@@ -40,6 +42,7 @@ pub struct Tracer {
     /// A case's position here is its run-time tag.
     cases: rustc_hash::FxHashMap<datum::Case, u32>,
     loops: Vec<OpenLoop>,
+    effects: Vec<effects::Effect>,
     /// Counts the passes over loops that have begun.
     clock: u32,
     refusal: Option<Refusal>,
@@ -55,7 +58,15 @@ struct OpenLoop {
 impl Tracer {
     /// Continues what `b` has built.
     pub fn new(b: Builder) -> Self {
-        Self { b, nodes: Vec::new(), cases: Default::default(), loops: Vec::new(), clock: 0, refusal: None }
+        Self {
+            b,
+            nodes: Vec::new(),
+            cases: Default::default(),
+            loops: Vec::new(),
+            effects: Vec::new(),
+            clock: 0,
+            refusal: None,
+        }
     }
 
     /// Gives the builder back, with the first refusal if there was one.

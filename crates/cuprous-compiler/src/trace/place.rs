@@ -9,6 +9,7 @@ use crate::ir::{Address, Compare, Label};
 impl Tracer {
     /// What `place` holds.
     pub fn load(&mut self, place: &Place) -> Option<Datum> {
+        place.spots().for_each(|spot| self.note_effect(spot.target, false));
         self.for_each_spot(place, |t, spot| match spot.target {
             Target::Variable(node) => t.read_node(node, spot.at),
             Target::Memory { layout, access, .. } => {
@@ -21,6 +22,7 @@ impl Tracer {
     /// Overwrites `place`.
     pub fn store(&mut self, place: &Place, datum: &Datum) -> Option<()> {
         let write = |t: &mut Self, spot: Spot| {
+            t.note_effect(spot.target, true);
             match spot.target {
                 Target::Variable(node) => t.write_node(node, spot.at, datum)?,
                 Target::Memory { layout, .. } => {
@@ -40,6 +42,7 @@ impl Tracer {
         place: &Place,
         mut operation: impl FnMut(&mut Self, Address, &'static Layout) -> Option<Datum>,
     ) -> Option<Datum> {
+        place.spots().for_each(|spot| self.note_effect(spot.target, true));
         self.for_each_spot(place, |t, spot| match spot.target {
             Target::Memory { layout, .. } => operation(t, spot.at.into(), layout),
             Target::Variable(_) => t.mismatch("a place in memory"),

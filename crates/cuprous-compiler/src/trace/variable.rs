@@ -56,6 +56,11 @@ impl Tracer {
         self.nodes[node.0].form.clone()
     }
 
+    /// The variable that `node` is part of.
+    pub(super) fn root(&self, node: NodeId) -> usize {
+        self.nodes[node.0].root
+    }
+
     /// The position of the first item of the array at position `at`.
     pub(super) fn first_item(&mut self, at: Value, len: usize) -> Value {
         let len = self.b.constant(len as u32);

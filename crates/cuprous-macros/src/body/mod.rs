@@ -28,6 +28,20 @@ pub(crate) enum Author {
     Library,
 }
 
+/// What surrounds a function.
+#[derive(Clone, Copy)]
+pub(crate) struct Context {
+    pub(crate) author: Author,
+    /// It is in a trait, or in a generic impl.
+    pub(crate) has_type_params: bool,
+}
+
+impl Author {
+    pub(crate) fn within(self, has_type_params: bool) -> Context {
+        Context { author: self, has_type_params }
+    }
+}
+
 /// Where the value of an expression goes.
 #[derive(Clone)]
 enum Destination {
@@ -47,6 +61,8 @@ struct Exit {
 
 struct Translator {
     author: Author,
+    /// Types may be parameters: the function has some, or is in an impl or a trait that does.
+    is_generic: bool,
     /// The user's variables in scope.
     locals: Vec<Ident>,
     /// The function itself comes first.
@@ -59,9 +75,12 @@ pub(crate) fn twin_closure(
     signature: &Signature,
     handles: &[Ident],
     block: &Block,
-    author: Author,
+    context: Context,
 ) -> Result<TokenStream> {
-    let mut translator = Translator { author, locals: Vec::new(), exits: Vec::new(), temporaries: 0 };
+    let Context { author, has_type_params } = context;
+    let is_generic = has_type_params || has_own_type_params(signature);
+    let mut translator =
+        Translator { author, is_generic, locals: Vec::new(), exits: Vec::new(), temporaries: 0 };
     let mut prologue = TokenStream::new();
     for (input, handle) in signature.inputs.iter().zip(handles) {
         let place = quote!(__rt::local(#handle));
@@ -102,6 +121,13 @@ pub(crate) fn twin_closure(
         __rt::end();
         #closing
     })
+}
+
+/// Whether the function has type parameters of its own, named or not.
+pub(crate) fn has_own_type_params(signature: &Signature) -> bool {
+    let changes = |ty: &Type| without_opaque(ty) != *ty;
+    signature.generics.type_params().next().is_some()
+        || signature.inputs.iter().any(|input| matches!(input, FnArg::Typed(typed) if changes(&typed.ty)))
 }
 
 /// Stands for `self`, which cannot be rebound.

@@ -102,8 +102,15 @@ impl Translator {
         if name.ends_with("Assign") {
             let (value, place) = (self.value(right)?, self.place(left)?);
             let typing = witness(quote!(*#a.fake_mut() #op #b.fake()));
-            let apply = quote_spanned!(op.span()=> __rt::update(__rt::op::#marker, #a, #b));
-            return Ok(quote!({ let #b = #value; let #a = #place; #typing #at #apply }));
+            let apply = quote_spanned!(op.span()=> __rt::update(__rt::op::#marker, #a, #b, #result));
+            let ([start, middle], is_generic) = (self.temporaries(), self.is_generic);
+            return Ok(quote!({
+                let (#start, #b, #middle, #a) = (__rt::now(), #value, __rt::now(), #place);
+                let #result = __rt::Sequence { moments: [#start, #middle], is_generic: #is_generic };
+                #typing
+                #at
+                #apply
+            }));
         }
         let (left, right) = (self.value(left)?, self.value(right)?);
         let typing = witness(quote!(#result.tie(#a.fake() #op #b.fake())));

@@ -134,6 +134,12 @@ pub trait Callee {
 /// What a function's name means as a type, if it has no twin.
 pub enum NoTwin {}
 
+/// For witnesses: compiles only if both are one function. An inherent method would win over a trait's in
+/// the user's code, but lose in the twin if it had no sibling.
+pub fn no_inherent_method_hides_this_one<F>(_: F, of_trait: F) -> F {
+    of_trait
+}
+
 /// Refuses a call in which an unmarked function hides a marked one, but not its type.
 pub fn check_callee<Twins, F>(function: &F) {
     compare_names(type_name::<Twins>(), type_name_of_val(function));

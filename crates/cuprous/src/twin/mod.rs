@@ -13,7 +13,8 @@ pub mod op;
 mod session;
 
 pub use call::{
-    Build, Callee, Entry, NoTwin, Twin, call, check_callee, fake_result, intrinsic, receiver, twin,
+    Build, Callee, Entry, NoTwin, Twin, call, check_callee, fake_result, intrinsic,
+    no_inherent_method_hides_this_one, receiver, twin,
 };
 pub use control::{
     at, begin_block, begin_loop, continue_if, end, end_loop, fail, iterate, jump, matches, shown,
@@ -25,7 +26,7 @@ pub use data::{
 };
 pub use handle::{Place, Val, declare, hole, local, never, nowhere, type_of};
 pub use markers::{Composite, DeviceTypesCannotImplementDeref, DeviceTypesCannotImplementDrop, Primitive};
-pub use op::{Op, Operand, operate, update};
+pub use op::{Op, Operand, Sequence, now, operate, update};
 pub(crate) use session::trace;
 
 pub use crate::element::{Described, layout_of};

@@ -1,12 +1,12 @@
 //! Operators: a marker type for each, and the choice between the tracer's own and a user's.
 
 use cuprous_compiler::ir::{Binary, Compare, Unary};
-use cuprous_compiler::trace::Operator;
+use cuprous_compiler::trace::{Moment, Operator};
 
 use super::call::{Entry, enter};
 use super::handle::{Place, Val, follow, store};
 use super::markers::Primitive;
-use super::session::{Id, step};
+use super::session::{Id, effect, step, with};
 
 /// A type that can be an operand.
 ///
@@ -81,13 +81,28 @@ pub fn operate<K: Marker, A: Operand<Same: Op<K, B::Same>>, B: Operand>(_: K, a:
     apply(K::OPERATOR, A::Same::overload(), a.id, b.id)
 }
 
+/// When the twin evaluated the right side of a compound assignment, which it does first.
+#[derive(Clone, Copy)]
+pub struct Sequence {
+    /// Before the right side, and between the two sides.
+    pub moments: [Moment; 2],
+    /// The function has type parameters.
+    pub is_generic: bool,
+}
+
+/// The present moment, for a [`Sequence`].
+pub fn now() -> Moment {
+    with(|session| session.tracer.now()).unwrap_or_default()
+}
+
 /// `a op= b`.
 pub fn update<K: Marker, A: Operand<Same: Op<K, B::Same>>, B: Operand>(
     _: K,
     a: Place<A>,
     b: Val<B>,
+    sequence: Sequence,
 ) -> Val<()> {
-    assign(K::OPERATOR, A::Same::overload(), a.id, b.id);
+    assign(K::OPERATOR, A::Same::overload(), a.id, b.id, sequence);
     super::unit()
 }
 
@@ -98,7 +113,14 @@ fn apply(operator: Operator, overload: Option<Entry>, a: Id, b: Id) -> Id {
     }
 }
 
-fn assign(operator: Operator, overload: Option<Entry>, place: Id, b: Id) {
+fn assign(operator: Operator, overload: Option<Entry>, place: Id, b: Id, sequence: Sequence) {
+    // Rust evaluates the right side first only where it sees two primitives, which generic code may not.
+    if overload.is_some() || sequence.is_generic {
+        let [start, middle] = sequence.moments;
+        let advice =
+            "one side changes what the other uses, so put the right side in a `let` before the assignment";
+        effect(|t, _| if t.commutes(start, middle) { Some(()) } else { t.refuse(advice) });
+    }
     match overload {
         Some(entry) => _ = enter(entry, &[place, b]),
         None => store(place, apply(operator, None, follow(place, 1), b)),

@@ -6,7 +6,8 @@ mod sequences;
 use cuprous_compiler::ir::{Binary, Type, Unary, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
 pub use numbers::{
-    ComplexTwins as _, FloatBitsTwins as _, FloatTwins as _, IntegerTwins as _, SignedTwins as _,
+    ComplexTwins as _, FloatBitsTwins as _, FloatTwins as _, IntegerTwins as _, OrdTwins as _,
+    SignedTwins as _,
 };
 pub use sequences::{IteratorTwins as _, SliceTwins as _};
 

@@ -54,6 +54,16 @@ pub trait FloatTwins: Float {
     fn recip(self) -> Self {
         Self::of(1.0) / self
     }
+    fn clamp(self, min: Self, max: Self) -> Self {
+        assert!(min <= max);
+        if self < min {
+            min
+        } else if self > max {
+            max
+        } else {
+            self
+        }
+    }
     fn is_nan(self) -> bool {
         self != self
     }
@@ -85,10 +95,6 @@ float_bits!(f16: u16, bf16: u16, f32: u32, f64: u64);
 
 #[foreign]
 pub trait IntegerTwins: Number + Bitwise {
-    #[intrinsic(|t, args| binary(t, args, Binary::Min))]
-    fn min(self, other: Self) -> Self;
-    #[intrinsic(|t, args| binary(t, args, Binary::Max))]
-    fn max(self, other: Self) -> Self;
     #[intrinsic(|t, args| binary(t, args, Binary::Add))]
     fn wrapping_add(self, other: Self) -> Self;
     #[intrinsic(|t, args| binary(t, args, Binary::Sub))]
@@ -110,6 +116,29 @@ pub trait IntegerTwins: Number + Bitwise {
 }
 
 impl<T: Number + Bitwise> IntegerTwins for T {}
+
+/// Every `Ord` type has these siblings, so that they win over a `&self` method just where `Ord`'s do.
+#[foreign]
+pub trait OrdTwins: Ord + Sized {
+    #[intrinsic(|t, args| binary(t, args, Binary::Min))]
+    fn min(self, other: Self) -> Self
+    where
+        Self: Bitwise;
+    #[intrinsic(|t, args| binary(t, args, Binary::Max))]
+    fn max(self, other: Self) -> Self
+    where
+        Self: Bitwise;
+
+    fn clamp(self, min: Self, max: Self) -> Self
+    where
+        Self: Bitwise,
+    {
+        assert!(min <= max);
+        self.max(min).min(max)
+    }
+}
+
+impl<T: Ord> OrdTwins for T {}
 
 #[foreign]
 pub trait SignedTwins: Number + Bitwise {

@@ -1,0 +1,6 @@
+//! What device code cannot do is a compile error at the user's own token.
+
+#[test]
+fn unsupported_code_does_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/refused/*.rs");
+}
