@@ -1,0 +1,44 @@
+//! Runs `peers.py` for one peer, and reads what it measured.
+
+use std::process::{Command, Output};
+
+use anyhow::{Context, Result};
+
+use crate::inputs::Shapes;
+use crate::report::Outcome;
+
+const SCRIPT: &str = include_str!("../peers.py");
+
+/// One outcome for each workload, whatever becomes of the process.
+pub(crate) fn run(peer: &str, workloads: &[&str], shapes: Shapes) -> Vec<Outcome> {
+    let output = match python(peer, workloads, shapes) {
+        Ok(output) => output,
+        Err(cause) => return vec![Err(format!("{cause:#}")); workloads.len()],
+    };
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let stopped =
+        || format!("{} ({})", stderr.trim_end().lines().last().unwrap_or("no result"), output.status);
+    workloads.iter().map(|workload| outcome(&stdout, workload).unwrap_or_else(|| Err(stopped()))).collect()
+}
+
+fn python(peer: &str, workloads: &[&str], shapes: Shapes) -> Result<Output> {
+    // Triton and PyTorch read a function's source, so the script has to be a file.
+    let folder = tempfile::tempdir()?;
+    let script = folder.path().join("peers.py");
+    std::fs::write(&script, SCRIPT)?;
+    let empty_caches = ["CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"]
+        .map(|variable| (variable, folder.path().join(variable)));
+    Command::new("python3")
+        .arg(script)
+        .args([peer, &workloads.join(",")])
+        .args(shapes.arguments())
+        .envs(empty_caches)
+        .output()
+        .context("cannot run python3")
+}
+
+/// Reads the line `WORKLOAD<tab>MICROSECONDS` or `WORKLOAD<tab>WHAT WENT WRONG`.
+fn outcome(stdout: &str, workload: &str) -> Option<Outcome> {
+    let text = stdout.lines().find_map(|line| line.strip_prefix(workload)?.strip_prefix('\t'))?;
+    Some(text.parse().map_err(|_| text.to_owned()))
+}

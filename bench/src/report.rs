@@ -1,0 +1,95 @@
+//! The table and `bench.csv`.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::OURS;
+
+/// Microseconds, or why there is no time.
+pub(crate) type Outcome = Result<f64, String>;
+
+pub(crate) struct Report {
+    workloads: Vec<&'static str>,
+    /// Each system, with an outcome for each workload.
+    columns: Vec<(&'static str, Vec<Outcome>)>,
+    csv: File,
+}
+
+impl Report {
+    pub(crate) fn create(folder: &Path, workloads: &[&'static str]) -> Result<Self> {
+        let path = folder.join("bench.csv");
+        let mut csv = fs::create_dir_all(folder)
+            .and_then(|()| File::create(&path))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        writeln!(csv, "workload,system,median_us")?;
+        Ok(Self { workloads: workloads.to_vec(), columns: Vec::new(), csv })
+    }
+
+    /// Writes the system's rows at once, so that a run that is cut short keeps them.
+    pub(crate) fn add(&mut self, system: &'static str, outcomes: Vec<Outcome>) -> Result<()> {
+        for (workload, outcome) in self.workloads.iter().zip(&outcomes) {
+            if let Ok(micros) = outcome {
+                writeln!(self.csv, "{workload},{system},{micros:.2}")?;
+            }
+        }
+        self.columns.push((system, outcomes));
+        Ok(())
+    }
+
+    pub(crate) fn has_failure(&self, system: &str) -> bool {
+        self.columns.iter().any(|(name, outcomes)| *name == system && outcomes.iter().any(Result::is_err))
+    }
+
+    /// Our time over that of the fastest peer, and its name.
+    fn ratio(&self, row: usize) -> Option<(f64, &str)> {
+        let times =
+            self.columns.iter().filter_map(|(name, outcomes)| Some((*outcomes[row].as_ref().ok()?, *name)));
+        let (ours, _) = times.clone().find(|&(_, name)| name == OURS)?;
+        let (best, peer) = times.filter(|&(_, name)| name != OURS).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some((ours / best, peer))
+    }
+
+    fn write_failures(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (system, outcomes) in &self.columns {
+            match outcomes.as_slice() {
+                [first @ Err(cause), rest @ ..] if rest.iter().all(|other| other == first) => {
+                    writeln!(f, "{system}: {cause}")?;
+                }
+                _ => {
+                    for (workload, outcome) in self.workloads.iter().zip(outcomes) {
+                        if let Err(cause) = outcome {
+                            writeln!(f, "{system}, {workload}: {cause}")?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:18}", "median, us")?;
+        self.columns.iter().try_for_each(|(system, _)| write!(f, "{system:>15}"))?;
+        writeln!(f, "   ours / best peer")?;
+        for (row, workload) in self.workloads.iter().enumerate() {
+            write!(f, "{workload:18}")?;
+            for (_, outcomes) in &self.columns {
+                match outcomes[row] {
+                    Ok(micros) => write!(f, "{micros:15.1}")?,
+                    Err(_) => write!(f, "{:>15}", "-")?,
+                }
+            }
+            match self.ratio(row) {
+                Some((ratio, peer)) => writeln!(f, "   {ratio:.2} ({peer})")?,
+                None => writeln!(f, "   -")?,
+            }
+        }
+        self.write_failures(f)
+    }
+}

@@ -1,0 +1,42 @@
+//! Development tasks. Run them from the workspace's root with `cargo xtask`.
+
+mod assemble;
+mod pack;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+/// Development tasks for cuprous.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Packs the tests, the examples and the benchmark for a GPU machine that has no Rust
+    Pack,
+    /// Assembles dumped kernels with NVIDIA's ptxas, for old and new GPUs
+    Assemble {
+        /// The folder that CUPROUS_DUMP_DIR named
+        dir: PathBuf,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Pack => pack::pack(),
+        Task::Assemble { dir } => assemble::assemble(&dir),
+    }
+}
+
+fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// Runs a command that must succeed, and gives its stdout.
+fn run(command: &mut Command) -> Result<String> {
+    let output =
+        command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed with {}", output.status);
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

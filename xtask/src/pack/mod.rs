@@ -1,0 +1,36 @@
+//! One archive with everything that is worth running on a GPU.
+
+mod executables;
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{run, workspace_root};
+
+const NAME: &str = "cuprous-gpu";
+const MAX_MEBIBYTES: f64 = 40.0;
+
+pub(crate) fn pack() -> Result<()> {
+    let staging = tempfile::tempdir()?;
+    let folder = staging.path().join(NAME);
+    for executable in executables::build()? {
+        let packed = folder.join(&executable.packed_as);
+        fs::create_dir_all(packed.parent().context("a packed file is in a folder")?)?;
+        run(Command::new("strip").arg("-o").arg(packed).arg(&executable.path))?;
+        println!("packed {}", executable.packed_as);
+    }
+    fs::copy(workspace_root().join("xtask/src/pack/run"), folder.join("run"))?;
+
+    let dist = workspace_root().join("dist");
+    fs::create_dir_all(&dist)?;
+    let archive = dist.join(format!("{NAME}.tar.xz"));
+    let mut tar = Command::new("tar");
+    run(tar.env("XZ_OPT", "-1 -T0").arg("-cJf").arg(&archive).arg("-C").arg(staging.path()).arg(NAME))?;
+
+    let mebibytes = fs::metadata(&archive)?.len() as f64 / f64::from(1 << 20);
+    println!("{}: {mebibytes:.1} MiB", archive.display());
+    ensure!(mebibytes < MAX_MEBIBYTES, "the archive must be under {MAX_MEBIBYTES} MiB");
+    Ok(())
+}
