@@ -43,6 +43,13 @@ pub(super) fn store(ty: Type, count: usize, global: bool) -> Transfer {
     instance!(store_lanes, ty, count, global)
 }
 
+/// A GPU faults on a vector that is not aligned to its whole size, which the host would let pass.
+#[inline(always)]
+fn aligned<T, const N: usize>(at: *mut T) -> *mut T {
+    debug_assert!(at.addr().is_multiple_of(size_of::<[T; N]>()), "a misaligned access");
+    at
+}
+
 #[inline(always)]
 unsafe fn read<T: Bits, const RACY: bool>(at: *mut T, element: usize) -> T {
     // SAFETY: the caller's element is valid and aligned, and races only if `RACY`.
@@ -71,16 +78,16 @@ unsafe fn load_lanes<T: Bits, const N: usize, const RACY: bool>(
             if patterns.consecutive >> warp & 1 != 0 {
                 let first = addresses.first(warp);
                 prefetch(first.wrapping_add(addresses.travel), N * size_of::<[T; WARP]>());
-                load_warp::<T, N, RACY>(pointer(first), results);
+                load_warp::<T, N, RACY>(aligned::<T, N>(pointer(first)), results);
             } else if patterns.same >> warp & 1 != 0 {
                 for (k, result) in results.into_iter().enumerate() {
-                    *result = [read::<T, RACY>(pointer(addresses.first(warp)), k); WARP];
+                    *result = [read::<T, RACY>(aligned::<T, N>(pointer(addresses.first(warp))), k); WARP];
                 }
             } else {
                 addresses.list(warp, &mut listed);
                 for lane in ones(lanes) {
                     for (k, result) in results.into_iter().enumerate() {
-                        (*result)[lane] = read::<T, RACY>(pointer(listed[lane]), k);
+                        (*result)[lane] = read::<T, RACY>(aligned::<T, N>(pointer(listed[lane])), k);
                     }
                 }
             }
@@ -104,12 +111,12 @@ unsafe fn store_lanes<T: Bits, const N: usize, const RACY: bool>(
             if patterns.consecutive >> warp & 1 != 0 {
                 let first = addresses.first(warp);
                 prefetch(first.wrapping_add(addresses.travel), N * size_of::<[T; WARP]>());
-                store_warp::<T, N, RACY>(pointer(first), values);
+                store_warp::<T, N, RACY>(aligned::<T, N>(pointer(first)), values);
             } else {
                 addresses.list(warp, &mut listed);
                 for lane in ones(lanes) {
                     for (k, value) in values.into_iter().enumerate() {
-                        write::<T, RACY>(pointer(listed[lane]), k, (*value)[lane]);
+                        write::<T, RACY>(aligned::<T, N>(pointer(listed[lane])), k, (*value)[lane]);
                     }
                 }
             }
