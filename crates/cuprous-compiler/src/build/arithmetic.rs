@@ -135,7 +135,7 @@ impl Builder {
 
     /// The `f32` next to `a` whose last bit is set unless it is exact. A second rounding is then harmless.
     fn rounded_to_odd(&mut self, a: Value) -> Value {
-        let exact = self.pure(Op::Convert(Type::F64, a));
+        let exact = self.double_rounded_to_odd(a);
         let nearest = self.pure(Op::Convert(Type::F32, exact));
         let back = self.pure(Op::Convert(Type::F64, nearest));
         let [exact, back] = [exact, back].map(|value| self.unary(Unary::Abs, value));
@@ -147,6 +147,23 @@ impl Builder {
         let truncated = self.sub(bits, went_up);
         let odd = self.or(truncated, inexact);
         self.bitcast(Type::F32, odd)
+    }
+
+    /// `a` as an `f64`. An integer that is too long for that keeps its last 11 bits as one, set if any was.
+    fn double_rounded_to_odd(&mut self, a: Value) -> Value {
+        let (ty, nearest) = (self.ty(a), self.pure(Op::Convert(Type::F64, a)));
+        if ty.is_float() || ty.bits() < 64 {
+            return nearest;
+        }
+        let [low_bits, high_bits] = [0x7ff, !0x7ff].map(|mask| self.whole(ty, mask));
+        let low = self.and(a, low_bits);
+        let carry = self.add(low, low_bits);
+        let marked = self.or(a, carry);
+        let shortened = self.and(marked, high_bits);
+        let shortened = self.pure(Op::Convert(Type::F64, shortened));
+        let (magnitude, limit) = (self.unary(Unary::Abs, nearest), self.whole(Type::F64, 1 << 53));
+        let is_exact = self.compare(Compare::Lt, magnitude, limit);
+        self.select(is_exact, nearest, shortened)
     }
 
     fn bit_operation(&mut self, op: Unary, a: Value) -> Value {
