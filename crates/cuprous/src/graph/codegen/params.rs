@@ -85,6 +85,10 @@ pub(super) fn launch<S: Specification>(
     job: &Job,
     sizes: &Sizes,
 ) -> Result<()> {
+    if i32::try_from(sizes.blocks[0]).is_err() {
+        let message = format!("shape {:?} is too large for one kernel: evaluate it in slices", job.shape);
+        return Err(Error::new(ErrorKind::InvalidSetting, message));
+    }
     let compiled = cache.get(job.device, specification, || {
         let (mut b, mut params) =
             (Builder::new(specification.name(), [THREADS as u32, 1, 1]), Params::default());
@@ -107,7 +111,6 @@ pub(super) fn launch<S: Specification>(
         Some(Touch { buffer: operand.buffer?, mode: if n < first_output { Mode::Read } else { mode } })
     });
     let touches: SmallVec<[Touch; 6]> = touches.collect();
-    // The outputs fit in memory, so the blocks that write them fit in a grid.
     let shape = LaunchShape { blocks: [sizes.blocks[0] as u32, sizes.blocks[1] as u32, 1], shared_bytes: 0 };
     // SAFETY: generators touch only the positions of their spaces, at the strides of geometries that stay
     // inside their buffers, and with no more alignment than the specification found.

@@ -31,6 +31,9 @@ const MAX_SERIAL_VECTORS: usize = 1024;
 
 const MAX_SPLITS: usize = 65_535;
 
+/// The most that a thread's states may take, since those of a whole block pass through shared memory.
+const MAX_STATE_BYTES: usize = (32 << 10) / THREADS;
+
 /// Writes that `result` of reducing `job` along `axes` to `target`, in row-major order.
 pub(in crate::graph) fn reduce(
     job: Job,
@@ -121,7 +124,9 @@ struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     fn new(job: Job<'a>, axes: u32, kept_shape: &[usize], accumulator: Accumulator, merges: bool) -> Self {
-        let results = Geometry::contiguous(kept_shape).view(&AxisMap::stretch(kept_shape, job.shape));
+        // A view of no elements has no strides, but each result of an empty reduction has its own place.
+        let spread: Lens = job.shape.iter().map(|&len| len.max(1)).collect();
+        let results = Geometry::contiguous(kept_shape).view(&AxisMap::stretch(kept_shape, &spread));
         let mut operands = job.operands.clone();
         operands.push(Operand { buffer: None, element: accumulator.element, geometry: &results });
         let traffic = |operand: &Operand| {
@@ -151,7 +156,9 @@ impl<'a> Pass<'a> {
         let mut vector_len = spaces[along].vector_len(&operands, lead, Some(&spaces[1 - along])).min(copies);
         if along == KEPT {
             // Each of a vector's results has a state of its own, and there is no code for a part of a vector.
-            vector_len = vector_len.min(1 << spaces[KEPT].len().trailing_zeros());
+            let state_bytes: usize = accumulator.parts().map(|part| part.bytes).sum();
+            let affordable = power_of_two_below(MAX_STATE_BYTES / state_bytes);
+            vector_len = vector_len.min(affordable).min(1 << spaces[KEPT].len().trailing_zeros());
         }
         let streamed: usize = operands
             .iter()
