@@ -18,8 +18,20 @@ fn binary<'a, T>(op: Binary, left: impl Operand<'a, T>, right: impl Operand<'a, 
 /// Calls `$each` for every operator, with the bounds that its elements need.
 macro_rules! for_each_binary {
     ($each:ident $($args:tt)*) => {
+        for_each_real!($each $($args)*);
+        for_each_bitwise!($each $($args)*);
+    };
+}
+
+macro_rules! for_each_real {
+    ($each:ident $($args:tt)*) => {
         for_each_arithmetic!($each $($args)*);
         $each!($($args)* Rem rem Rem: Number + Ordered);
+    };
+}
+
+macro_rules! for_each_bitwise {
+    ($each:ident $($args:tt)*) => {
         $each!($($args)* BitAnd bitand And: Bitwise);
         $each!($($args)* BitOr bitor Or: Bitwise);
         $each!($($args)* BitXor bitxor Xor: Bitwise);
@@ -117,9 +129,12 @@ for_each_binary!(owned_on_the_left);
 unary!([] Array<T> => 'static; Neg neg: Number, Not not: Bitwise);
 
 macro_rules! scalars {
-    ($($scalar:ty => $t:ty),*) => { $(for_each_arithmetic!(scalar_on_the_left $scalar => $t;);)* };
+    ($operators:ident: $($scalar:ty => $t:ty),*) => { $($operators!(scalar_on_the_left $scalar => $t;);)* };
 }
 
-scalars!(i8 => i8, i16 => i16, i32 => i32, i64 => i64, isize => isize, u8 => u8, u16 => u16, u32 => u32, u64 => u64,
-    usize => usize, f16 => f16, bf16 => bf16, f32 => f32, f64 => f64, Complex<f32> => Complex<f32>,
-    Complex<f64> => Complex<f64>, f32 => f16, f32 => bf16, f32 => Complex<f32>, f64 => Complex<f64>);
+scalars!(for_each_bitwise: bool => bool);
+scalars!(for_each_binary: i8 => i8, i16 => i16, i32 => i32, i64 => i64, isize => isize, u8 => u8, u16 => u16,
+    u32 => u32, u64 => u64, usize => usize);
+scalars!(for_each_real: f16 => f16, bf16 => bf16, f32 => f32, f64 => f64, f32 => f16, f32 => bf16);
+scalars!(for_each_arithmetic: Complex<f32> => Complex<f32>, Complex<f64> => Complex<f64>, f32 => Complex<f32>,
+    f64 => Complex<f64>);
