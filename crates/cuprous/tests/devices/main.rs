@@ -25,7 +25,13 @@ macro_rules! cases {
 use cases;
 
 const MODULES: &[&[Case]] = &[
-    arrays::CASES,
+    arrays::assignment::CASES,
+    arrays::casts::CASES,
+    arrays::creation::CASES,
+    arrays::errors::CASES,
+    arrays::fusion::CASES,
+    arrays::operators::CASES,
+    arrays::views::CASES,
     failures::CASES,
     files::CASES,
     kernels::CASES,
@@ -33,7 +39,8 @@ const MODULES: &[&[Case]] = &[
     maths::CASES,
     printing::CASES,
     properties::CASES,
-    reductions::CASES,
+    reductions::schedules::CASES,
+    reductions::values::CASES,
 ];
 
 fn main() {

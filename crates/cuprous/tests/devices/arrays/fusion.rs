@@ -1,0 +1,76 @@
+//! Graphs that share work, and graphs too large for one kernel.
+
+use cuprous::Result;
+use cuprous::prelude::*;
+
+use super::reference::Host;
+
+crate::cases! {
+    several_results_each_own_their_memory,
+    a_shared_node_is_computed_once,
+    a_chain_of_100_000_operations,
+    a_chain_of_reductions_and_views,
+    thousands_of_inputs_are_summed,
+    a_stencil_is_repeated_in_one_expression,
+}
+
+fn several_results_each_own_their_memory(dev: &Device) -> Result<()> {
+    let x = Array::from_slice(dev, 3, &[1, 8, 3])?;
+    let (next, top) = (&x + 1, x.max());
+    let (mut a, b, (c, position), mut rest) =
+        eval((&next, &next, (&next - &top, x.argmax()), vec![top.clone(), x.expr(), 5.into_expr()]))?;
+    a.assign(0)?;
+    rest[1].assign(0)?;
+    assert_eq!((b.to_vec()?, c.to_vec()?, position.item()?), (vec![2, 9, 4], vec![-6, 1, -4], 1));
+    assert_eq!((rest[0].item()?, rest[2].item()?, x.to_vec()?), (8, 5, vec![1, 8, 3]));
+    assert!(eval(Vec::<Expr<i32>>::new())?.is_empty());
+    Ok(())
+}
+
+fn a_shared_node_is_computed_once(dev: &Device) -> Result<()> {
+    let x = Array::from_slice(dev, 2, &[1.0f32, 3.0])?;
+    let doubled = (0..64).fold(x.expr(), |x, _| &x + &x);
+    assert_eq!(doubled.to_vec()?, [1.0, 3.0].map(|x| x * (1u128 << 64) as f32));
+    Ok(())
+}
+
+fn a_chain_of_100_000_operations(dev: &Device) -> Result<()> {
+    let x = Array::from_slice(dev, 2, &[0u32, 1])?;
+    let chain = (0..50_000).fold(x.expr(), |x, n| x * 3 + n);
+    let expected = [0u32, 1].map(|x| (0..50_000).fold(x, |x, n| x.wrapping_mul(3).wrapping_add(n)));
+    assert_eq!(chain.to_vec()?, expected);
+    Ok(())
+}
+
+fn a_chain_of_reductions_and_views(dev: &Device) -> Result<()> {
+    let x = Array::from_slice(dev, 2, &[2u32, 5])?;
+    let chain = (0..2000).fold(x.expr(), |x, _| (x.flip(0) + x.sum()).reshape([2, 1]).reshape(2));
+    let step = |[a, b]: [u32; 2], _| [b, a].map(|own| own.wrapping_add(a).wrapping_add(b));
+    assert_eq!(chain.to_vec()?, (0..2000).fold([2, 5], step));
+    Ok(())
+}
+
+fn thousands_of_inputs_are_summed(dev: &Device) -> Result<()> {
+    let inputs = (0..3000).map(|n| Array::from_slice(dev, 2, &[n, 1i64])).collect::<Result<Vec<_>>>()?;
+    let sum = inputs.iter().fold(0.into_expr(), |sum, x| sum + x);
+    assert_eq!(sum.to_vec()?, [2999 * 1500, 3000]);
+    let weighted = inputs.iter().zip(0i64..).fold(0.into_expr(), |sum, (x, weight)| sum + x * weight);
+    assert_eq!(weighted.to_vec()?, [(0..3000).map(|n| n * n).sum(), 2999 * 1500]);
+    let mut level: Vec<Expr<i64>> = inputs[..2048].iter().map(Array::expr).collect();
+    while level.len() > 1 {
+        level = level.chunks(2).map(|pair| &pair[0] + &pair[1]).collect();
+    }
+    assert_eq!(level[0].to_vec()?, [2047 * 1024, 2048]);
+    Ok(())
+}
+
+fn a_stencil_is_repeated_in_one_expression(dev: &Device) -> Result<()> {
+    let mut host = Host::new(&[90], |n| (n * n * n) as u64);
+    let x = host.on(dev)?;
+    let mut smoothed = x.expr();
+    for _ in 0..40 {
+        smoothed = smoothed.slice(s![1..]) + smoothed.slice(s![..-1]);
+        host = Host::new(&[host.data.len() - 1], |n| host.data[n] + host.data[n + 1]);
+    }
+    host.check(smoothed, "forty steps")
+}

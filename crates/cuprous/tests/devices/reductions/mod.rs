@@ -1,0 +1,4 @@
+//! Reductions.
+
+pub(crate) mod schedules;
+pub(crate) mod values;
