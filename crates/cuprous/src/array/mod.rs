@@ -1,6 +1,7 @@
 //! Arrays, views and expressions.
 
 mod axes;
+mod display;
 mod expr;
 mod geometry;
 mod methods;
