@@ -1,0 +1,69 @@
+//! The element types that NumPy and cuprous share.
+
+use cuprous_compiler::build::Layout;
+use npyz::{TypeChar, TypeStr};
+
+use super::malformed;
+use crate::element::Described;
+use crate::{Complex, Result, f16};
+
+#[derive(Clone, Copy)]
+pub(super) struct Dtype {
+    /// NumPy's name, less the byte order.
+    code: &'static str,
+    pub(super) layout: &'static Layout,
+}
+
+const DTYPES: [Dtype; 14] = [
+    Dtype { code: "b1", layout: bool::LAYOUT },
+    Dtype { code: "i1", layout: i8::LAYOUT },
+    Dtype { code: "i2", layout: i16::LAYOUT },
+    Dtype { code: "i4", layout: i32::LAYOUT },
+    Dtype { code: "i8", layout: i64::LAYOUT },
+    Dtype { code: "u1", layout: u8::LAYOUT },
+    Dtype { code: "u2", layout: u16::LAYOUT },
+    Dtype { code: "u4", layout: u32::LAYOUT },
+    Dtype { code: "u8", layout: u64::LAYOUT },
+    Dtype { code: "f2", layout: f16::LAYOUT },
+    Dtype { code: "f4", layout: f32::LAYOUT },
+    Dtype { code: "f8", layout: f64::LAYOUT },
+    Dtype { code: "c8", layout: Complex::<f32>::LAYOUT },
+    Dtype { code: "c16", layout: Complex::<f64>::LAYOUT },
+];
+
+impl Dtype {
+    pub(super) fn of(layout: &Layout) -> Option<Self> {
+        DTYPES.into_iter().find(|dtype| dtype.layout == layout)
+    }
+
+    pub(super) fn named(name: &TypeStr) -> Result<Self> {
+        let code = format!("{}{}", name.type_char().to_str(), name.size_field());
+        DTYPES.into_iter().find(|dtype| dtype.code == code).ok_or_else(|| {
+            let contents = match name.type_char() {
+                TypeChar::Object => "pickled Python objects",
+                TypeChar::ByteStr | TypeChar::UnicodeStr => "strings",
+                TypeChar::DateTime | TypeChar::TimeDelta => "dates or durations",
+                TypeChar::Float | TypeChar::Complex => "long doubles",
+                _ => "raw bytes",
+            };
+            malformed(format_args!(
+                "it holds {contents} ('{name}'): convert them with NumPy's `astype` to numbers of up to 64 bits"
+            ))
+        })
+    }
+
+    /// NumPy's name for the type as the host stores it.
+    pub(super) fn native_name(self) -> String {
+        format!("{}{}", if self.layout.bytes == 1 { '|' } else { '<' }, self.code)
+    }
+
+    /// Whether a cast keeps both parts of a complex number.
+    pub(super) fn casts_to(self, target: &Layout) -> bool {
+        self.layout.scalar().is_some() || target.scalar().is_none()
+    }
+
+    /// The size of what a byte order applies to: a number, or each part of a complex one.
+    pub(super) fn word_bytes(self) -> usize {
+        self.layout.bytes / self.layout.leaves().len()
+    }
+}

@@ -1,0 +1,61 @@
+//! Exchanges files with NumPy itself. It needs `python3` with NumPy, and runs if `CUPROUS_TEST_NUMPY=1`.
+
+use std::path::Path;
+use std::process::Command;
+
+use cuprous::prelude::*;
+use cuprous::{Complex, Result, Scalar, f16};
+use libtest_mimic::{Arguments, Trial};
+
+/// Every type, in both byte orders, both axis orders and each version, with no axes and with no elements.
+const CASES: &str = "
+import itertools, numpy as np
+def cases():
+    for code in 'b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16'.split():
+        ways = itertools.product([(), (5,), (2, 0), (2, 3, 4)], '<>', 'CF', [1, 2, 3])
+        for n, (shape, endian, order, version) in enumerate(ways):
+            x = np.arange(np.prod(shape)).reshape(shape) % 7 * (1 + 2j if code[0] == 'c' else 1)
+            yield f'{code}-{n}', np.array(x, dtype=endian + code, order=order), (version, 0)
+";
+const SAVE: &str = "
+for name, x, version in cases():
+    with open(name + '.npy', 'wb') as file:
+        np.lib.format.write_array(file, x, version)
+";
+const COMPARE: &str = "
+for name, x, _ in cases():
+    copy = np.load(name + '.copy')
+    assert copy.dtype == x.dtype.newbyteorder('<') and np.array_equal(copy, x), name
+";
+
+fn main() {
+    let is_wanted = std::env::var_os("CUPROUS_TEST_NUMPY").is_some_and(|value| value == "1");
+    let trial = Trial::test("files_pass_to_numpy_and_back", || Ok(files_pass_to_numpy_and_back()?));
+    libtest_mimic::run(&Arguments::from_args(), vec![trial.with_ignored_flag(!is_wanted)]).exit();
+}
+
+fn files_pass_to_numpy_and_back() -> Result<()> {
+    let (dev, directory) = (Device::auto()?, tempfile::tempdir().unwrap());
+    python(SAVE, directory.path());
+    macro_rules! copy_each {
+        ($($code:literal $t:ty),*) => { $(copy::<$t>(&dev, directory.path(), $code)?;)* };
+    }
+    copy_each!("b1" bool, "i1" i8, "i2" i16, "i4" i32, "i8" i64, "u1" u8, "u2" u16, "u4" u32, "u8" u64);
+    copy_each!("f2" f16, "f4" f32, "f8" f64, "c8" Complex<f32>, "c16" Complex<f64>);
+    python(COMPARE, directory.path());
+    Ok(())
+}
+
+fn copy<T: Scalar>(dev: &Device, directory: &Path, code: &str) -> Result<()> {
+    let paths = (0..).map(|n| directory.join(format!("{code}-{n}.npy")));
+    for path in paths.take_while(|path| path.exists()) {
+        npy::write(path.with_extension("copy"), npy::read::<T>(dev, &path)?)?;
+    }
+    Ok(())
+}
+
+fn python(script: &str, directory: &Path) {
+    let status =
+        Command::new("python3").arg("-c").arg([CASES, script].concat()).current_dir(directory).status();
+    assert!(status.expect("python3 should start").success());
+}
