@@ -15,7 +15,7 @@
 //! assert_eq!(npy::read::<i32>(&dev, &path)?.to_vec()?, [0, 1, 4, 9]);
 //! assert_eq!(npy::read_as::<f64>(&dev, &path)?.to_vec()?, [0.0, 1.0, 4.0, 9.0]);
 //! assert!(npy::read::<f64>(&dev, &path).is_err());
-//! # cuprous::Result::Ok(())
+//! # Ok::<(), cuprous::Error>(())
 //! ```
 
 mod dtype;
