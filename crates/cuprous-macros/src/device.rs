@@ -52,9 +52,8 @@ fn free_function(function: &mut ItemFn, author: Author) -> Result<TokenStream> {
         }
 
         #conditions #allow
-        impl ::cuprous::__twin::Callee for #name {
-            type Twins = Self;
-        }
+        #[diagnostic::do_not_recommend]
+        impl ::cuprous::__twin::Callee for #name {}
     })
 }
 

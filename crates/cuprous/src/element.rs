@@ -29,7 +29,7 @@ use crate::{Array, Expr, View};
 /// let sun = Body { position: [0.0; 3], mass: 2e30 };
 /// let bodies = Array::full(&Device::cpu(), 2, sun)?;
 /// assert_eq!(bodies.to_vec()?, [sun, sun]);
-/// # cuprous::Result::Ok(())
+/// # Ok::<(), cuprous::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
     message = "arrays cannot hold `{Self}`",

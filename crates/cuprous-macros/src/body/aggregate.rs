@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Member, Path, Result};
 
-use super::{Translator, bare, check_attributes, unsupported, witness};
+use super::{Translator, bare, check_attributes, near, unsupported, witness};
 use crate::data::field_name;
 
 /// The last name in `path`.
@@ -55,11 +55,11 @@ impl Translator {
         let mut operands =
             Operands { holes: quote!(), fakes: Vec::new(), evaluate: quote!(), ids: Vec::new() };
         for expr in exprs {
+            self.span = expr.span();
             let [hole, handle] = self.temporaries();
             let value = self.coerced(expr, &hole)?;
             operands.holes.extend(quote!(let #hole = __rt::hole();));
-            let located = Ident::new(&hole.to_string(), hole.span().located_at(expr.span()));
-            operands.fakes.push(quote_spanned!(expr.span()=> #located.fake()));
+            operands.fakes.push(quote_spanned!(expr.span()=> #hole.fake()));
             operands.evaluate.extend(quote!(let #handle = #value;));
             operands.ids.push(quote!(#handle.id));
         }
@@ -146,7 +146,7 @@ impl Translator {
             witness(quote_spanned!(path.span()=> #expected.tie(#path { #(#members: #fakes,)* #others })));
         let rest = rest.map(|rest| self.coerced(rest, expected)).transpose()?.map(|rest| quote!((#rest).id));
         let (rest, fields) = (super::pattern::optional(rest.as_ref()), quote!(&[#((#names, #ids)),*]));
-        let build = quote_spanned!(path.span()=> __rt::construct(#expected, #name, #fields, #rest));
+        let build = quote_spanned!(near(path.span())=> __rt::construct(#expected, #name, #fields, #rest));
         Ok(quote!({ #holes #typing #evaluate #at #build }))
     }
 }

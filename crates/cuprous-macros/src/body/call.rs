@@ -30,6 +30,7 @@ impl Translator {
             _ => return unsupported(func, "device code calls functions by their names, not through values"),
         };
         let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
+        self.span = func.span();
         let ([twin, host], at) = (self.temporaries(), self.at(func.span()));
         let mut renamed = path.clone();
         let Some(last) = renamed.path.segments.last_mut() else {
@@ -42,15 +43,14 @@ impl Translator {
             witness(quote_spanned!(span=> #twin.tie(#renamed(#(#fakes),*))))
         } else {
             let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-            let twins = quote_spanned!(span=> <<__callee as __rt::Callee>::Twins>);
+            let (callee, arity) = (quote_spanned!(span=> __callee), fakes.len());
             let typing = witness(quote_spanned! {span=>
-                #twin.tie(#twins::on_device #generics(#(#fakes),*));
-                #twins::agree(__rt::fake_result(#twin), #host(#(#fakes),*))
+                #twin.tie(#callee::on_device #generics(#(#fakes),*));
+                #callee::agree(__rt::fake_result(#twin), #host(#(#fakes),*))
             });
-            // The inner `use` hides the outer only if the function has a type of its name.
-            let callee = quote_spanned!(span=> __callee);
+            // The `use` hides the alias only if the function has a type of its name.
             quote!({
-                use __rt::NoTwin as #callee;
+                type #callee = __rt::NoTwin<#arity>;
                 {
                     use #renamed as #callee;
                     let #host = #path;
@@ -68,6 +68,7 @@ impl Translator {
             call;
         let place = self.place(receiver)?;
         let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
+        self.span = method.span();
         let ([twin, own], name, at) = (self.temporaries(), sibling::name(method), self.at(method.span()));
         let lookup = witness(
             quote_spanned!(method.span()=> #twin.tie((*#own.fake_mut()).#name #turbofish(#(#fakes),*))),

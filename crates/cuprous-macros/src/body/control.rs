@@ -5,7 +5,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, Ident, Label, Lifetime, Result, UnOp};
 
-use super::{Destination, Exit, Translator, bare, check_attributes, deliver_unit, unsupported};
+use super::{Destination, Exit, Translator, bare, check_attributes, deliver_unit, near, unsupported};
 
 /// Whether `expr` is translated by [`Translator::deliver`], rather than as one value.
 pub(super) fn is_control(expr: &Expr) -> bool {
@@ -61,7 +61,7 @@ impl Translator {
             Expr::ForLoop(inner) => {
                 let (iterator, source, at) =
                     (self.temporary(), self.value(&inner.expr)?, self.at(inner.for_token.span));
-                let start = quote::quote_spanned!(inner.expr.span()=> __rt::iterate(#source));
+                let start = quote::quote_spanned!(near(inner.expr.span())=> { let #iterator = #source; __rt::iterate(#iterator) });
                 let take = |this: &mut Self, leave: &Ident| {
                     this.bind_variable(&inner.pat, quote!({ #at #iterator.next(#leave) }))
                 };

@@ -68,6 +68,8 @@ struct Translator {
     /// The function itself comes first.
     exits: Vec<Exit>,
     temporaries: usize,
+    /// The user's code being translated, where errors about temporaries should point.
+    span: Span,
 }
 
 /// The body of the closure that is the twin of a function. `handles` names its arguments.
@@ -79,8 +81,14 @@ pub(crate) fn twin_closure(
 ) -> Result<TokenStream> {
     let Context { author, has_type_params } = context;
     let is_generic = has_type_params || has_own_type_params(signature);
-    let mut translator =
-        Translator { author, is_generic, locals: Vec::new(), exits: Vec::new(), temporaries: 0 };
+    let mut translator = Translator {
+        author,
+        is_generic,
+        locals: Vec::new(),
+        exits: Vec::new(),
+        temporaries: 0,
+        span: signature.ident.span(),
+    };
     let mut prologue = TokenStream::new();
     for (input, handle) in signature.inputs.iter().zip(handles) {
         let place = quote!(__rt::local(#handle));
@@ -128,6 +136,11 @@ pub(crate) fn has_own_type_params(signature: &Signature) -> bool {
     let changes = |ty: &Type| without_opaque(ty) != *ty;
     signature.generics.type_params().next().is_some()
         || signature.inputs.iter().any(|input| matches!(input, FnArg::Typed(typed) if changes(&typed.ty)))
+}
+
+/// A hygienic span at the user's code. An error in a call stays there only if its arguments are hygienic too.
+fn near(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
 }
 
 /// Stands for `self`, which cannot be rebound.
@@ -185,7 +198,7 @@ fn bare(expr: &Expr) -> &Expr {
 impl Translator {
     fn temporary(&mut self) -> Ident {
         self.temporaries += 1;
-        format_ident!("t{}", self.temporaries, span = Span::mixed_site())
+        format_ident!("t{}", self.temporaries, span = near(self.span))
     }
 
     fn temporaries<const N: usize>(&mut self) -> [Ident; N] {

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, Member, Result, UnOp};
 
 use super::value::coercion;
-use super::{Destination, Translator, bare, receiver_name, unsupported, witness};
+use super::{Destination, Translator, bare, near, receiver_name, unsupported, witness};
 use crate::data::field_name;
 
 impl Translator {
@@ -30,6 +30,7 @@ impl Translator {
         if let Some(variable) = self.variable(expr) {
             return Ok(quote!(#variable));
         }
+        self.span = expr.span();
         let [base, index, result] = self.temporaries();
         let at = self.at(expr.span());
         let (operands, typed, action) = match bare(expr) {
@@ -39,7 +40,8 @@ impl Translator {
             }
             Expr::Index(item) => {
                 let (place, position) = (self.place(&item.expr)?, self.value(&item.index)?);
-                let action = quote_spanned!(item.bracket_token.span.join()=> __rt::index(#base, #index));
+                let action =
+                    quote_spanned!(near(item.bracket_token.span.join())=> __rt::index(#base, #index));
                 (
                     quote!(let #base = #place; let #index = #position;),
                     quote!((*#base.fake_mut())[#index.fake()]),
@@ -51,7 +53,7 @@ impl Translator {
                 (
                     quote!(let #base = #reference;),
                     quote!(*#base.fake()),
-                    quote_spanned!(unary.op.span()=> __rt::deref(#base)),
+                    quote_spanned!(near(unary.op.span())=> __rt::deref(#base)),
                 )
             }
             _ => {
@@ -64,9 +66,10 @@ impl Translator {
     }
 
     fn field(&mut self, place: TokenStream, member: &Member) -> TokenStream {
+        self.span = member.span();
         let ([base, result], name) = (self.temporaries(), field_name(member));
         let typing = witness(quote!(#result.tie(&(*#base.fake_mut()).#member)));
-        let action = quote_spanned!(member.span()=> __rt::field(#base, #name));
+        let action = quote_spanned!(near(member.span())=> __rt::field(#base, #name));
         quote!(({ let #base = #place; let #result = __rt::nowhere(); #typing #result.with(#action) }))
     }
 

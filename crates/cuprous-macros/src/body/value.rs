@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Expr, ExprBinary, Ident, Lit, Result, UnOp};
 
 use super::control::{is_control, is_lazy};
-use super::{Destination, Translator, aggregate, bare, check_attributes, unsupported, witness};
+use super::{Destination, Translator, aggregate, bare, check_attributes, near, unsupported, witness};
 use crate::operator;
 
 impl Translator {
@@ -15,6 +15,7 @@ impl Translator {
         let expr = bare(expr);
         check_attributes(attributes(expr))?;
         let span = expr.span();
+        self.span = span;
         if self.is_place(expr) {
             let place = self.place(expr)?;
             return Ok(quote_spanned!(span=> #place.get()));
@@ -35,8 +36,8 @@ impl Translator {
             Expr::Path(_) => Ok(quote_spanned!(span=> __rt::constant(const { #expr }))),
             Expr::Const(_) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             Expr::Cast(cast) => {
-                let (value, ty) = (self.value(&cast.expr)?, &cast.ty);
-                Ok(quote_spanned!(cast.as_token.span=> __rt::cast::<_, #ty>(#value)))
+                let (own, value, ty) = (self.temporary(), self.value(&cast.expr)?, &cast.ty);
+                Ok(quote_spanned!(near(span)=> { let #own = #value; __rt::cast::<_, #ty>(#own) }))
             }
             Expr::Reference(reference) => {
                 let place = self.place(&reference.expr)?;
@@ -50,7 +51,7 @@ impl Translator {
                 let ([a, result], value, op) = (self.temporaries(), self.value(&unary.expr)?, unary.op);
                 let marker = Ident::new(if matches!(op, UnOp::Neg(_)) { "Neg" } else { "Not" }, op.span());
                 let typing = witness(quote!(#result.tie(#op #a.fake())));
-                let apply = quote_spanned!(op.span()=> __rt::operate(__rt::op::#marker, #a, #a));
+                let apply = quote_spanned!(near(op.span())=> __rt::operate(__rt::op::#marker, #a, #a));
                 Ok(quote!({ let #a = #value; let #result = __rt::hole(); #typing #result.with(#apply) }))
             }
             Expr::Binary(_) if is_lazy(expr) => {
@@ -80,6 +81,7 @@ impl Translator {
 
     /// The `Val` of `expr`, coerced to the type of the handle `expected`.
     pub(super) fn coerced(&mut self, expr: &Expr, expected: &Ident) -> Result<TokenStream> {
+        self.span = expr.span();
         let own = self.temporary();
         if is_control(expr) {
             let code = self.deliver(expr, &Destination::Slot(own.clone()))?;
@@ -94,6 +96,7 @@ impl Translator {
 
     fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
         let ExprBinary { attrs: _, left, op, right } = binary;
+        self.span = op.span();
         let Some(name) = operator::marker(*op) else {
             return unsupported(op, "device code does not support this operator");
         };
@@ -102,7 +105,7 @@ impl Translator {
         if name.ends_with("Assign") {
             let (value, place) = (self.value(right)?, self.place(left)?);
             let typing = witness(quote!(*#a.fake_mut() #op #b.fake()));
-            let apply = quote_spanned!(op.span()=> __rt::update(__rt::op::#marker, #a, #b, #result));
+            let apply = quote_spanned!(near(op.span())=> __rt::update(__rt::op::#marker, #a, #b, #result));
             let ([start, middle], is_generic) = (self.temporaries(), self.is_generic);
             return Ok(quote!({
                 let (#start, #b, #middle, #a) = (__rt::now(), #value, __rt::now(), #place);
@@ -114,7 +117,7 @@ impl Translator {
         }
         let (left, right) = (self.value(left)?, self.value(right)?);
         let typing = witness(quote!(#result.tie(#a.fake() #op #b.fake())));
-        let apply = quote_spanned!(op.span()=> __rt::operate(__rt::op::#marker, #a, #b));
+        let apply = quote_spanned!(near(op.span())=> __rt::operate(__rt::op::#marker, #a, #b));
         Ok(
             quote!({ let #a = #left; let #b = #right; let #result = __rt::hole(); #typing #at #result.with(#apply) }),
         )
@@ -123,7 +126,6 @@ impl Translator {
 
 /// Statements that end in the handle `value`, coerced to the type of the handle `expected`.
 pub(super) fn coercion(value: &Ident, expected: &Ident, span: Span) -> TokenStream {
-    let value = Ident::new(&value.to_string(), value.span().located_at(span));
     let typing = witness(quote_spanned!(span=> #expected.tie(#value.fake())));
     quote!(#typing #expected.coerce(#value))
 }

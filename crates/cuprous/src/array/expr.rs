@@ -22,7 +22,7 @@ use crate::{Device, Element, Result};
 /// let norms = (&x * &x).sum_axis(1).sqrt();
 /// assert_eq!(norms.to_vec()?, [5.0, 10.0]);
 /// assert_eq!(x.lt(0.0).select(0.0, &x).sum().item()?, 15.0);
-/// # cuprous::Result::Ok(())
+/// # Ok::<(), cuprous::Error>(())
 /// ```
 #[must_use = "an expression does nothing until it is evaluated"]
 pub struct Expr<'a, T> {

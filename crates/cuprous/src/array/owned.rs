@@ -23,7 +23,7 @@ use crate::{Device, Element, Error, Number, Result, Scalar};
 /// y.slice_mut(s![.., 0])?.assign(0.0)?;
 /// y.update(|y| y + x.sum_axis(0))?;
 /// assert_eq!(y.to_vec()?, [5.0, 10.0, 14.0, 5.0, 16.0, 20.0]);
-/// # cuprous::Result::Ok(())
+/// # Ok::<(), cuprous::Error>(())
 /// ```
 pub struct Array<T>(Strided, PhantomData<T>);
 

@@ -21,7 +21,7 @@ use crate::{Error, Result, Sealed};
 /// assert_eq!(x.slice(s![1.., ..;2])?.to_vec()?, [4, 6, 8, 10]);
 /// assert_eq!(x.slice(s![-1, 2..0;-1])?.to_vec()?, [10, 9]);
 /// assert_eq!(x.slice(s![.., NewAxis, 0])?.shape(), [3, 1]);
-/// # cuprous::Result::Ok(())
+/// # Ok::<(), cuprous::Error>(())
 /// ```
 #[macro_export]
 macro_rules! s {

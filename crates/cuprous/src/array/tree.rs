@@ -25,7 +25,7 @@ pub trait Leaves<A> {
 /// let mean = x.mean();
 /// let (centred, mean) = eval((&x - &mean, &mean))?;
 /// assert_eq!((centred.to_vec()?, mean.item()?), (vec![-2.0, -1.0, 3.0], 3.0));
-/// # cuprous::Result::Ok(())
+/// # Ok::<(), cuprous::Error>(())
 /// ```
 #[track_caller]
 pub fn eval<P: Tree>(exprs: P) -> Result<P::Arrays> {

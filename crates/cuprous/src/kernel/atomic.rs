@@ -29,7 +29,7 @@ use crate::{Bitwise, Number, Ordered};
 /// let mut counts = Array::zeros(&dev, 3)?;
 /// histogram(Grid::cover(4), &digits, &mut counts)?;
 /// assert_eq!(counts.to_vec()?, [1, 0, 3]);
-/// # cuprous::Result::Ok(())
+/// # Ok::<(), cuprous::Error>(())
 /// ```
 pub struct Atomic<T>(PhantomData<T>);
 

@@ -126,13 +126,36 @@ fn apply(args: &[Id], operation: fn(&mut Tracer, &[Datum]) -> Option<Datum>) -> 
     label = "has no device version",
     note = "if the function is yours, put `#[device]` on it"
 )]
-pub trait Callee {
-    /// The type itself. Going through the trait leaves one clear error where there is no such type.
-    type Twins;
+pub trait Callee {}
+
+/// What the name of a function of `N` arguments means as a type, if it has no twin. It has all that a
+/// call site needs but [`Callee`], so that there is one clear error.
+pub enum NoTwin<const N: usize> {}
+
+/// The twin that is missing.
+type Missing<R> = Twin<R, Closure<(), R, fn(()) -> Val<R>>>;
+
+macro_rules! no_twins {
+    ($count:expr;) => {
+        no_twins!(@one $count;);
+    };
+    ($count:expr; $first:ident $($rest:ident)*) => {
+        no_twins!(@one $count; $first $($rest)*);
+        no_twins!($count - 1; $($rest)*);
+    };
+    (@one $count:expr; $($arg:ident)*) => {
+        #[allow(missing_docs, clippy::too_many_arguments)]
+        impl NoTwin<{ $count }> {
+            pub fn on_device<R>($($arg: impl Sized),*) -> Missing<R> {
+                $(drop($arg);)*
+                never()
+            }
+            pub fn agree<R>(_: R, _: R) {}
+        }
+    };
 }
 
-/// What a function's name means as a type, if it has no twin.
-pub enum NoTwin {}
+no_twins!(8; a b c d e f g h);
 
 /// For witnesses: compiles only if both are one function. An inherent method would win over a trait's in
 /// the user's code, but lose in the twin if it had no sibling.
@@ -141,7 +164,7 @@ pub fn no_inherent_method_hides_this_one<F>(_: F, of_trait: F) -> F {
 }
 
 /// Refuses a call in which an unmarked function hides a marked one, but not its type.
-pub fn check_callee<Twins, F>(function: &F) {
+pub fn check_callee<Twins: Callee, F>(function: &F) {
     compare_names(type_name::<Twins>(), type_name_of_val(function));
 }
 
