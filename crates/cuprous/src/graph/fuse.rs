@@ -18,6 +18,8 @@ const MAX_STEPS: usize = 192;
 const MAX_INPUTS: usize = 24;
 /// Leaves room, among a kernel's 4096 bytes of parameters, for the shape and the output.
 const MAX_PARAM_WORDS: usize = 320;
+/// Room is kept for an edge with this few reads, or each term of a long sum would get a kernel of its own.
+const MAX_RESERVED_READS: usize = 4;
 
 /// What a kernel computes for one position. It says nothing of sizes or values, so it can key a cache.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -139,9 +141,12 @@ impl<'g> Fuser<'g> {
         })
     }
 
-    /// Assumes that every undecided edge, and every input of `edge`, will be read from memory.
+    /// Assumes that, of the undecided edges and the inputs of `edge`, the small will be fused and the rest read.
     fn has_room_for(&self, edge: &Edge) -> bool {
-        let inputs = self.fusion.inputs.len() + self.undecided.len() + edge.node.inputs.len();
+        let undecided = self.undecided.iter().map(|&(_, number)| self.visits[usize::from(number)].edge);
+        let reserved = |edge: &Edge| if edge.reads() <= MAX_RESERVED_READS { edge.reads() } else { 1 };
+        let inputs =
+            self.fusion.inputs.len() + undecided.chain(&edge.node.inputs).map(reserved).sum::<usize>();
         let scalars = edge
             .node
             .inputs

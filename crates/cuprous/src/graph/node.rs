@@ -23,6 +23,8 @@ pub(super) struct Node {
     device: Option<Device>,
     /// More than that of any input, so that it orders the graph.
     depth: usize,
+    /// At most how many arrays a kernel reads if it fuses all that it can of this node. It saturates.
+    reads: u8,
 }
 
 struct ArrayType {
@@ -60,7 +62,14 @@ impl Edge {
             _ => inputs.iter().find_map(Self::device).cloned(),
         };
         let depth = inputs.iter().map(|input| input.depth() + 1).max().unwrap_or(0);
-        Self { result: results.len() - 1, node: Arc::new(Node { op, inputs, results, device, depth }) }
+        let reads = match op {
+            Op::Scalar(_) => 0,
+            Op::Elementwise(_) | Op::View(_) => {
+                inputs.iter().map(|input| input.node.reads).fold(0, u8::saturating_add).max(1)
+            }
+            Op::Read(_) | Op::Positions | Op::Reshape | Op::Reduce { .. } => 1,
+        };
+        Self { result: results.len() - 1, node: Arc::new(Node { op, inputs, results, device, depth, reads }) }
     }
 
     fn new(op: Op, inputs: Inputs, element: &'static Layout, shape: Lens) -> Self {
@@ -85,6 +94,10 @@ impl Edge {
 
     pub(super) fn depth(&self) -> usize {
         self.node.depth
+    }
+
+    pub(super) fn reads(&self) -> usize {
+        self.node.reads.into()
     }
 
     /// The elements, if they are already in memory.

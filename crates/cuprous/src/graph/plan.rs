@@ -46,7 +46,7 @@ impl<'g> Plan<'g> {
     }
 
     /// The tasks for all that is required, each after those that it reads.
-    pub(super) fn tasks(&mut self) -> impl Iterator<Item = Task<'g>> + use<'g> {
+    pub(super) fn tasks(&mut self) -> Vec<Task<'g>> {
         let mut tasks = Vec::new();
         while let Some((_, position)) = self.unplanned.pop() {
             let edge = self.edges[position];
@@ -57,6 +57,68 @@ impl<'g> Plan<'g> {
             };
             tasks.push(Task { edge, fusion: self.fuse(root, root.shape(), Some(edge.id())) });
         }
-        tasks.into_iter().rev()
+        if tasks.len() > 2 {
+            return just_in_time(tasks);
+        }
+        tasks.reverse();
+        tasks
+    }
+}
+
+/// Reorders `tasks`, which are deepest first, so that each runs only when a reader is waiting for it.
+/// In order of depth, all the terms of a long sum would be in memory at once.
+fn just_in_time(tasks: Vec<Task>) -> Vec<Task> {
+    let positions: FxHashMap<EdgeId, usize> = tasks.iter().map(|task| task.edge.id()).zip(0..).collect();
+    let mut ordered = Vec::with_capacity(tasks.len());
+    let mut stack: Vec<usize> = (0..tasks.len()).rev().collect();
+    let mut waiting: Vec<Option<Task>> = tasks.into_iter().map(Some).collect();
+    while let Some(position) = stack.pop() {
+        let Some(task) = &waiting[position] else { continue };
+        let reads = task.fusion.inputs.iter().filter(|input| input.needs_computing());
+        match reads.map(|input| positions[&input.edge.id()]).filter(|&read| waiting[read].is_some()).min() {
+            Some(deepest) => stack.extend([position, deepest]),
+            None => ordered.extend(waiting[position].take()),
+        }
+    }
+    ordered
+}
+
+#[cfg(test)]
+mod tests {
+    use cuprous_compiler::ir::Binary;
+
+    use super::*;
+    use crate::graph::Reducer;
+    use crate::{Array, Device, Operand, Result};
+
+    const TERMS: usize = 1000;
+
+    /// For a sum of terms that each read an array: the tasks, and the most temporaries at one time.
+    fn cost(term: impl Fn(Result<Edge>) -> Result<Edge>) -> Result<(usize, usize)> {
+        let term = || term(Operand::<f32>::into_edge(Array::<f32>::zeros(&Device::cpu(), 2)?));
+        let sum = (1..TERMS).try_fold(term()?, |sum, _| Edge::binary(Binary::Add, Ok(sum), term()))?;
+        let mut plan = Plan::default();
+        plan.require(&sum);
+        let (tasks, mut live, mut most) = (plan.tasks(), 0, 0);
+        for task in &tasks {
+            most = most.max(live + 1);
+            live = live + 1 - task.fusion.inputs.iter().filter(|input| input.needs_computing()).count();
+        }
+        Ok((tasks.len(), most))
+    }
+
+    #[test]
+    fn the_terms_of_a_long_weighted_sum_are_fused() -> Result<()> {
+        let (tasks, temporaries) = cost(|x| Edge::binary(Binary::Mul, x, Ok(Edge::scalar(&2.0f32))))?;
+        assert!(tasks <= TERMS / 20, "{tasks} tasks");
+        assert_eq!(temporaries, 2);
+        Ok(())
+    }
+
+    #[test]
+    fn terms_that_cannot_fuse_are_computed_as_they_are_needed() -> Result<()> {
+        let (_, temporaries) = cost(|x| Edge::reduce(Reducer::Sum, x, None))?;
+        assert!(temporaries <= 25, "{temporaries} temporaries");
+        Ok(())
     }
 }
