@@ -128,6 +128,18 @@ borrowed_on_the_left! {
 for_each_binary!(owned_on_the_left);
 unary!([] Array<T> => 'static; Neg neg: Number, Not not: Bitwise);
 
+/// What [`Operand`] allows beside a borrowed array, for an owned one.
+macro_rules! real_on_the_right {
+    ($real:ty => $t:ty; $trait:ident $method:ident $op:ident: $($bounds:tt)*) => {
+        operator!([] Array<$t>, $real => 'static, $t; $trait $method $op);
+    };
+}
+
+for_each_real!(real_on_the_right f32 => f16;);
+for_each_real!(real_on_the_right f32 => bf16;);
+for_each_arithmetic!(real_on_the_right f32 => Complex<f32>;);
+for_each_arithmetic!(real_on_the_right f64 => Complex<f64>;);
+
 macro_rules! scalars {
     ($operators:ident: $($scalar:ty => $t:ty),*) => { $($operators!(scalar_on_the_left $scalar => $t;);)* };
 }
