@@ -99,7 +99,7 @@ fn take<'a>(
         }
         Step::Reshape(seed) => {
             let len = host.data.len();
-            let divisors: Vec<usize> = (1..=len).filter(|n| len % n == 0).collect();
+            let divisors: Vec<usize> = (1..=len).filter(|&n| len.is_multiple_of(n)).collect();
             let rows = divisors[seed % divisors.len()];
             (host.reshape(&[rows, len / rows]), x.reshape([rows, REST]))
         }

@@ -94,7 +94,7 @@ fn integers_wrap_and_truncate(dev: &Device) -> Result<()> {
             let pairs @ Pairs { x, y, .. } = &Pairs::<$t>::all(dev)?;
             pairs.check(x + y, <$t>::wrapping_add)?;
             pairs.check(-x - y, |a, b| a.wrapping_neg().wrapping_sub(b))?;
-            pairs.check(x.abs() * y, |a, b| (i128::from(a).abs() as $t).wrapping_mul(b))?;
+            pairs.check(x.abs() * y, |a, b| (i128::from(a).unsigned_abs() as $t).wrapping_mul(b))?;
             pairs.check_bits()?;
             pairs.check_order()?;
             let pairs @ Pairs { x, y, .. } = &Pairs::<$t>::new(dev, |a, b| a.checked_div(b).is_some())?;
