@@ -164,11 +164,11 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn a_broken_file_is_the_reason_rather_than_an_absent_one() {
-        let not_a_library = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
+        let not_a_library = "/proc/version";
         let names = ["cuprous-absent-1", not_a_library, "cuprous-absent-2"].map(OsString::from);
         let error = open_first(names.into()).unwrap_err();
         assert!(
-            matches!(&error, Error::DriverNotFound { reason, .. } if reason.contains("Cargo.toml")),
+            matches!(&error, Error::DriverNotFound { reason, .. } if reason.contains(not_a_library)),
             "{error}"
         );
     }

@@ -79,3 +79,10 @@ mod sealed {
     /// Keeps other crates from implementing a trait, so that it can grow.
     pub trait Sealed {}
 }
+
+/// Makes the manual's programs doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/arrays.md")]
+#[doc = include_str!("../../../docs/kernels.md")]
+struct Manual;

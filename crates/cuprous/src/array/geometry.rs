@@ -11,18 +11,24 @@ const MAX_RANK: usize = 32;
 pub(crate) type Lens = SmallVec<[usize; 4]>;
 pub(crate) type Strides = SmallVec<[isize; 4]>;
 
-/// The number of elements in `shape`. Lengths other than 0 must multiply to an `isize`, so strides do too.
-#[track_caller]
-pub(crate) fn checked_len(shape: &[usize]) -> Result<usize> {
+/// The number of elements in `shape`, or why no array has it. Lengths other than 0 must multiply to an
+/// `isize`, so that strides do too.
+pub(crate) fn element_count(shape: &[usize]) -> Result<usize, String> {
     if shape.len() > MAX_RANK {
-        return Err(Error::mismatch(format_args!(
-            "an array has {MAX_RANK} axes at most, not {}",
-            shape.len()
-        )));
+        return Err(format!("an array has {MAX_RANK} axes at most, not {}", shape.len()));
     }
     match shape.iter().try_fold(1isize, |all, &len| all.checked_mul(len.max(1).try_into().ok()?)) {
         Some(_) => Ok(shape.iter().product()),
-        None => Err(Error::mismatch(format_args!("shape {shape:?} has more elements than can be counted"))),
+        None => Err(format!("shape {shape:?} has more elements than can be counted")),
+    }
+}
+
+/// As [`element_count`], blaming the caller's line.
+#[track_caller]
+pub(crate) fn checked_len(shape: &[usize]) -> Result<usize> {
+    match element_count(shape) {
+        Ok(len) => Ok(len),
+        Err(cause) => Err(Error::mismatch(cause)),
     }
 }
 

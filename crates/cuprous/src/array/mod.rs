@@ -14,7 +14,7 @@ mod view;
 pub(crate) use axes::resolve;
 pub use axes::{Axes, Integer, Keep, REST, Shape, keep};
 pub use expr::{Expr, IntoExpr, Operand};
-pub(crate) use geometry::{AxisMap, Geometry, Lens, Strides, broadcast, dims, reshape};
+pub(crate) use geometry::{AxisMap, Geometry, Lens, Strides, broadcast, dims, element_count, reshape};
 pub use owned::Array;
 pub use slice::{NewAxis, Slice, Slices};
 pub use tree::{Tree, eval};

@@ -18,6 +18,7 @@ const TANH_SWITCH: f64 = 0.625;
 
 /// `2^n · 2^f`. Beyond the normal exponents `n` stays put, and `f` grows to overflow or underflow.
 #[library]
+#[expect(clippy::manual_clamp, reason = "`clamp` branches, to keep a NaN")]
 pub(super) fn exp_f32(x: f32) -> f32 {
     let [high, low] = LOG2_E_F32;
     let rounded = x.max(-87.3).min(88.0).mul_add(high, ROUNDER_F32);

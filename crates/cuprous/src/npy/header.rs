@@ -5,13 +5,12 @@ use std::io::Read;
 use npyz::{DType, Endianness, NpyHeader, Order};
 
 use super::{Dtype, io_error, malformed};
-use crate::array::Lens;
+use crate::array::{Lens, element_count};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_TEXT_BYTES: usize = 10_000;
-const MAX_RANK: usize = 32;
 
 pub(super) struct Header {
     pub(super) dtype: Dtype,
@@ -95,13 +94,8 @@ fn checked_shape(text: &str) -> Result<Lens> {
     let lens = tuple.split(',').map(str::trim).filter(|len| !len.is_empty()).map(str::parse);
     let shape: Lens =
         lens.collect::<Result<_, _>>().map_err(|_| damaged(&format!("({tuple}) is not a shape")))?;
-    if shape.len() > MAX_RANK {
-        return Err(malformed(format_args!("it has {} axes, and an array {MAX_RANK} at most", shape.len())));
-    }
-    match shape.iter().try_fold(1isize, |all, &len| all.checked_mul(len.max(1).try_into().ok()?)) {
-        Some(_) => Ok(shape),
-        None => Err(damaged(&format!("shape {shape:?} has more elements than can be counted"))),
-    }
+    element_count(&shape).map_err(|cause| damaged(&cause))?;
+    Ok(shape)
 }
 
 fn truncated() -> Error {

@@ -218,6 +218,7 @@ fn divergent_barriers_and_shuffles_are_refused(dev: &Device) -> Result<()> {
     }
 
     #[kernel]
+    #[expect(clippy::while_immutable_condition, reason = "other threads could change it")]
     fn racy_bound(x: &mut [i32]) {
         while x[0] < 5 {
             block::sync();
@@ -347,7 +348,7 @@ fn what_the_twin_could_get_wrong_is_refused(dev: &Device) -> Result<()> {
 }
 
 fn running_out_of_memory_is_an_error(dev: &Device) -> Result<()> {
-    let error = Array::<f64>::zeros(dev, 1 << 55).err().expect("no device has 256 PiB");
+    let error = Array::<f64>::zeros(dev, 1 << 55).expect_err("no device has 256 PiB");
     assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
     assert_eq!(Array::<f64>::ones(dev, 3)?.sum().item()?, 3.0);
     Ok(())

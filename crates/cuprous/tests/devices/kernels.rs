@@ -22,6 +22,7 @@ crate::cases! {
     shared_atomics_count,
     a_spin_lock_is_taken_by_every_thread,
     queues_keep_shared_arrays_in_order,
+    only_the_driver_is_loaded,
 }
 
 #[kernel]
@@ -468,6 +469,22 @@ fn queues_keep_shared_arrays_in_order(dev: &Device) -> Result<()> {
             refusal.starts_with(&format!("cannot combine work on {dev} with an array on cpu")),
             "{refusal}"
         );
+    }
+    Ok(())
+}
+
+fn only_the_driver_is_loaded(dev: &Device) -> Result<()> {
+    the_first_program(dev)?;
+    if cfg!(target_os = "linux") {
+        let maps = std::fs::read_to_string("/proc/self/maps").expect("Linux lists what is mapped");
+        let files: Vec<&str> = maps.lines().filter_map(|line| line.rsplit('/').next()).collect();
+        let starts = |file: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| file.starts_with(prefix));
+        let is_toolkit = |file: &&&str| {
+            starts(file, &["libcu", "libnv"])
+                && !starts(file, &["libcuda.so", "libcudadebugger.so", "libnvidia-"])
+        };
+        assert_eq!(files.iter().find(is_toolkit), None);
+        assert!(!dev.is_gpu() || files.iter().any(|file| file.starts_with("libcuda.so")));
     }
     Ok(())
 }

@@ -6,14 +6,11 @@ use cuprous_compiler::ir::{Axis, Binary, Compare, Coordinate, Value};
 use super::access::{Addressing, Cursor};
 use super::params::{Cache, Param, Params, Sizes, Specification, launch};
 use super::space::{Space, in_memory_order};
-use super::{Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
+use super::{BYTES_IN_FLIGHT, Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
 use crate::Result;
 use crate::array::Storage;
 use crate::device::Mode;
 use crate::graph::fuse::Program;
-
-/// What a thread should have in flight, for memory to be the only limit.
-const BYTES_IN_FLIGHT: usize = 32;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Elementwise {
@@ -39,7 +36,7 @@ pub(in crate::graph) fn elementwise<'a>(mut job: Job<'a>, target: Storage<'a, 'a
     let vector_len = space.vector_len(&job.operands, output, None).min(copies);
     let is_streamed = |&n: &usize| job.operands[n].buffer.is_some() && !space.strides[n].contains(&0);
     let read: usize = (0..output).filter(is_streamed).map(|n| job.operands[n].element.bytes).sum();
-    let wanted = super::tuning("T_FLIGHT", BYTES_IN_FLIGHT) / (read.max(element.bytes).max(1) * vector_len);
+    let wanted = BYTES_IN_FLIGHT / (read.max(element.bytes).max(1) * vector_len);
     // A small job needs its threads more than it needs work for each.
     let spare = len / (vector_len * THREADS * job.device.resident_blocks());
     let vectors = power_of_two_below(wanted.min(8).min(spare).min(copies / vector_len));

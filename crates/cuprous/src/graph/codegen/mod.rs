@@ -28,6 +28,9 @@ const THREADS: usize = 256;
 /// The most bytes that a thread moves in one access.
 const VECTOR_BYTES: usize = 16;
 
+/// What a thread should have in flight, for memory to be the only limit. More gains nothing on an H100.
+const BYTES_IN_FLIGHT: usize = 32;
+
 /// The most copies of a program's steps in one kernel. More would only slow the JIT.
 const MAX_COPIED_STEPS: usize = 512;
 
@@ -61,8 +64,4 @@ impl Operand<'_> {
 /// The greatest power of two that is at most `n`, or 1.
 fn power_of_two_below(n: usize) -> usize {
     1 << n.max(1).ilog2()
-}
-
-pub(super) fn tuning(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }

@@ -5,7 +5,7 @@
 //! second kernel combines their partial states. No atomics are used, so the bits never vary.
 
 use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::Type;
+use cuprous_compiler::ir::{Type, WARP_SIZE};
 use smallvec::{SmallVec, smallvec};
 
 use super::access::Addressing;
@@ -13,15 +13,12 @@ use super::accumulate::Accumulator;
 use super::params::{Cache, Sizes, launch};
 use super::reduce::{Ending, KEPT, REDUCED, Reduce};
 use super::space::{Space, in_memory_order};
-use super::{Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
+use super::{BYTES_IN_FLIGHT, Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
 use crate::Result;
 use crate::array::{AxisMap, Geometry, Lens};
 use crate::device::{Buffer, Mode};
 use crate::graph::fuse::{Action, Program, Step};
 use crate::graph::op::Reducer;
-
-/// What a thread should have in flight, for memory to be the only limit.
-const BYTES_IN_FLIGHT: usize = 64;
 
 /// How many times over the blocks should fill the device, so that the last to finish hold little up.
 const WAVES: usize = 4;
@@ -165,27 +162,24 @@ impl<'a> Pass<'a> {
             .filter(|operand| traffic(operand) * 8 >= traffic(&operands[lead]).max(1))
             .map(|operand| operand.element.bytes)
             .sum();
-        let wanted = super::tuning("T_RFLIGHT", BYTES_IN_FLIGHT) / (streamed.max(1) * vector_len);
+        let wanted = BYTES_IN_FLIGHT / (streamed.max(1) * vector_len);
         let vectors = power_of_two_below(wanted.min(8).min(copies / vector_len));
 
         let width = |space: usize| if space == along { vector_len } else { 1 };
         let [kept, reduced] = [KEPT, REDUCED].map(|space| spaces[space].len().div_ceil(width(space)));
         let resident = job.device.resident_blocks();
         // A team is as large as has work for a whole turn of the loop, or as it takes to occupy the device.
-        let busy = power_of_two_below(reduced / (vectors * super::tuning("T_TURNS", 1)));
+        let busy = power_of_two_below(reduced / vectors);
         let needed = (resident * THREADS / kept).min(reduced).next_power_of_two();
         // Along kept axes, a warp's width of threads reads each row.
-        let most = if along == KEPT {
-            THREADS / kept.next_power_of_two().min(super::tuning("T_COLS", 32))
-        } else {
-            THREADS
-        };
+        let most =
+            if along == KEPT { THREADS / kept.next_power_of_two().min(WARP_SIZE as usize) } else { THREADS };
         let team = busy.max(needed).min(most);
         let tiles = kept.div_ceil(THREADS / team);
 
         let turn = team * vectors * width(REDUCED);
         let turns = spaces[REDUCED].len().div_ceil(turn).max(1);
-        let for_speed = (super::tuning("T_WAVES", WAVES) * resident / tiles).min(turns / 2);
+        let for_speed = (WAVES * resident / tiles).min(turns / 2);
         let splits = if merges {
             1
         } else {
@@ -226,7 +220,8 @@ impl<'a> Pass<'a> {
             splits,
             chunk,
         } = self;
-        let mut job = Job { ..job };
+        // The outputs live less long than the inputs.
+        let mut job: Job = job;
         for &(buffer, element) in &buffers {
             job.operands.push(Operand { buffer: Some(buffer), element, geometry: &results });
         }
