@@ -236,6 +236,10 @@ impl<'k> Analysis<'k> {
             low_bits(lane)
                 .is_some_and(|bits| self.spread(base) <= Spread::SAME_IN_WARP && self.zeros(base) >= bits)
         };
+        let ends_a_warp = |bound, lane| {
+            let ones = self.kernel.constant(bound).map(|bound| bound.bits().trailing_ones());
+            low_bits(lane).zip(ones).is_some_and(|(bits, ones)| ones >= bits)
+        };
         match op {
             Op::Coordinate(Coordinate::Thread, _) if !rows_are_warps => Spread::ANY,
             Op::Coordinate(Coordinate::Thread, Axis::X) => Spread::LowBits(WARP_SIZE.ilog2()),
@@ -244,7 +248,7 @@ impl<'k> Analysis<'k> {
             Op::Binary(Binary::Add, a, b) if beside(a, b) || beside(b, a) => {
                 self.spread(a).max(self.spread(b))
             }
-            Op::Compare(Compare::Lt, a, b) if beside(a, b) => Spread::SAME_IN_WARP,
+            Op::Compare(Compare::Lt, a, b) if beside(a, b) || ends_a_warp(a, b) => Spread::SAME_IN_WARP,
             Op::Binary(Binary::Shr, a, count) if low_bits(a).is_some() => {
                 let left = low_bits(a)
                     .zip(self.shift_count(a, count))

@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, Member, Result, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Member, Path, Result, Token, parse_quote};
 
 use crate::sibling::allow_lints;
 
@@ -93,8 +94,10 @@ pub(crate) fn usable(input: &DeriveInput) -> Result<TokenStream> {
     });
     let ((params, args, clause), ty) = (generics.split_for_impl(), &input.ident);
     let (allow, markers) = (allow_lints(), markers(input, &variants));
+    let equality = equality(input, cases.iter().flat_map(|(_, fields)| fields.iter().map(|field| &field.ty)));
     Ok(quote! {
         #markers
+        #equality
         #allow
         impl #params ::cuprous::__twin::Argument for #ty #args #clause {
             fn describe<'host>(&'host self, to: &mut ::cuprous::__twin::Arguments<'host>) {
@@ -102,6 +105,27 @@ pub(crate) fn usable(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
     })
+}
+
+/// A derived `==` compares field by field, as the tracer does.
+fn equality<'a>(input: &DeriveInput, fields: impl Iterator<Item = &'a syn::Type>) -> TokenStream {
+    let derives = input.attrs.iter().filter(|attr| attr.path().is_ident("derive"));
+    let mut derived = derives
+        .filter_map(|attr| attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok())
+        .flatten();
+    if !derived.any(|path| path.segments.last().is_some_and(|last| last.ident == "PartialEq")) {
+        return TokenStream::new();
+    }
+    let mut generics = input.generics.clone();
+    let bounds = fields.map(|ty| -> syn::WherePredicate {
+        parse_quote!(for<'any> #ty: ::cuprous::__twin::Op<::cuprous::__twin::op::Eq, #ty>)
+    });
+    generics.make_where_clause().predicates.extend(bounds);
+    let ((params, args, clause), ty) = (generics.split_for_impl(), &input.ident);
+    quote! {
+        impl #params ::cuprous::__twin::Op<::cuprous::__twin::op::Eq, Self> for #ty #args #clause {}
+        impl #params ::cuprous::__twin::Op<::cuprous::__twin::op::Ne, Self> for #ty #args #clause {}
+    }
 }
 
 fn markers(input: &DeriveInput, variants: &[String]) -> TokenStream {

@@ -58,10 +58,9 @@ impl Translator {
             let args = args()?;
             return self.fail(call, Message::new(if args.is_empty() { alone } else { prefix }), &args);
         }
-        let name = last_name(&call.path);
-        let check = match &*name {
-            // Kernels mean what release builds mean.
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => TokenStream::new(),
+        let written = last_name(&call.path);
+        let name = written.strip_prefix("debug_").unwrap_or(&written);
+        let mut check = match name {
             "assert" => {
                 let args = args()?;
                 let Some((condition, format)) = args.split_first() else {
@@ -101,6 +100,10 @@ impl Translator {
                 return unsupported(&call.path, known);
             }
         };
+        if name != written {
+            // As in a release build, it does not run, but still settles types.
+            check = quote!(if false { #check });
+        }
         let unit = deliver_unit(destination);
         Ok(quote!(#check #unit))
     }

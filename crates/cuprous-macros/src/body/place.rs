@@ -76,7 +76,10 @@ impl Translator {
     /// Statements for `target = source`.
     pub(super) fn assign(&mut self, target: &Expr, source: &Expr) -> Result<TokenStream> {
         if let Some(variable) = self.variable(target) {
-            return self.deliver(source, &Destination::Slot(variable));
+            // The right side may declare a variable of the same name.
+            let slot = self.temporary();
+            let code = self.deliver(source, &Destination::Slot(slot.clone()))?;
+            return Ok(quote!(let #slot = #variable; #code));
         }
         let (value, source) = (self.temporary(), self.value(source)?);
         let code = self.assign_value(target, &value)?;

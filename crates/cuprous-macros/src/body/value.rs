@@ -35,6 +35,10 @@ impl Translator {
             _ if is_literal(expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             Expr::Path(_) => Ok(quote_spanned!(span=> __rt::constant(const { #expr }))),
             Expr::Const(_) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
+            Expr::Cast(cast) if ends_in_literal(&cast.expr) => unsupported(
+                &cast.expr,
+                "a cast would type this block's literal: put the cast on the literal itself",
+            ),
             Expr::Cast(cast) => {
                 let (own, value, ty) = (self.temporary(), self.value(&cast.expr)?, &cast.ty);
                 Ok(quote_spanned!(near(span)=> { let #own = #value; __rt::cast::<_, #ty>(#own) }))
@@ -138,6 +142,16 @@ pub(super) fn is_literal(expr: &Expr) -> bool {
         }
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         _ => false,
+    }
+}
+
+fn ends_in_literal(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if ends_in_literal(tail))
+        }
+        Expr::Unary(unary) => ends_in_literal(&unary.expr),
+        _ => is_literal(expr),
     }
 }
 

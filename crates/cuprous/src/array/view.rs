@@ -7,7 +7,7 @@ use cuprous_compiler::ir::Type;
 
 use super::{Array, Geometry};
 use crate::device::Buffer;
-use crate::{Element, Result, Sealed};
+use crate::{Element, Result};
 
 /// Elements in memory, of a type that is known elsewhere.
 #[derive(Clone)]
@@ -91,18 +91,24 @@ impl<'a, T> ViewMut<'a, T> {
     }
 }
 
+/// With its own element type as `T`, another crate could otherwise make a [`View`] writable.
+mod sealed {
+    pub trait Stored<T> {}
+    pub trait StoredMut {}
+}
+
 /// An [`Array`], [`View`] or [`ViewMut`] of `T`: what a launcher takes for a parameter that the kernel reads.
-pub trait Stored<T>: Sealed {
+pub trait Stored<T>: sealed::Stored<T> {
     #[doc(hidden)]
     fn storage(&self) -> Storage<'_, '_>;
 }
 
 /// An [`Array`] or [`ViewMut`] of `T`: what a launcher takes for a parameter that the kernel writes.
-pub trait StoredMut<T>: Stored<T> {}
+pub trait StoredMut<T>: Stored<T> + sealed::StoredMut {}
 
 macro_rules! stored {
     ($($t:ty),*) => { $(
-        impl<T> Sealed for $t {}
+        impl<T> sealed::Stored<T> for $t {}
         impl<T> Stored<T> for $t {
             fn storage(&self) -> Storage<'_, '_> {
                 self.parts()
@@ -113,5 +119,7 @@ macro_rules! stored {
 
 stored!(Array<T>, View<'_, T>, ViewMut<'_, T>);
 
+impl<T> sealed::StoredMut for Array<T> {}
+impl<T> sealed::StoredMut for ViewMut<'_, T> {}
 impl<T> StoredMut<T> for Array<T> {}
 impl<T> StoredMut<T> for ViewMut<'_, T> {}

@@ -1,7 +1,7 @@
 //! Memory on a device, with a record of which queues use it and which launches it depends on.
 
 use std::alloc;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use cuprous_compiler::build::Layout;
 use cuprous_cuda::DevicePtr;
@@ -37,9 +37,26 @@ struct State {
 
 /// The positions in a queue of the last work that used the buffer, and that wrote it.
 struct Use {
-    queue: Arc<Queue>,
+    /// Weak, so that a lasting array does not keep every queue that ever read it.
+    queue: Weak<Queue>,
+    closed: Arc<OnceLock<()>>,
     last: u64,
     last_write: u64,
+}
+
+impl Use {
+    fn new(queue: &Arc<Queue>, position: u64) -> Self {
+        Self {
+            queue: Arc::downgrade(queue),
+            closed: queue.closed.clone(),
+            last: position,
+            last_write: position,
+        }
+    }
+
+    fn is_by(&self, queue: &Queue) -> bool {
+        std::ptr::eq(self.queue.as_ptr(), queue)
+    }
 }
 
 /// What a piece of work does to a buffer.
@@ -81,7 +98,7 @@ impl Buffer {
         };
         // Allocation is itself work on the queue, which other queues must follow.
         let position = device.0.count_submission();
-        let uses = smallvec![Use { queue: device.0.clone(), last: position, last_write: position }];
+        let uses = smallvec![Use::new(&device.0, position)];
         Ok(Self { memory, bytes, home: device.clone(), state: Mutex::new(State { uses, lineage: None }) })
     }
 
@@ -181,12 +198,17 @@ impl Drop for Buffer {
 impl Touch<'_> {
     /// Puts `queue` behind the uses that conflict with this one, and notes what the contents depend on.
     pub(super) fn prepare(&self, queue: &Queue, parents: &mut Parents) -> Result<()> {
-        let state = lock(&self.buffer.state);
-        for earlier in state.uses.iter().filter(|earlier| earlier.queue.id != queue.id) {
-            queue.follow(
-                &earlier.queue,
-                if self.mode == Mode::Read { earlier.last_write } else { earlier.last },
-            )?;
+        let mut state = lock(&self.buffer.state);
+        state.uses.retain(|earlier| earlier.closed.get().is_none());
+        for earlier in state.uses.iter().filter(|earlier| !earlier.is_by(queue)) {
+            match earlier.queue.upgrade() {
+                Some(other) => queue.follow(
+                    &other,
+                    if self.mode == Mode::Read { earlier.last_write } else { earlier.last },
+                )?,
+                // Another thread is dropping it, and waiting for its work.
+                None => *earlier.closed.wait(),
+            }
         }
         if let Some(lineage) = state.lineage.as_ref().filter(|_| self.mode != Mode::Overwrite)
             && !lineage.is_known_good()
@@ -199,8 +221,8 @@ impl Touch<'_> {
 
     pub(super) fn record(&self, queue: &Arc<Queue>, position: u64, lineage: &Option<Arc<Lineage>>) {
         let mut state = lock(&self.buffer.state);
-        let own = state.uses.iter().position(|earlier| earlier.queue.id == queue.id).unwrap_or_else(|| {
-            state.uses.push(Use { queue: queue.clone(), last: 0, last_write: 0 });
+        let own = state.uses.iter().position(|earlier| earlier.is_by(queue)).unwrap_or_else(|| {
+            state.uses.push(Use::new(queue, 0));
             state.uses.len() - 1
         });
         let own = &mut state.uses[own];

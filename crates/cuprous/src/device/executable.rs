@@ -13,7 +13,7 @@ use cuprous_cuda::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::faults::{Evidence, Parents};
+use super::faults::{Evidence, Lineage, Parents};
 use super::queue::Hardware;
 use super::{Device, Touch, choice, lock};
 use crate::error::driver;
@@ -128,6 +128,8 @@ impl Executable {
                 let (report, evidence) = faults.next_report(stream, self)?;
                 start(&report).map(|()| Some(faults.push(parents, evidence)))
             }
+            // On spoilt input a kernel might never end, and the error would never be seen.
+            (Code::Cpu(_), None) if parents.iter().any(Lineage::has_unseen_failure) => follow(parents, None),
             (Code::Cpu(program), None) => {
                 // SAFETY: the caller vouches for the arguments.
                 let outcome = unsafe { program.run(shape.blocks, shared_bytes, args) };

@@ -30,6 +30,10 @@ struct Failure {
 }
 
 impl Failure {
+    fn is_seen(&self) -> bool {
+        self.was_seen.load(Ordering::Relaxed)
+    }
+
     fn show(&self) -> Result<()> {
         self.was_seen.store(true, Ordering::Relaxed);
         Err(self.error.clone())
@@ -92,6 +96,12 @@ impl Lineage {
         self.failure().map_or(Ok(()), |failure| failure.show())
     }
 
+    /// Whether an error is on its way to the user. The launch must have finished.
+    pub(super) fn has_unseen_failure(self: &Arc<Self>) -> bool {
+        self.settle();
+        self.failure().is_some_and(|failure| !failure.is_seen())
+    }
+
     fn failure(&self) -> Option<&Arc<Failure>> {
         match self.verdict.get()? {
             Verdict::Good => None,
@@ -109,11 +119,18 @@ impl Lineage {
             if let Some(parent) = unsettled {
                 pending.extend([lineage.clone(), parent.clone()]);
             } else if let Some((parents, evidence)) = open.take() {
-                let verdict = match parents.iter().find_map(|parent| parent.failure()) {
-                    Some(inherited) => Verdict::Spoilt(inherited.clone()),
-                    None => evidence.error().map_or(Verdict::Good, |error| {
+                let inherited = parents
+                    .iter()
+                    .filter_map(|parent| parent.failure())
+                    .min_by_key(|failure| failure.is_seen());
+                // Once the user has seen a failure, a later one is news, even if it has the same cause.
+                let own = evidence.error().filter(|_| inherited.is_none_or(|failure| failure.is_seen()));
+                let verdict = match (own, inherited) {
+                    (Some(error), _) => {
                         Verdict::Failed(Arc::new(Failure { error, was_seen: AtomicBool::new(false) }))
-                    }),
+                    }
+                    (None, Some(inherited)) => Verdict::Spoilt(inherited.clone()),
+                    (None, None) => Verdict::Good,
                 };
                 lineage.verdict.get_or_init(|| verdict);
             }
@@ -182,7 +199,7 @@ impl FaultLog {
         let later = (self.last_ticket - ticket) as usize;
         for lineage in self.unsettled.drain(..self.unsettled.len().saturating_sub(later)) {
             lineage.settle();
-            self.first_failure.take_if(|failure| failure.was_seen.load(Ordering::Relaxed));
+            self.first_failure.take_if(|failure| failure.is_seen());
             if let Some(Verdict::Failed(failure)) = lineage.verdict.get() {
                 self.first_failure.get_or_insert_with(|| failure.clone());
             }
@@ -191,16 +208,14 @@ impl FaultLog {
 
     /// The first failure since the last call, unless a read elsewhere has already given it.
     pub(super) fn collect(&mut self) -> Result<()> {
-        let unseen = self.first_failure.take().filter(|failure| !failure.was_seen.load(Ordering::Relaxed));
+        let unseen = self.first_failure.take().filter(|failure| !failure.is_seen());
         unseen.map_or(Ok(()), |failure| failure.show())
     }
 
-    /// Settles everything, so that failures get printed, and frees the claim word.
+    /// Waits and settles everything, so that failures get printed, and frees the claim word.
     pub(super) fn close(&mut self, queue: &Queue) -> Result<()> {
-        if !self.unsettled.is_empty() {
-            queue.drain()?;
-            self.settle_through(self.last_ticket);
-        }
+        queue.drain()?;
+        self.settle_through(self.last_ticket);
         match (self.reporting.take(), &queue.stream) {
             // SAFETY: only this stream's kernels use the word.
             (Some((claim, _)), Some(stream)) => unsafe { stream.free(claim) }.map_err(driver),

@@ -1,7 +1,7 @@
 //! Submitting work in order, and waiting for it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cuprous_compiler::ptx::Target;
 use cuprous_cuda::{Gpu, Stream};
@@ -44,6 +44,8 @@ pub(super) struct Queue {
     /// For each other queue, how much of its work this one is already behind.
     behind: Mutex<FxHashMap<u64, u64>>,
     pub(super) faults: Mutex<FaultLog>,
+    /// Set once the queue has been dropped and its work is done.
+    pub(super) closed: Arc<OnceLock<()>>,
 }
 
 impl Queue {
@@ -57,8 +59,16 @@ impl Queue {
 
     fn with_stream(hardware: Hardware, stream: Option<Stream>) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let (submitted, behind, faults) = Default::default();
-        Self { hardware, stream, id: COUNT.fetch_add(1, Ordering::Relaxed), submitted, behind, faults }
+        let (submitted, behind, faults, closed) = Default::default();
+        Self {
+            hardware,
+            stream,
+            id: COUNT.fetch_add(1, Ordering::Relaxed),
+            submitted,
+            behind,
+            faults,
+            closed,
+        }
     }
 
     /// Runs `work` after whatever it conflicts with on other queues. `work` gets the launches that its
@@ -117,5 +127,6 @@ impl Drop for Queue {
         if let Err(error) = faults.close(self) {
             notify(format_args!("{error}"));
         }
+        self.closed.get_or_init(|| ());
     }
 }

@@ -94,7 +94,7 @@ fn checked_shape(text: &str) -> Result<Lens> {
     let lens = tuple.split(',').map(str::trim).filter(|len| !len.is_empty()).map(str::parse);
     let shape: Lens =
         lens.collect::<Result<_, _>>().map_err(|_| damaged(&format!("({tuple}) is not a shape")))?;
-    element_count(&shape).map_err(|cause| damaged(&cause))?;
+    element_count(&shape).map_err(malformed)?;
     Ok(shape)
 }
 

@@ -52,7 +52,7 @@ macro_rules! operands {
     ($([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> Operand for $ty { type Same = Self; })* };
 }
 
-operands!([T: ?Sized] &T, [T: ?Sized] &mut T, [T, const N: usize] [T; N], [T] Complex<T>, [] i128, [] u128);
+operands!([T: ?Sized] &T, [T: ?Sized] &mut T, [T, const N: usize] [T; N], [T] Complex<T>, [T] Option<T>, [] i128, [] u128);
 
 macro_rules! scalars {
     ($($t:ty)*) => {

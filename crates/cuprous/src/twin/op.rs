@@ -24,19 +24,20 @@ pub trait Operand {
 /// The operator `K`, with `B` on the right.
 #[diagnostic::on_unimplemented(
     message = "this operator on `{Self}` and `{B}` has no device version",
-    note = "if its impl is yours, put `#[device]` on it"
+    note = "if its impl is yours, put `#[device]` on it; for `==`, put `#[device]` above `#[derive(PartialEq)]`"
 )]
 pub trait Op<K, B: ?Sized>: Operand<Same = Self> {
-    /// The twin of the user's impl.
-    fn overload() -> Option<Entry>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<K, A: Primitive, B: Primitive> Op<K, B> for A {
+    /// The twin of the user's impl, unless the tracer implements the operator.
     fn overload() -> Option<Entry> {
         None
     }
 }
+
+#[diagnostic::do_not_recommend]
+impl<K, A: Primitive, B: Primitive> Op<K, B> for A {}
+
+impl<T: Op<Eq, T>> Op<Eq, Self> for Option<T> {}
+impl<T: Op<Eq, T>> Op<Ne, Self> for Option<T> {}
 
 /// The marker of an operator.
 pub trait Marker {

@@ -10,6 +10,9 @@ crate::cases! {
     every_kind_of_check_shows_its_values,
     a_failure_spoils_what_is_computed_from_it,
     a_failure_crosses_queues,
+    a_failure_after_a_seen_one_is_reported,
+    nothing_loops_on_what_a_failed_thread_left_unwritten,
+    a_dropped_queue_has_finished_its_work,
     a_failure_among_thousands_of_launches_is_found,
     a_million_threads_may_fail,
     barriers_and_shuffles_do_not_wait_for_a_failed_thread,
@@ -351,5 +354,57 @@ fn running_out_of_memory_is_an_error(dev: &Device) -> Result<()> {
     let error = Array::<f64>::zeros(dev, 1 << 55).expect_err("no device has 256 PiB");
     assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
     assert_eq!(Array::<f64>::ones(dev, 3)?.sum().item()?, 3.0);
+    Ok(())
+}
+
+fn a_failure_after_a_seen_one_is_reported(dev: &Device) -> Result<()> {
+    let (x, mut y) = (Array::arange(dev, 0..4)?, Array::zeros(dev, 1)?);
+    for index in [5, 6] {
+        gather(Grid::new(1, 1), &x, index, &mut y)?;
+        assert!(message(dev.sync()).contains(&format!("the index is {index}")));
+    }
+    assert!(message(y.item()).contains("the index is 6"));
+    Ok(())
+}
+
+fn nothing_loops_on_what_a_failed_thread_left_unwritten(dev: &Device) -> Result<()> {
+    /// From 0 this never ends.
+    #[device]
+    fn collatz(mut n: i32) -> i32 {
+        let mut steps = 0;
+        while n != 1 {
+            n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 };
+            steps += 1;
+        }
+        steps
+    }
+
+    #[kernel]
+    fn after_a_barrier(x: &[i32], y: &mut [i32]) {
+        let start = block::shared::<i32, 1>();
+        if thread::local_x() == 0 {
+            start[0] = 0;
+            start[0] = x[0];
+        }
+        block::sync();
+        y[thread::local_x()] = collatz(start[0]);
+    }
+
+    let (empty, mut y, mut z) = (Array::zeros(dev, 0)?, Array::zeros(dev, 64)?, Array::zeros(dev, 64)?);
+    after_a_barrier(Grid::new(1, 64), &empty, &mut y)?;
+    if !dev.is_gpu() {
+        // Only the CPU knows of the failure in time to leave this launch out.
+        after_a_barrier(Grid::new(1, 64), &y, &mut z)?;
+    }
+    assert!(message(dev.sync()).contains("the len is 0"));
+    Ok(())
+}
+
+fn a_dropped_queue_has_finished_its_work(dev: &Device) -> Result<()> {
+    let (x, mut y) = (Array::arange(dev, 0..300)?, Array::zeros(dev, 300)?);
+    for i in 0..300 {
+        gather(Grid::new(1, 1).on(&dev.new_stream()?), &x, i, &mut y.slice_mut(s![i..=i])?)?;
+    }
+    assert_eq!(y.to_vec()?, x.to_vec()?);
     Ok(())
 }

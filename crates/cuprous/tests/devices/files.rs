@@ -131,7 +131,7 @@ fn absurd_headers_are_refused(dev: &Device) -> Result<()> {
         ("(4294967296, 4294967296, 0)", "more elements than can be counted"),
         ("(-1,)", "not a shape"),
         ("None", "no shape"),
-        (&format!("({})", "1,".repeat(33)), "33 axes"),
+        (&format!("({})", "1,".repeat(33)), "32 axes at most, not 33"),
         (&"(".repeat(4000), "brackets"),
         (&"[ ".repeat(4000), "brackets"),
     ] {

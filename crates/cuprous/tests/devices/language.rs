@@ -20,6 +20,10 @@ crate::cases! {
     enums_and_patterns,
     generics_and_traits,
     constants_and_inference,
+    a_right_side_may_shadow_its_target,
+    debug_assertions_settle_types_but_do_not_run,
+    derived_equality,
+    small_methods,
 }
 
 /// Runs `$function` on each input, on the device and on the host. NaNs count as equal.
@@ -538,5 +542,90 @@ fn constants_and_inference(dev: &Device) -> Result<()> {
         ]
     }
     agree!(dev, infer: usize => [f64; 6], 0..3);
+    Ok(())
+}
+
+fn a_right_side_may_shadow_its_target(dev: &Device) -> Result<()> {
+    #[device]
+    fn shadow(n: i32) -> [i32; 4] {
+        let (mut x, mut y, mut i) = (1, n, 0);
+        x = match Some(n + x) {
+            Some(x) => x + 10,
+            None => 0,
+        };
+        y = {
+            let y = y * 2;
+            y + 1
+        };
+        i = 'found: {
+            for i in i + 3..n {
+                break 'found i;
+            }
+            -1
+        };
+        let late;
+        late = {
+            let late = n + 1;
+            late * 2
+        };
+        [x, y, i, late]
+    }
+    agree!(dev, shadow: i32 => [i32; 4], [2, 7]);
+    Ok(())
+}
+
+fn debug_assertions_settle_types_but_do_not_run(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn shift(x: &mut [i64]) {
+        let mut mask = 1;
+        debug_assert!(mask <= x[9], "{mask}");
+        mask <<= 40;
+        x[0] = mask as i64;
+    }
+    let mut x = Array::zeros(dev, 1)?;
+    shift(Grid::new(1, 1), &mut x)?;
+    assert_eq!(x.item()?, 1 << 40);
+    Ok(())
+}
+
+fn derived_equality(dev: &Device) -> Result<()> {
+    #[device]
+    #[derive(Clone, Copy, PartialEq)]
+    enum Wall {
+        Open,
+        Fixed(f32, Option<u8>),
+    }
+
+    #[device]
+    fn wall(n: u8) -> Wall {
+        if n == 0 {
+            Wall::Open
+        } else {
+            Wall::Fixed(1.0 / (n / 2) as f32 * 0.0, if n % 2 == 0 { None } else { Some(n) })
+        }
+    }
+
+    #[device]
+    fn equal([a, b]: [u8; 2]) -> [bool; 4] {
+        [wall(a) == wall(b), wall(a) != Wall::Open, Some(a) == Some(b), Some(wall(a)) != None]
+    }
+    agree!(dev, equal: [u8; 2] => [bool; 4], pairs(&[0, 1, 2, 3, 4, 5]));
+    Ok(())
+}
+
+fn small_methods(dev: &Device) -> Result<()> {
+    #[device]
+    fn apply_all([a, b]: [u32; 2]) -> [u32; 8] {
+        let flags = a.is_multiple_of(b) as u32
+            + 2 * (1..b).contains(&a) as u32
+            + 4 * (0.0..=b as f32).contains(&(a as f32)) as u32;
+        let mut all =
+            [a.div_ceil(b.max(1)), a.saturating_sub(b), a.abs_diff(b), a.clamp(1, 6), flags, 0, 0, 0];
+        all[5..].fill(b);
+        all[6..].copy_from_slice(&[a, 9]);
+        all.swap(a as usize % 8, 7);
+        all
+    }
+    agree!(dev, apply_all: [u32; 2] => [u32; 8], pairs(&[0, 1, 3, 6, 7, u32::MAX]));
     Ok(())
 }

@@ -141,6 +141,32 @@ pub trait OrdTwins: Ord + Sized {
 impl<T: Ord> OrdTwins for T {}
 
 #[foreign]
+pub trait UnsignedTwins: Number + Bitwise + Ord + std::ops::Rem<Output = Self> {
+    fn div_ceil(self, other: Self) -> Self {
+        self / other + Self::from_bool(self % other != Self::from_bool(false))
+    }
+    fn is_multiple_of(self, other: Self) -> bool {
+        let zero = Self::from_bool(false);
+        if other == zero { self == zero } else { self % other == zero }
+    }
+    fn saturating_sub(self, other: Self) -> Self {
+        self - self.min(other)
+    }
+    fn abs_diff(self, other: Self) -> Self {
+        self.max(other) - self.min(other)
+    }
+
+    #[intrinsic(|t, args| convert(t, args, Self::LAYOUT.scalar()))]
+    fn from_bool(flag: bool) -> Self;
+}
+
+macro_rules! unsigned {
+    ($($t:ty)*) => { $(impl UnsignedTwins for $t {})* };
+}
+
+unsigned!(u8 u16 u32 u64 usize);
+
+#[foreign]
 pub trait SignedTwins: Number + Bitwise {
     #[intrinsic(|t, args| unary(t, args, Unary::Abs))]
     fn abs(self) -> Self;

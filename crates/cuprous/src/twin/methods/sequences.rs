@@ -1,6 +1,7 @@
 //! Methods of slices and iterators.
 
 use std::iter::{Copied, Enumerate, Rev, StepBy, Sum, Zip};
+use std::ops::{IndexMut, Range, RangeInclusive};
 use std::slice::{Iter, IterMut};
 
 use cuprous_compiler::build::Layout;
@@ -8,11 +9,11 @@ use cuprous_compiler::ir::{Binary, Compare, Constant, Type};
 use cuprous_compiler::trace::{Datum, End, Kind, Operator, Tracer};
 use cuprous_macros::foreign;
 
-use crate::Number;
-use crate::twin::markers::{Iterable, Traced};
+use crate::twin::markers::{Indexable, Iterable, Traced};
+use crate::{Number, Ordered};
 
 #[foreign]
-pub trait SliceTwins<T> {
+pub trait SliceTwins<T>: IndexMut<usize, Output = T> + Indexable {
     #[intrinsic(|t, args| t.len(&args[0].referent()?).map(Datum::from))]
     fn len(&self) -> usize;
     #[intrinsic(|t, args| t.items_of(&args[0].referent()?))]
@@ -23,9 +24,57 @@ pub trait SliceTwins<T> {
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
+    fn swap(&mut self, a: usize, b: usize) {
+        let [first, second] = [self[a], self[b]];
+        (self[a], self[b]) = (second, first);
+    }
+    fn fill(&mut self, value: T)
+    where
+        T: Copy,
+    {
+        for item in self.iter_mut() {
+            *item = value;
+        }
+    }
+    fn copy_from_slice(&mut self, source: &[T])
+    where
+        T: Copy,
+    {
+        assert!(
+            self.len() == source.len(),
+            "cannot copy a slice of length {} to one of {}",
+            source.len(),
+            self.len()
+        );
+        for i in 0..source.len() {
+            self[i] = source[i];
+        }
+    }
 }
 
 impl<T> SliceTwins<T> for [T] {}
+
+#[foreign]
+pub trait RangeTwins<T: Ordered> {
+    #[intrinsic(contains)]
+    fn contains(&self, item: &T) -> bool;
+}
+
+impl<T: Ordered> RangeTwins<T> for Range<T> {}
+impl<T: Ordered> RangeTwins<T> for RangeInclusive<T> {}
+
+fn contains(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+    let (Datum::Record(range), item) = (t.owned(&args[0])?, t.scalar(&args[1])?) else { return None };
+    let (start, end) = (t.scalar(range.field("start")?)?, t.scalar(range.field("end")?)?);
+    let (from_start, mut to_end) =
+        (t.b.compare(Compare::Le, start, item), t.b.compare(Compare::Lt, item, end));
+    if let Some(done) = range.field("done") {
+        let (done, to_last) = (t.scalar(done)?, t.b.compare(Compare::Le, item, end));
+        let going = t.b.not(done);
+        to_end = t.b.and(going, to_last);
+    }
+    Some(t.b.and(from_start, to_end).into())
+}
 
 #[foreign]
 pub trait IteratorTwins: Iterator + Sized {
