@@ -64,6 +64,13 @@ impl Layout {
         }
     }
 
+    /// Whether some bytes belong to no scalar.
+    pub fn has_padding(&self) -> bool {
+        let mut used = 0;
+        self.for_each_leaf(&mut |leaf| used += leaf.ty.bytes() as usize);
+        used != self.bytes
+    }
+
     /// Visits the scalars, in the order of declaration.
     pub fn for_each_leaf(&self, visit: &mut impl FnMut(Leaf)) {
         self.visit_from(0, visit);

@@ -91,7 +91,9 @@ impl<'d> Run<'d> {
 
     fn execute(&mut self, mut plan: Plan) -> Result<()> {
         for Task { edge, fusion } in plan.tasks() {
-            let buffer = Arc::new(Buffer::new(self.device, edge.element(), edge.shape().iter().product())?);
+            // Kernels do not write padding, and what was there before should not reach the host.
+            let allocate = if edge.element().has_padding() { Buffer::zeroed } else { Buffer::new };
+            let buffer = Arc::new(allocate(self.device, edge.element(), edge.shape().iter().product())?);
             self.launch(&fusion, |job| match edge.node.op {
                 Op::Reduce { reducer, axes } => codegen::reduce(job, reducer, axes, edge.result, &buffer),
                 _ => codegen::elementwise(
