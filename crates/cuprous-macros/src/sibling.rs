@@ -140,10 +140,14 @@ fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -
         }
         Definition::Required => quote!(),
     };
-    let nest = |rest: TokenStream, first: TokenStream| quote!((#first, #rest));
-    let types = types.iter().cloned().rfold(quote!(()), nest);
-    let pattern = handles.iter().map(|handle| quote!(#handle)).rfold(quote!(()), nest);
+    let (types, pattern) =
+        (nested(types.iter().cloned()), nested(handles.iter().map(|handle| quote!(#handle))));
     Ok(quote!(::cuprous::__twin::twin(#types, |#pattern| { #body })))
+}
+
+/// `items` as `(first, (second, ()))`.
+pub(crate) fn nested(items: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
+    items.rfold(quote!(()), |rest, first| quote!((#first, #rest)))
 }
 
 /// Makes `thread` mean cuprous's module in `block`, whatever it means outside.

@@ -42,12 +42,24 @@ pub enum Kind {
     Rev,
     /// Has `inner`, which gives references.
     Copied,
-    /// Has `inner` and `step`.
+    /// Has `inner`, `step`, and the `count` that is still to be skipped.
     StepBy,
     /// Has `inner` and `count`.
     Enumerate,
     /// Has `inner` and `other`.
     Zip,
+    /// Has `inner` and the `function` to apply.
+    Map,
+    /// Has `inner` and the `function` that accepts items.
+    Filter,
+    /// Has `inner`, and the `count` that may still be taken.
+    Take,
+    /// Has `inner`, and the `count` that is still to be skipped.
+    Skip,
+    /// Has `inner`, then `other`.
+    Chain,
+    /// Has what it captures.
+    Closure(super::closure::Body),
     /// A strided array: a reference to its `first` element, its `shape` and its `strides`.
     Strided,
 }

@@ -1,4 +1,4 @@
-//! Ranges, slices' iterators and their adaptors.
+//! What every iterator can do: give an item, count its items, and skip some.
 //!
 //! An exhausted iterator jumps to a label instead of giving an `Option`, so a `for` loop becomes the
 //! plain counted loop that the optimiser looks for.
@@ -72,18 +72,14 @@ impl Tracer {
                     from_inner(self, "inner", end)?.referent().or_else(|| self.mismatch("a reference"))?;
                 self.load(&item)
             }
-            Kind::StepBy => {
-                let (inner, step) = (self.field(iterator, "inner")?, self.part(iterator, "step")?);
-                let one = self.b.constant(1u64);
-                if end == End::Back {
-                    let len = self.remaining(&inner)?;
-                    let last = self.b.sub(len, one);
-                    let surplus = self.b.binary(Binary::Rem, last, step);
-                    self.skip(&inner, end, surplus)?;
-                    return self.next(&inner, end, exhausted);
-                }
-                let (item, gap) = (self.next(&inner, end, exhausted)?, self.b.sub(step, one));
-                self.skip(&inner, end, gap).map(|()| item)
+            Kind::StepBy => self.next_step(iterator, end, exhausted),
+            Kind::Take => self.next_taken(iterator, end, exhausted),
+            Kind::Skip => self.next_after_skip(iterator, end, exhausted),
+            Kind::Filter => self.next_accepted(iterator, end, exhausted),
+            Kind::Chain => self.next_of_chain(iterator, end, exhausted),
+            Kind::Map => {
+                let (item, function) = (from_inner(self, "inner", end)?, self.field(iterator, "function")?);
+                self.invoke(&function, &[item])
             }
             Kind::Enumerate => {
                 let (item, count) = (from_inner(self, "inner", end)?, self.part(iterator, "count")?);
@@ -102,7 +98,7 @@ impl Tracer {
                 }
                 Some(Datum::pair(from_inner(self, "inner", end)?, from_inner(self, "other", end)?))
             }
-            Kind::Plain | Kind::Strided => self.mismatch("an iterator"),
+            Kind::Plain | Kind::Strided | Kind::Closure(_) => self.mismatch("an iterator"),
         }
     }
 
@@ -147,9 +143,11 @@ impl Tracer {
                 Some(self.b.select(has_more, count, none))
             }
             Kind::Items => of_inner(self, "range"),
-            Kind::Rev | Kind::Copied | Kind::Enumerate => of_inner(self, "inner"),
+            Kind::Rev | Kind::Copied | Kind::Enumerate | Kind::Map => of_inner(self, "inner"),
             Kind::StepBy => {
-                let (len, step) = (of_inner(self, "inner")?, self.part(iterator, "step")?);
+                let (all, count) = (of_inner(self, "inner")?, self.part(iterator, "count")?);
+                let (skipped, step) = (self.b.binary(Binary::Min, all, count), self.part(iterator, "step")?);
+                let len = self.b.sub(all, skipped);
                 let [whole, rest] = [Binary::Div, Binary::Rem].map(|op| self.b.binary(op, len, step));
                 let has_rest = self.b.convert(Type::Bool, rest);
                 let extra = self.b.convert(Type::U64, has_rest);
@@ -159,7 +157,12 @@ impl Tracer {
                 let (a, b) = (of_inner(self, "inner")?, of_inner(self, "other")?);
                 Some(self.b.binary(Binary::Min, a, b))
             }
-            Kind::Plain | Kind::Strided => self.mismatch("an iterator"),
+            kind @ (Kind::Take | Kind::Skip) => {
+                let (len, count) = (of_inner(self, "inner")?, self.part(iterator, "count")?);
+                let counted = self.b.binary(Binary::Min, len, count);
+                Some(if kind == Kind::Take { counted } else { self.b.sub(len, counted) })
+            }
+            _ => self.mismatch("an iterator of known length"),
         }
     }
 
@@ -224,17 +227,17 @@ impl Tracer {
         })
     }
 
-    fn part(&mut self, record: &Place, name: &str) -> Option<Value> {
+    pub(super) fn part(&mut self, record: &Place, name: &str) -> Option<Value> {
         let field = self.field(record, name)?;
         self.scalar(&field.into())
     }
 
-    fn set_part(&mut self, record: &Place, name: &str, value: Value) -> Option<()> {
+    pub(super) fn set_part(&mut self, record: &Place, name: &str, value: Value) -> Option<()> {
         let field = self.field(record, name)?;
         self.store(&field, &value.into())
     }
 
-    fn move_part(&mut self, record: &Place, name: &str, towards: Binary, by: Value) -> Option<()> {
+    pub(super) fn move_part(&mut self, record: &Place, name: &str, towards: Binary, by: Value) -> Option<()> {
         let before = self.part(record, name)?;
         let by = self.b.convert(self.b.ty(before), by);
         let after = self.b.binary(towards, before, by);

@@ -8,6 +8,8 @@
 //!
 //! Methods return `None` where control cannot reach, and after an error.
 
+mod adaptor;
+mod closure;
 mod datum;
 mod effects;
 mod iterator;
@@ -17,6 +19,7 @@ mod place;
 mod sequence;
 mod variable;
 
+pub use closure::{Capture, Code};
 pub use datum::{Datum, Kind, Place, Record, Variant};
 pub use effects::Moment;
 pub use iterator::End;

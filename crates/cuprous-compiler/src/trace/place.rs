@@ -77,6 +77,14 @@ impl Tracer {
         }
     }
 
+    /// The name of the first field of the record in a variable.
+    pub(super) fn first_field(&mut self, place: &Place) -> Option<&'static str> {
+        match self.first_form(place)? {
+            Form::Record { fields, .. } => fields.first().map(|&(name, _)| name),
+            _ => None,
+        }
+    }
+
     /// All targets of a place have one type, so any of them tells what it is.
     fn first_form(&mut self, place: &Place) -> Option<Form> {
         place.spots().find_map(|spot| match spot {

@@ -1,4 +1,4 @@
-//! Tuples, arrays, ranges, structs and enum variants.
+//! Values that are built at the type which their context expects: tuples, arrays, ranges and structs.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Member, Path, Result};
 
+use super::closure::Closure;
 use super::{Translator, bare, check_attributes, near, unsupported, witness};
 use crate::data::field_name;
 
@@ -32,7 +33,12 @@ fn constructor(function: &Expr) -> Option<&Path> {
 
 pub(super) fn is_aggregate(expr: &Expr) -> bool {
     match bare(expr) {
-        Expr::Tuple(_) | Expr::Array(_) | Expr::Repeat(_) | Expr::Range(_) | Expr::Struct(_) => true,
+        Expr::Tuple(_)
+        | Expr::Array(_)
+        | Expr::Repeat(_)
+        | Expr::Range(_)
+        | Expr::Struct(_)
+        | Expr::Closure(_) => true,
         Expr::Call(call) => constructor(&call.func).is_some(),
         Expr::Path(path) => path.qself.is_none() && is_unit(&path.path),
         _ => false,
@@ -54,15 +60,26 @@ impl Translator {
     pub(super) fn operands<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Operands> {
         let mut operands =
             Operands { holes: quote!(), fakes: Vec::new(), evaluate: quote!(), ids: Vec::new() };
+        // rustc checks closures last, when the other operands have settled their parameters' types.
+        let mut closures = TokenStream::new();
         for expr in exprs {
             self.span = expr.span();
             let [hole, handle] = self.temporaries();
+            if let Expr::Closure(closure) = bare(expr) {
+                let Closure { holes, shape, build } = self.closure(closure)?;
+                operands.holes.extend(holes);
+                operands.fakes.push(shape);
+                closures.extend(quote!(let #handle = #build;));
+                operands.ids.push(quote!(#handle));
+                continue;
+            }
             let value = self.coerced(expr, &hole)?;
             operands.holes.extend(quote!(let #hole = __rt::hole();));
             operands.fakes.push(quote_spanned!(expr.span()=> #hole.fake()));
             operands.evaluate.extend(quote!(let #handle = #value;));
             operands.ids.push(quote!(#handle.id));
         }
+        operands.evaluate.extend(closures);
         Ok(operands)
     }
 
@@ -116,6 +133,11 @@ impl Translator {
                     return unsupported(expr, "this is no constructor");
                 };
                 return self.construct(path, numbered(call.args.len()), &call.args, None, expected);
+            }
+            Expr::Closure(_) => {
+                let parts = self.operands([expr])?;
+                let (literal, action) = (parts.fakes[0].clone(), parts.ids[0].clone());
+                (parts, literal, action)
             }
             Expr::Path(path) => return self.construct(&path.path, Vec::new(), [], None, expected),
             _ => {

@@ -27,7 +27,7 @@ impl Translator {
         let ExprCall { attrs: _, func, paren_token: _, args } = call;
         let path = match bare(func) {
             Expr::Path(path) if self.variable(func).is_none() => path,
-            _ => return unsupported(func, "device code calls functions by their names, not through values"),
+            _ => return self.invoke(func, args),
         };
         let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
         self.span = func.span();
@@ -44,9 +44,14 @@ impl Translator {
         } else {
             let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
             let (callee, arity) = (quote_spanned!(span=> __callee), fakes.len());
+            // Each mention of a closure has a type of its own, which the result may contain.
+            let mut as_written = quote_spanned!(span=> __rt::same(&#host, #path)(#(#fakes),*));
+            if !args.iter().any(|arg| matches!(bare(arg), Expr::Closure(_))) {
+                as_written = quote_spanned!(span=> #callee::agree(__rt::fake_result(#twin), #as_written));
+            }
             let typing = witness(quote_spanned! {span=>
                 #twin.tie(#callee::on_device #generics(#(#fakes),*));
-                #callee::agree(__rt::fake_result(#twin), #host(#(#fakes),*))
+                #as_written
             });
             // The `use` hides the alias only if the function has a type of its name.
             quote!({
@@ -61,6 +66,30 @@ impl Translator {
             })
         };
         Ok(quote!({ let #twin = __rt::hole(); #holes #lookup #evaluate #at __rt::call(#twin, &[#(#ids),*]) }))
+    }
+
+    /// The function at `path`, as a value.
+    pub(super) fn function(&mut self, path: &ExprPath) -> Result<TokenStream> {
+        let mut renamed = path.clone();
+        let Some(last) = renamed.path.segments.last_mut() else {
+            return unsupported(path, "this path is empty");
+        };
+        let (span, host, at) = (last.ident.span(), self.temporary(), self.at(path.span()));
+        if is_associated(path) {
+            last.ident = sibling::name(&last.ident);
+            return Ok(quote_spanned!(span=> __rt::function(#path, #renamed)));
+        }
+        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        Ok(quote_spanned!(span=> {
+            type __callee = __rt::NoTwin<1>;
+            {
+                use #renamed as __callee;
+                let #host = #path;
+                #at
+                __rt::check_callee::<__callee, _>(&#host);
+                __rt::function(#host, __callee::on_device #generics)
+            }
+        }))
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {

@@ -45,6 +45,7 @@ fn is_left(body: &Block, label: Option<&Label>, is_loop: bool) -> bool {
                     let is_ours = |name: &syn::Lifetime| self.label.is_some_and(|label| label.name == *name);
                     self.found |= exit.label.as_ref().map_or(outer, is_ours);
                 }
+                Expr::Closure(_) => return,
                 Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.takes_plain_break = false,
                 _ => {}
             }

@@ -5,12 +5,15 @@
 
 mod aggregate;
 mod call;
+mod closure;
 mod control;
 mod diverge;
 mod macros;
 mod pattern;
 mod place;
 mod value;
+
+use std::cell::RefCell;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -65,6 +68,8 @@ struct Translator {
     is_generic: bool,
     /// The user's variables in scope.
     locals: Vec<Ident>,
+    /// Each use of one so far, by its position then. Closures learn from it what they capture.
+    uses: RefCell<Vec<usize>>,
     /// The function itself comes first.
     exits: Vec<Exit>,
     temporaries: usize,
@@ -85,6 +90,7 @@ pub(crate) fn twin_closure(
         author,
         is_generic,
         locals: Vec::new(),
+        uses: RefCell::default(),
         exits: Vec::new(),
         temporaries: 0,
         span: signature.ident.span(),
@@ -95,6 +101,7 @@ pub(crate) fn twin_closure(
         prologue.extend(match input {
             FnArg::Receiver(_) => {
                 let name = receiver_name();
+                translator.locals.push(name.clone());
                 quote!(let #name = #place;)
             }
             FnArg::Typed(typed) => translator.bind_variable(&typed.pat, place)?,
@@ -145,7 +152,7 @@ fn near(span: Span) -> Span {
 
 /// Stands for `self`, which cannot be rebound.
 fn receiver_name() -> Ident {
-    Ident::new("receiver", Span::mixed_site())
+    Ident::new("__receiver", Span::mixed_site())
 }
 
 /// `ty`, with each `impl Trait` left for rustc to infer.

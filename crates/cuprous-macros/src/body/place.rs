@@ -14,7 +14,9 @@ impl Translator {
     pub(super) fn variable(&self, expr: &Expr) -> Option<Ident> {
         let Expr::Path(path) = bare(expr) else { return None };
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        if name == "self" { Some(receiver_name()) } else { self.locals.contains(name).then(|| name.clone()) }
+        let name = if name == "self" { receiver_name() } else { name.clone() };
+        self.uses.borrow_mut().push(self.locals.iter().rposition(|local| *local == name)?);
+        Some(name)
     }
 
     pub(super) fn is_place(&self, expr: &Expr) -> bool {

@@ -33,6 +33,9 @@ impl Translator {
             // A cast gives its type to a literal, so the two stay together.
             Expr::Cast(cast) if is_literal(&cast.expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             _ if is_literal(expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
+            Expr::Path(path) if aggregate::last_name(&path.path).starts_with(char::is_lowercase) => {
+                self.function(path)
+            }
             Expr::Path(_) => Ok(quote_spanned!(span=> __rt::constant(const { #expr }))),
             Expr::Const(_) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             Expr::Cast(cast) if ends_in_literal(&cast.expr) => unsupported(
@@ -71,9 +74,14 @@ impl Translator {
             }
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Closure(_) => unsupported(expr, "device code has no closures: call a `#[device]` function"),
-            Expr::Try(attempt) => {
-                unsupported(attempt.question_token, "device code has no `?`: use `let .. else`")
+            Expr::Try(syn::ExprTry { expr: option, question_token, .. }) => {
+                let inner = self.temporary();
+                self.value(&syn::parse_quote_spanned! {question_token.span=>
+                    match (#option) {
+                        ::core::option::Option::Some(#inner) => #inner,
+                        ::core::option::Option::None => return ::core::option::Option::None,
+                    }
+                })
             }
             Expr::RawAddr(_) => {
                 unsupported(expr, "device code has no raw pointers: use a reference or an index")

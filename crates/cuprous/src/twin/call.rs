@@ -1,6 +1,7 @@
 //! Calls between twins. Every call is inlined.
 
 use std::any::{type_name, type_name_of_val};
+use std::cell::RefCell;
 use std::marker::PhantomData;
 
 use cuprous_compiler::trace::{Datum, Tracer};
@@ -83,21 +84,19 @@ pub fn call<R, B: Build>(_: Val<Twin<R, B>>, args: &[Id]) -> Val<R> {
 }
 
 pub(super) fn enter(entry: Entry, args: &[Id]) -> Id {
-    let caller = with(|session| {
-        if session.calls.iter().filter(|&&open| std::ptr::fn_addr_eq(open, entry)).count() == MAX_REENTRIES {
-            session.tracer.refuse::<()>("device code cannot recurse, so use a loop instead of the call");
-        }
-        session.tracer.is_live().then(|| {
-            session.calls.push(entry);
-            session.tracer.b.source()
-        })
-    });
+    // The twins that are running, over all nested sessions.
+    thread_local!(static CALLS: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) });
+    if CALLS.with_borrow(|calls| calls.iter().filter(|&&open| open == entry as usize).count())
+        == MAX_REENTRIES
+    {
+        effect(|t, _| t.refuse("device code cannot recurse, so use a loop instead of the call"));
+    }
+    let caller = with(|session| session.tracer.is_live().then(|| session.tracer.b.source()));
     let Some(Some(caller)) = caller else { return Id::NOTHING };
+    CALLS.with_borrow_mut(|calls| calls.push(entry as usize));
     let result = entry(args);
-    with(|session| {
-        session.calls.pop();
-        session.tracer.b.set_source(caller);
-    });
+    CALLS.with_borrow_mut(Vec::pop);
+    with(|session| session.tracer.b.set_source(caller));
     result
 }
 
@@ -161,6 +160,12 @@ no_twins!(8; a b c d e f g h);
 /// the user's code, but lose in the twin if it had no sibling.
 pub fn no_inherent_method_hides_this_one<F>(_: F, of_trait: F) -> F {
     of_trait
+}
+
+/// For witnesses: settles a function's generics by a call of its path. A call of a variable would not
+/// give closures their signatures.
+pub fn same<F>(_: &F, function: F) -> F {
+    function
 }
 
 /// Refuses a call in which an unmarked function hides a marked one, but not its type.

@@ -9,14 +9,14 @@ use super::session::{Id, effect, step};
 pub struct Val<T> {
     /// The untyped handle.
     pub id: Id,
-    ty: PhantomData<*mut T>,
+    ty: PhantomData<fn(&T) -> &T>,
 }
 
 /// A variable, field or item of type `T`.
 pub struct Place<T: ?Sized> {
     /// The untyped handle.
     pub id: Id,
-    ty: PhantomData<*mut T>,
+    ty: PhantomData<fn(&T) -> &T>,
 }
 
 impl<T> Copy for Val<T> {}
@@ -77,6 +77,11 @@ impl<T> Val<T> {
     /// The datum `id`, at this type.
     pub fn with(self, id: Id) -> Self {
         Self { id, ..self }
+    }
+
+    /// The place that a closure's twin was given for a capture of this type.
+    pub fn as_place(self) -> Place<T> {
+        nowhere().with(self.id)
     }
 
     /// An empty variable of this type.

@@ -1,6 +1,6 @@
 //! The lists of types that the tracer understands. Anything else is a compile error.
 
-use std::iter::{Copied, Enumerate, Rev, StepBy, Zip};
+use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, Zip};
 use std::ops::{Deref, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::{array, slice};
 
@@ -103,7 +103,8 @@ pub trait Traced {}
 
 mark!(Traced: [T] Range<T>, [T] RangeFrom<T>, [T] RangeInclusive<T>, [T] slice::Iter<'_, T>, [T] slice::IterMut<'_, T>,
     [T, const N: usize] array::IntoIter<T, N>, [I: Traced] &mut I, [I: Traced] Rev<I>, [I: Traced] Copied<I>,
-    [I: Traced] StepBy<I>, [I: Traced] Enumerate<I>, [A: Traced, B: Traced] Zip<A, B>);
+    [I: Traced] StepBy<I>, [I: Traced] Enumerate<I>, [A: Traced, B: Traced] Zip<A, B>, [A: Traced, B: Traced] Chain<A, B>,
+    [I: Traced] Cloned<I>, [I: Traced] Take<I>, [I: Traced] Skip<I>, [I: Traced, F] Map<I, F>, [I: Traced, F] Filter<I, F>);
 
 /// What `for` can go through.
 #[diagnostic::on_unimplemented(

@@ -4,6 +4,7 @@
 //! so the generic functions here only pass handles on to functions that are not generic.
 
 mod call;
+mod closure;
 mod control;
 mod data;
 mod handle;
@@ -14,13 +15,14 @@ mod session;
 
 pub use call::{
     Build, Callee, Entry, NoTwin, Twin, call, check_callee, fake_result, intrinsic,
-    no_inherent_method_hides_this_one, receiver, twin,
+    no_inherent_method_hides_this_one, receiver, same, twin,
 };
+pub use closure::{closure, function, invoke};
 pub use control::{
     at, begin_block, begin_loop, continue_if, end, end_loop, fail, iterate, jump, matches, shown,
 };
 pub use cuprous_compiler::build::{Field, Layout, Shape};
-pub use cuprous_compiler::trace::{Bound, Pattern};
+pub use cuprous_compiler::trace::{Bound, Capture, Pattern};
 pub use data::{
     array, cast, constant, construct, deref, fake_array, field, index, range, repeat, tuple, unit,
 };

@@ -19,8 +19,6 @@ impl Id {
 pub(super) struct Session {
     pub(super) tracer: Tracer,
     pub(super) data: Data,
-    /// The twins that are running, outermost first.
-    pub(super) calls: Vec<Entry>,
 }
 
 #[derive(Default)]
@@ -54,14 +52,23 @@ pub(crate) fn trace(
     args: impl FnOnce(&mut Tracer) -> Vec<Datum>,
 ) -> Result<Option<Datum>, Refusal> {
     let mut tracer = Tracer::new(std::mem::replace(b, Builder::new("", [1; 3])));
-    let mut data = Data::default();
-    let args: Vec<Id> = args(&mut tracer).into_iter().map(|arg| data.add(arg)).collect();
-    let outer = CURRENT.replace(Some(Box::new(Session { tracer, data, calls: Vec::new() })));
-    let result = entry(&args);
-    let Some(session) = CURRENT.replace(outer) else { return Ok(None) };
+    let args = args(&mut tracer);
+    let result = resume(&mut tracer, &args, &entry);
     let refusal;
-    (*b, refusal) = session.tracer.finish();
-    refusal.map_or(Ok(session.data.get(result).cloned()), Err)
+    (*b, refusal) = tracer.finish();
+    refusal.map_or(Ok(result), Err)
+}
+
+/// Runs `twin` on `args`, in a session of its own that writes to `tracer`.
+pub(super) fn resume(tracer: &mut Tracer, args: &[Datum], twin: &dyn Fn(&[Id]) -> Id) -> Option<Datum> {
+    let lent = std::mem::replace(tracer, Tracer::new(Builder::new("", [1; 3])));
+    let mut data = Data::default();
+    let args: Vec<Id> = args.iter().map(|arg| data.add(arg.clone())).collect();
+    let outer = CURRENT.replace(Some(Box::new(Session { tracer: lent, data })));
+    let result = twin(&args);
+    let session = CURRENT.replace(outer)?;
+    *tracer = session.tracer;
+    session.data.get(result).cloned()
 }
 
 /// Lends the session to `action`. It is taken out meanwhile, so that `action` can start another.

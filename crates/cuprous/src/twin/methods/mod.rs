@@ -1,15 +1,19 @@
 //! The twins of methods that `core`, `half` and [`Float`](crate::Float) own. Every twin imports them all.
 
+mod iterators;
 mod numbers;
+mod options;
 mod sequences;
 
 use cuprous_compiler::ir::{Binary, Type, Unary, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
+pub use iterators::IteratorTwins as _;
 pub use numbers::{
     ComplexTwins as _, FloatBitsTwins as _, FloatTwins as _, IntegerTwins as _, OrdTwins as _,
     SignedTwins as _, UnsignedTwins as _,
 };
-pub use sequences::{IteratorTwins as _, RangeTwins as _, SliceTwins as _};
+pub use options::OptionTwins as _;
+pub use sequences::{RangeTwins as _, SliceTwins as _};
 
 /// The scalars among an intrinsic's arguments, from the first on.
 pub(crate) fn scalars<const N: usize>(t: &mut Tracer, args: &[Datum]) -> Option<[Value; N]> {
