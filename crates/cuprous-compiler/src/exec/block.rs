@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use super::checker::{Checker, Finding};
 use super::code::{Register, Report, Step};
 use super::launch::Launch;
 use super::mask::Mask;
@@ -43,6 +44,28 @@ impl<'l> Runner<'l> {
             let at = self.scheduler.go_to(wanted);
             // SAFETY: the caller vouches for the kernel's accesses.
             next = unsafe { self.step(steps, at, block) }?;
+        }
+        Ok(())
+    }
+
+    /// As [`run`](Self::run), but `checker` sees each step first. A loop of its own keeps that cost out of `run`.
+    pub(super) unsafe fn run_checked(
+        &mut self,
+        block: [u32; 3],
+        checker: &mut Checker,
+    ) -> Result<(), Finding> {
+        self.scratch.enter(block);
+        self.scheduler.restart();
+        checker.start_block();
+        let steps = &self.launch.code.steps[..];
+        let mut next = Some(0);
+        while let Some(wanted) = next {
+            let at = self.scheduler.go_to(wanted);
+            // SAFETY: the scratch and scheduler are this block's, and the caller vouches for its accesses.
+            next = unsafe {
+                checker.observe(at, &self.scratch, &self.scheduler)?;
+                self.step(steps, at, block).map_err(Finding::Fault)?
+            };
         }
         Ok(())
     }

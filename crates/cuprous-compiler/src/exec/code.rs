@@ -3,10 +3,12 @@
 //! Steps keep the order of the text, and only `Repeat` goes backwards. It sits at the very end of its loop,
 //! so running the lowest step first brings lanes back together wherever their paths merge.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::address::Address;
 use super::atomic::Update;
+use super::checker::Site;
 use super::compute::Operation;
 use super::memory::Transfer;
 use crate::ir::{Axis, FailureId, Shuffle, Type};
@@ -178,6 +180,8 @@ impl Step {
 
 pub(super) struct Code {
     pub(super) steps: Vec<Step>,
+    /// By step, for those that could race.
+    pub(super) sites: FxHashMap<usize, Site>,
     /// One for each register.
     pub(super) formats: Vec<Format>,
     pub(super) inputs: Vec<(Register, Input)>,

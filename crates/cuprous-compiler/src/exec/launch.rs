@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use super::block::Runner;
+use super::checker::{Checker, Finding};
 use super::code::Code;
 use super::{Fault, coordinates};
 
@@ -63,6 +64,16 @@ impl<'p> Launch<'p> {
             });
         }
         self.fault.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
+    }
+
+    /// The kernel's accesses must be valid, as for [`run`](Self::run).
+    pub(super) unsafe fn run_checked(self) -> Result<(), Finding> {
+        let (mut runner, mut checker) = (Runner::new(&self), Checker::new(&self));
+        for index in 0..self.block_count {
+            // SAFETY: the caller vouches for the kernel's accesses.
+            unsafe { runner.run_checked(coordinates(index, self.blocks), &mut checker) }?;
+        }
+        Ok(())
     }
 
     pub(super) fn has_failed(&self) -> bool {

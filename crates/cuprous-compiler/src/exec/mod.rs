@@ -11,13 +11,14 @@
 //! | Once for a step | `compute`, `lanes`, `memory` and `atomic` loop over the lanes |
 //!
 //! Each load, store, atomic and barrier stays one step, and `block` sees its mask and its addresses
-//! before it runs. That is the one place from which to observe a kernel's use of memory.
+//! before it runs. In a checked run it shows them to `checker`.
 
 mod address;
 mod allocate;
 mod analysis;
 mod atomic;
 mod block;
+mod checker;
 mod code;
 mod column;
 mod compute;
@@ -32,6 +33,8 @@ mod simd;
 mod transpose;
 
 use std::fmt;
+
+pub use checker::{Action, Event, Finding};
 
 use crate::ir::FailureId;
 use crate::verify::Verified;
@@ -83,6 +86,27 @@ impl Program {
         assert_eq!(args.len(), self.params, "`{}` takes one word for each parameter", self.name);
         // SAFETY: the caller vouches for the kernel's accesses.
         unsafe { launch::Launch::new(&self.code, blocks, dynamic_shared_bytes, args).run() }
+    }
+
+    /// Like [`run`](Self::run), but also stops at the first data race or read of unwritten shared memory.
+    /// Blocks run one after another on this thread, so the finding is the same every time.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`](Self::run).
+    ///
+    /// # Panics
+    ///
+    /// If `args` does not have one word for each parameter.
+    pub unsafe fn run_checked(
+        &self,
+        blocks: [u32; 3],
+        dynamic_shared_bytes: u32,
+        args: &[u64],
+    ) -> Result<(), Finding> {
+        assert_eq!(args.len(), self.params, "`{}` takes one word for each parameter", self.name);
+        // SAFETY: the caller vouches for the kernel's accesses.
+        unsafe { launch::Launch::new(&self.code, blocks, dynamic_shared_bytes, args).run_checked() }
     }
 }
 

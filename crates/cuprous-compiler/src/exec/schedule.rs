@@ -70,6 +70,10 @@ impl Scheduler {
         self.next_ready
     }
 
+    pub(super) fn holds_lanes_at_barrier(&self) -> bool {
+        self.held.iter().any(|(scope, _)| *scope == Scope::Block)
+    }
+
     fn is_alone(&self) -> bool {
         self.ready.is_empty() && self.resting.is_empty() && self.held.is_empty()
     }

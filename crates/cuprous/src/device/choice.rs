@@ -18,6 +18,7 @@ pub(super) const TARGET_VARIABLE: &str = "CUPROUS_PTX_TARGET";
 #[derive(Debug, PartialEq)]
 enum Request {
     Cpu,
+    Checked,
     Cuda(usize),
 }
 
@@ -29,6 +30,7 @@ pub(super) fn setting(name: &str) -> Option<std::ffi::OsString> {
 pub(super) fn auto() -> Result<Device> {
     match setting(DEVICE_VARIABLE).as_deref().map(parse).transpose()? {
         Some(Request::Cpu) => Ok(Device::cpu()),
+        Some(Request::Checked) => Ok(Device::checked()),
         Some(Request::Cuda(ordinal)) => Device::cuda(ordinal),
         None => Device::cuda(0).or_else(|cause| {
             static NOTICE: Once = Once::new();
@@ -44,12 +46,13 @@ pub(super) fn auto() -> Result<Device> {
 fn parse(value: &OsStr) -> Result<Request> {
     let request = match value.to_string_lossy().trim().to_ascii_lowercase().as_str() {
         "cpu" => Some(Request::Cpu),
+        "checked" => Some(Request::Checked),
         "cuda" => Some(Request::Cuda(0)),
         other => other.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok()).map(Request::Cuda),
     };
     let message = || {
         format!(
-            "{DEVICE_VARIABLE} is {value:?}, which is no device: set it to cuda, cuda:N or cpu, or unset it"
+            "{DEVICE_VARIABLE} is {value:?}, which is no device: set it to cuda, cuda:N, cpu or checked, or unset it"
         )
     };
     request.ok_or_else(|| Error::new(ErrorKind::InvalidSetting, message()))
@@ -89,10 +92,10 @@ mod tests {
     fn the_variable_names_a_device_or_is_refused() {
         let parsed = |text: &str| parse(text.as_ref()).map_err(|error| error.to_string());
         assert_eq!(parsed("cpu"), Ok(Request::Cpu));
+        assert_eq!(parsed("checked"), Ok(Request::Checked));
         assert_eq!(parsed("CUDA "), Ok(Request::Cuda(0)));
         assert_eq!(parsed("cuda:3"), Ok(Request::Cuda(3)));
-        let refusal =
-            r#"CUPROUS_DEVICE is "cuda:-1", which is no device: set it to cuda, cuda:N or cpu, or unset it"#;
+        let refusal = r#"CUPROUS_DEVICE is "cuda:-1", which is no device: set it to cuda, cuda:N, cpu or checked, or unset it"#;
         assert_eq!(parsed("cuda:-1"), Err(refusal.into()));
     }
 }

@@ -14,7 +14,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::faults::{Evidence, Lineage, Parents};
-use super::queue::Hardware;
+use super::findings::{explain_fault, explain_finding};
+use super::queue::{CodeId, Hardware};
 use super::{Device, Touch, choice, lock};
 use crate::error::driver;
 use crate::{Error, ErrorKind, Result};
@@ -39,6 +40,7 @@ pub(crate) struct Executable {
 
 enum Code {
     Cpu(Program),
+    Checked(Program),
     Cuda { function: Function, params: Vec<Type>, can_fail: bool },
 }
 
@@ -63,6 +65,7 @@ impl Executable {
 
         let (code, shared_bytes) = match device.0.hardware {
             Hardware::Cpu => (Code::Cpu(Program::new(&kernel)), SHARED_BYTES_ON_CPU),
+            Hardware::Checked => (Code::Checked(Program::new(&kernel)), SHARED_BYTES_ON_CPU),
             Hardware::Cuda { gpu, target } => {
                 let ptx::Ptx { text, entry, params } = ptx::write(&kernel, target);
                 dump(&kernel, "ptx", || text.clone())?;
@@ -129,11 +132,18 @@ impl Executable {
                 start(&report).map(|()| Some(faults.push(parents, evidence)))
             }
             // On spoilt input a kernel might never end, and the error would never be seen.
-            (Code::Cpu(_), None) if parents.iter().any(Lineage::has_unseen_failure) => follow(parents, None),
+            (Code::Cpu(_) | Code::Checked(_), None) if parents.iter().any(Lineage::has_unseen_failure) => {
+                follow(parents, None)
+            }
             (Code::Cpu(program), None) => {
                 // SAFETY: the caller vouches for the arguments.
                 let outcome = unsafe { program.run(shape.blocks, shared_bytes, args) };
                 follow(parents, outcome.err().map(|fault| self.explain(&fault)))
+            }
+            (Code::Checked(program), None) => {
+                // SAFETY: the caller vouches for the arguments.
+                let outcome = unsafe { program.run_checked(shape.blocks, shared_bytes, args) };
+                follow(parents, outcome.err().map(|finding| explain_finding(&self.kernel, &finding)))
             }
             _ => Err(Error::new(
                 ErrorKind::Compile,
@@ -143,15 +153,7 @@ impl Executable {
     }
 
     pub(super) fn explain(&self, fault: &Fault) -> Error {
-        let Fault { failure, values, block, thread } = fault;
-        let (name, failure) = (&self.kernel.name, &self.kernel.failures[failure.index()]);
-        let at =
-            failure.source.map(|id| format!(" at {}", self.kernel.sources[id.index()])).unwrap_or_default();
-        let message = format!(
-            "kernel `{name}` failed{at}: {} (block {block:?}, thread {thread:?})",
-            failure.message(values)
-        );
-        Error::new(ErrorKind::KernelFailed, message)
+        explain_fault(&self.kernel, fault)
     }
 }
 
@@ -212,7 +214,7 @@ fn dump(kernel: &Kernel, extension: &str, text: impl FnOnce() -> String) -> Resu
 /// What has been compiled for each key, on each piece of hardware. It lasts as long as the process.
 pub(crate) struct KernelCache<K, V>(LazyLock<Mutex<Entries<K, V>>>);
 
-type Entries<K, V> = FxHashMap<Option<usize>, FxHashMap<K, V>>;
+type Entries<K, V> = FxHashMap<CodeId, FxHashMap<K, V>>;
 
 impl<K: Hash + Eq + Clone, V: Clone> KernelCache<K, V> {
     pub(crate) const fn new() -> Self {
@@ -221,7 +223,7 @@ impl<K: Hash + Eq + Clone, V: Clone> KernelCache<K, V> {
 
     /// Compiles outside the lock, so that other threads' launches go on meanwhile.
     pub(crate) fn get(&self, device: &Device, key: &K, compile: impl FnOnce() -> Result<V>) -> Result<V> {
-        let hardware = device.0.hardware.id();
+        let hardware = device.0.hardware.code_id();
         if let Some(found) = lock(&self.0).get(&hardware).and_then(|entries| entries.get(key)) {
             return Ok(found.clone());
         }

@@ -4,6 +4,7 @@ mod buffer;
 mod choice;
 mod executable;
 mod faults;
+mod findings;
 mod info;
 mod queue;
 
@@ -25,8 +26,8 @@ use crate::Result;
 pub struct Device(Arc<Queue>);
 
 impl Device {
-    /// Follows `CUPROUS_DEVICE` (`cuda`, `cuda:1` or `cpu`) if it is set. Otherwise takes the first GPU,
-    /// or else the CPU, and then says so once on stderr, with the cause.
+    /// Follows `CUPROUS_DEVICE` (`cuda`, `cuda:1`, `cpu` or `checked`) if it is set. Otherwise takes the
+    /// first GPU, or else the CPU, and then says so once on stderr, with the cause.
     pub fn auto() -> Result<Self> {
         choice::auto()
     }
@@ -39,6 +40,12 @@ impl Device {
     /// A new queue on the CPU, which runs the same programs with all its cores.
     pub fn cpu() -> Self {
         Self(Arc::new(Queue::cpu()))
+    }
+
+    /// A new queue on the CPU, on which a kernel also fails if it has a data race, or reads shared memory
+    /// that its block has not written. It uses one core, and its arrays mix with those of [`Device::cpu`].
+    pub fn checked() -> Self {
+        Self(Arc::new(Queue::checked()))
     }
 
     /// Another queue on the same hardware.
@@ -75,12 +82,13 @@ impl Device {
     }
 }
 
-/// Prints `cpu`, or something like `cuda:0 (NVIDIA H100 80GB HBM3)`.
+/// Prints `cpu`, `checked`, or something like `cuda:0 (NVIDIA H100 80GB HBM3)`.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.hardware.gpu() {
-            Some(gpu) => write!(f, "cuda:{} ({})", gpu.ordinal(), gpu.properties().name),
-            None => f.write_str("cpu"),
+        match self.0.hardware {
+            Hardware::Cuda { gpu, .. } => write!(f, "cuda:{} ({})", gpu.ordinal(), gpu.properties().name),
+            Hardware::Cpu => f.write_str("cpu"),
+            Hardware::Checked => f.write_str("checked"),
         }
     }
 }

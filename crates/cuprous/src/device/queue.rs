@@ -17,13 +17,18 @@ use crate::error::driver;
 #[derive(Clone, Copy)]
 pub(super) enum Hardware {
     Cpu,
-    Cuda { gpu: &'static Gpu, target: Target },
+    /// The CPU, watching for races.
+    Checked,
+    Cuda {
+        gpu: &'static Gpu,
+        target: Target,
+    },
 }
 
 impl Hardware {
     pub(super) fn gpu(self) -> Option<&'static Gpu> {
         match self {
-            Self::Cpu => None,
+            Self::Cpu | Self::Checked => None,
             Self::Cuda { gpu, .. } => Some(gpu),
         }
     }
@@ -32,6 +37,22 @@ impl Hardware {
     pub(super) fn id(self) -> Option<usize> {
         self.gpu().map(Gpu::ordinal)
     }
+
+    pub(super) fn code_id(self) -> CodeId {
+        match self {
+            Self::Cpu => CodeId::Cpu,
+            Self::Checked => CodeId::Checked,
+            Self::Cuda { gpu, .. } => CodeId::Cuda(gpu.ordinal()),
+        }
+    }
+}
+
+/// Equal for queues that share compiled kernels.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum CodeId {
+    Cpu,
+    Checked,
+    Cuda(usize),
 }
 
 pub(super) struct Queue {
@@ -51,6 +72,10 @@ pub(super) struct Queue {
 impl Queue {
     pub(super) fn cpu() -> Self {
         Self::with_stream(Hardware::Cpu, None)
+    }
+
+    pub(super) fn checked() -> Self {
+        Self::with_stream(Hardware::Checked, None)
     }
 
     pub(super) fn new(hardware: Hardware) -> Result<Self> {

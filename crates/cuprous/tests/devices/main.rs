@@ -1,4 +1,5 @@
-//! Each case is written once, and runs on the CPU and on the GPU. With no GPU, its half shows as ignored.
+//! Each case is written once, and runs on the CPU, the checked CPU and the GPU. With no GPU, its third shows
+//! as ignored.
 
 mod arrays;
 mod failures;
@@ -54,6 +55,7 @@ fn main() {
         // Each gets a queue of its own, so that one's failed kernel is not another's error.
         let run = move |dev: Result<Device>| Ok(dev.and_then(|dev| case(&dev).and_then(|()| dev.sync()))?);
         trials.push(Trial::test(format!("cpu::{name}"), move || run(Ok(Device::cpu()))));
+        trials.push(Trial::test(format!("checked::{name}"), move || run(Ok(Device::checked()))));
         trials.push(
             Trial::test(format!("cuda::{name}"), move || run(Device::cuda(0)))
                 .with_ignored_flag(gpu.is_err()),

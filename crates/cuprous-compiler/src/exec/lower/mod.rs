@@ -9,10 +9,11 @@ use super::address::Address;
 use super::allocate::{Lifetime, allocate};
 use super::analysis::Analysis;
 use super::atomic::Update;
+use super::checker::Site;
 use super::code::{Cell, Code, Format, Input, Register, Registers, Report, Scope, Step, width};
 use super::compute::{self, Operation};
 use super::{WARP, memory};
-use crate::ir::{Body, Coordinate, FailureId, Kernel, Local, Op, Space, Stmt, Type, Value};
+use crate::ir::{Body, Coordinate, FailureId, Kernel, Local, Op, SourceId, Space, Stmt, Type, Value};
 use crate::verify::Verified;
 
 pub(super) fn lower(kernel: &Verified) -> Code {
@@ -27,6 +28,7 @@ pub(super) fn lower(kernel: &Verified) -> Code {
         kernel,
         code: Code {
             steps: Vec::new(),
+            sites: FxHashMap::default(),
             formats: Vec::new(),
             inputs: Vec::new(),
             threads: kernel.threads,
@@ -82,13 +84,13 @@ impl Lowering<'_> {
                 Stmt::Loop { label, params, initial, body } => self.repeat(*label, params, initial, body),
                 Stmt::Jump { label, args } => self.jump(*label, args),
                 Stmt::Let { result, op } => self.pure(*result, *op),
-                stmt => self.effect(stmt),
+                stmt => self.effect(stmt, instr.source),
             }
         }
     }
 
     #[inline(never)] // Keeps its large frame out of the recursion.
-    fn effect(&mut self, stmt: &Stmt) {
+    fn effect(&mut self, stmt: &Stmt, source: Option<SourceId>) {
         let kernel = self.kernel;
         let is_global = |pointer| kernel.ty(pointer).space() == Some(Space::Global);
         if matches!(stmt, Stmt::Shuffle { .. } | Stmt::Ballot { .. }) && self.analysis.polls {
@@ -149,7 +151,8 @@ impl Lowering<'_> {
                 unreachable!("`body` lowers these")
             }
         };
-        self.emit(step);
+        let at = self.emit(step);
+        self.code.sites.extend(Site::of(kernel, stmt, source).map(|site| (at, site)));
     }
 
     #[inline(never)] // As for `effect`.

@@ -1,0 +1,58 @@
+//! Puts what went wrong in a launch into words.
+
+use cuprous_compiler::exec::{Action, Event, Fault, Finding};
+use cuprous_compiler::ir::{Kernel, SourceId, Space};
+
+use crate::{Error, ErrorKind};
+
+pub(super) fn explain_fault(kernel: &Kernel, fault: &Fault) -> Error {
+    let failure = &kernel.failures[fault.failure.index()];
+    let (cause, who) = (failure.message(&fault.values), who(fault.block, fault.thread));
+    failed(kernel, failure.source, &format!("{cause} ({who})"))
+}
+
+pub(super) fn explain_finding(kernel: &Kernel, finding: &Finding) -> Error {
+    match finding {
+        Finding::Fault(fault) => explain_fault(kernel, fault),
+        Finding::Race { space, earlier, later } => {
+            let space = if *space == Space::Global { "global" } else { "shared" };
+            let (this, other, there) = (describe(later), describe(earlier), at(kernel, earlier.source));
+            let cause =
+                format!("data race in {space} memory: this {this} is not ordered with the {other}{there}");
+            failed(kernel, later.source, &cause)
+        }
+        Finding::Unwritten(read) => {
+            let cause = format!(
+                "this {} is of shared memory that no thread of the block has written",
+                describe(read)
+            );
+            failed(kernel, read.source, &cause)
+        }
+    }
+}
+
+fn failed(kernel: &Kernel, source: Option<SourceId>, cause: &str) -> Error {
+    Error::new(
+        ErrorKind::KernelFailed,
+        format!("kernel `{}` failed{}: {cause}", kernel.name, at(kernel, source)),
+    )
+}
+
+fn at(kernel: &Kernel, source: Option<SourceId>) -> String {
+    source.map(|id| format!(" at {}", kernel.sources[id.index()])).unwrap_or_default()
+}
+
+fn who(block: [u32; 3], thread: [u32; 3]) -> String {
+    format!("block {block:?}, thread {thread:?}")
+}
+
+fn describe(event: &Event) -> String {
+    let action = match event.action {
+        Action::Write => "write",
+        Action::Read => "read",
+        Action::AtomicWrite => "atomic write",
+        Action::AtomicRead => "atomic read",
+        Action::AtomicUpdate => "atomic update",
+    };
+    format!("{action} ({})", who(event.block, event.thread))
+}
