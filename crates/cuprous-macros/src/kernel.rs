@@ -4,7 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, GenericArgument, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Type};
+use syn::{
+    Error, FnArg, GenericArgument, Generics, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Type,
+    TypeParamBound, WherePredicate,
+};
 
 use crate::body::Author;
 use crate::bounds;
@@ -35,7 +38,10 @@ fn launcher(function: ItemFn) -> Result<TokenStream> {
             Pat::Ident(binding) => binding.ident.clone(),
             _ => format_ident!("arg{n}", span = Span::mixed_site()),
         };
-        let (ty, pass) = host_side(&typed.ty, &name)?;
+        let (mut ty, pass) = host_side(&typed.ty, &name)?;
+        if is_function(&typed.ty, &sig.generics) {
+            ty = quote!(::cuprous::Closure<#ty>);
+        }
         params.push(quote!(#name: #ty));
         passes.push(quote_spanned!(typed.ty.span()=> #launch.#pass;));
     }
@@ -98,6 +104,23 @@ fn host_side(ty: &Type, name: &Ident) -> Result<(TokenStream, TokenStream)> {
             _ => (quote!(#ty), quote_spanned!(ty.span()=> value(&#name))),
         }),
     }
+}
+
+/// Whether `ty` is a generic parameter with a bound such as `Fn(T) -> U`.
+fn is_function(ty: &Type, generics: &Generics) -> bool {
+    let inline = generics
+        .type_params()
+        .filter(|param| matches!(ungrouped(ty), Type::Path(own) if own.path.is_ident(&param.ident)));
+    let listed = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
+        match predicate {
+            WherePredicate::Type(typed) if typed.bounded_ty == *ty => Some(&typed.bounds),
+            _ => None,
+        }
+    });
+    inline.map(|param| &param.bounds).chain(listed).flatten().any(|bound| {
+        let last = if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None };
+        last.is_some_and(|segment| matches!(segment.arguments, PathArguments::Parenthesized(_)))
+    })
 }
 
 fn ungrouped(ty: &Type) -> &Type {

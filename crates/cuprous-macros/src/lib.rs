@@ -36,6 +36,15 @@ pub fn derive_element(item: TokenStream) -> TokenStream {
     data::derive_element(&parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// Makes a `Closure` of a closure, or of the path of a `#[device]` function.
+///
+/// The body is device code. Annotate the parameters' types. Variables from outside are copied, and must
+/// be `Copy` values that a kernel could take as arguments.
+#[proc_macro]
+pub fn closure(input: TokenStream) -> TokenStream {
+    body::host::expand(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}
+
 /// `#[device]` for cuprous's own code: errors blame the caller's line, and a function may have
 /// `#[intrinsic(f)]`, which makes `f` its twin.
 #[proc_macro_attribute]

@@ -57,22 +57,22 @@ pub use array::{
     Array, Axes, Expr, Integer, IntoExpr, Keep, NewAxis, Operand, REST, Shape, Slice, Slices, Stored,
     StoredMut, Tree, View, ViewMut, eval, keep,
 };
-pub use cuprous_macros::{Element, device, kernel};
+pub use cuprous_macros::{Element, closure, device, kernel};
 pub use device::{Device, versioninfo};
 pub use element::{Arithmetic, Bitwise, Element, Float, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
-pub use kernel::{Atomic, Grid, GridOn, Launch, NdMut, NdRef, block, thread, warp};
+pub use kernel::{Atomic, Closure, Grid, GridOn, Launch, NdMut, NdRef, block, thread, warp};
 pub use num_complex::Complex;
 use sealed::Sealed;
 
 /// What most programs use. It holds neither `Result` nor `Error`, so that both keep their usual meaning.
 pub mod prelude {
     pub use crate::{
-        Array, Atomic, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
+        Array, Atomic, Closure, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
     };
     pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, keep, npy, s, thread, warp};
-    pub use cuprous_macros::{device, kernel};
+    pub use cuprous_macros::{closure, device, kernel};
 }
 
 mod sealed {

@@ -66,10 +66,10 @@ impl Translator {
             self.span = expr.span();
             let [hole, handle] = self.temporaries();
             if let Expr::Closure(closure) = bare(expr) {
-                let Closure { holes, shape, build } = self.closure(closure)?;
+                let Closure { holes, shape, captured, modes, twin, .. } = self.closure(closure)?;
                 operands.holes.extend(holes);
                 operands.fakes.push(shape);
-                closures.extend(quote!(let #handle = #build;));
+                closures.extend(quote!(let #handle = __rt::closure(&[#((#captured.id, __rt::Capture::#modes)),*], #twin);));
                 operands.ids.push(quote!(#handle));
                 continue;
             }

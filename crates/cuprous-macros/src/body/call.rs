@@ -68,8 +68,8 @@ impl Translator {
         Ok(quote!({ let #twin = __rt::hole(); #holes #lookup #evaluate #at __rt::call(#twin, &[#(#ids),*]) }))
     }
 
-    /// The function at `path`, as a value.
-    pub(super) fn function(&mut self, path: &ExprPath) -> Result<TokenStream> {
+    /// Gives the function at `path`, and its sibling, to the runtime's function `make`.
+    pub(super) fn function(&mut self, path: &ExprPath, make: TokenStream) -> Result<TokenStream> {
         let mut renamed = path.clone();
         let Some(last) = renamed.path.segments.last_mut() else {
             return unsupported(path, "this path is empty");
@@ -77,7 +77,7 @@ impl Translator {
         let (span, host, at) = (last.ident.span(), self.temporary(), self.at(path.span()));
         if is_associated(path) {
             last.ident = sibling::name(&last.ident);
-            return Ok(quote_spanned!(span=> __rt::function(#path, #renamed)));
+            return Ok(quote_spanned!(span=> __rt::#make(#path, #renamed)));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
         Ok(quote_spanned!(span=> {
@@ -87,7 +87,7 @@ impl Translator {
                 let #host = #path;
                 #at
                 __rt::check_callee::<__callee, _>(&#host);
-                __rt::function(#host, __callee::on_device #generics)
+                __rt::#make(#host, __callee::on_device #generics)
             }
         }))
     }

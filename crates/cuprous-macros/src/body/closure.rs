@@ -19,8 +19,13 @@ pub(super) struct Closure {
     /// For a witness: a real closure that settles the holes. It must stand just where the user's does,
     /// or rustc would not deduce its signature from the bounds there.
     pub(super) shape: TokenStream,
-    /// Gives its untyped handle.
-    pub(super) build: TokenStream,
+    /// Those holes.
+    pub(super) params: Vec<Ident>,
+    pub(super) result: Ident,
+    /// The variables that it uses, and how it holds each.
+    pub(super) captured: Vec<Ident>,
+    pub(super) modes: Vec<TokenStream>,
+    pub(super) twin: TokenStream,
 }
 
 impl Translator {
@@ -65,10 +70,10 @@ impl Translator {
             self.uses.borrow()[first_use..].iter().copied().filter(|&local| local < outer).collect();
         used.sort_unstable();
         used.dedup();
-        let captured: Vec<&Ident> = used.iter().map(|&local| &self.locals[local]).collect();
+        let captured: Vec<Ident> = used.iter().map(|&local| self.locals[local].clone()).collect();
         let mut changes = Changes::default();
         changes.visit_expr(body);
-        let modes = captured.iter().map(|name| changes.mode(name, capture.is_some()));
+        let modes = captured.iter().map(|name| changes.mode(name, capture.is_some())).collect();
 
         let shape = quote_spanned!(near(closure.span())=> #lifetimes move |#(#params),*| #output {
             __rt::never();
@@ -85,22 +90,19 @@ impl Translator {
                 .map(|name| quote!(#name.hole()))
                 .chain(holes.iter().chain([&result]).map(|hole| quote!(#hole))),
         );
-        let pattern = sibling::nested(
-            captured.iter().copied().chain(&handles).chain([&own_result]).map(|name| quote!(#name)),
-        );
-        let build = quote!(__rt::closure(&[#((#captured.id, __rt::Capture::#modes)),*], __rt::twin(#types, |#pattern| {
+        let pattern =
+            sibling::nested(captured.iter().chain(&handles).chain([&own_result]).map(|name| quote!(#name)));
+        let twin = quote!(__rt::twin(#types, |#pattern| {
             #(let #captured = #captured.as_place();)*
             #prologue
             let (#slot, #leave) = (#own_result.declare(), __rt::begin_block());
             #code
             __rt::end();
             #slot.get()
-        })));
-        Ok(Closure {
-            holes: quote!(#(let #holes = __rt::hole();)* let #result = __rt::hole::<#ty>();),
-            shape,
-            build,
-        })
+        }));
+        let (params, holes) =
+            (holes.clone(), quote!(#(let #holes = __rt::hole();)* let #result = __rt::hole::<#ty>();));
+        Ok(Closure { holes, shape, params, result, captured, modes, twin })
     }
 
     /// `function(args)`, where `function` is a value.

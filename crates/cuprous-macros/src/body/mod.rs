@@ -8,6 +8,7 @@ mod call;
 mod closure;
 mod control;
 mod diverge;
+pub(crate) mod host;
 mod macros;
 mod pattern;
 mod place;
@@ -86,15 +87,7 @@ pub(crate) fn twin_closure(
 ) -> Result<TokenStream> {
     let Context { author, has_type_params } = context;
     let is_generic = has_type_params || has_own_type_params(signature);
-    let mut translator = Translator {
-        author,
-        is_generic,
-        locals: Vec::new(),
-        uses: RefCell::default(),
-        exits: Vec::new(),
-        temporaries: 0,
-        span: signature.ident.span(),
-    };
+    let mut translator = Translator::new(author, is_generic, signature.ident.span());
     let mut prologue = TokenStream::new();
     for (input, handle) in signature.inputs.iter().zip(handles) {
         let place = quote!(__rt::local(#handle));
@@ -127,8 +120,9 @@ pub(crate) fn twin_closure(
         destination: destination.clone(),
     });
     let body = translator.block(block, &destination)?;
+    let imports = imports();
     Ok(quote! {
-        use ::cuprous::{__twin as __rt, __twin::methods::*, thread};
+        #imports
         #prologue
         #opening
         let #leave = __rt::begin_block();
@@ -143,6 +137,13 @@ pub(crate) fn has_own_type_params(signature: &Signature) -> bool {
     let changes = |ty: &Type| without_opaque(ty) != *ty;
     signature.generics.type_params().next().is_some()
         || signature.inputs.iter().any(|input| matches!(input, FnArg::Typed(typed) if changes(&typed.ty)))
+}
+
+/// What every twin needs in scope.
+fn imports() -> TokenStream {
+    quote!(
+        use ::cuprous::{__twin as __rt, __twin::methods::*, thread};
+    )
 }
 
 /// A hygienic span at the user's code. An error in a call stays there only if its arguments are hygienic too.
@@ -203,6 +204,11 @@ fn bare(expr: &Expr) -> &Expr {
 }
 
 impl Translator {
+    fn new(author: Author, is_generic: bool, span: Span) -> Self {
+        let (locals, uses, exits) = Default::default();
+        Self { author, is_generic, locals, uses, exits, temporaries: 0, span }
+    }
+
     fn temporary(&mut self) -> Ident {
         self.temporaries += 1;
         format_ident!("t{}", self.temporaries, span = near(self.span))

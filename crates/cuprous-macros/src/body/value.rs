@@ -34,7 +34,7 @@ impl Translator {
             Expr::Cast(cast) if is_literal(&cast.expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             _ if is_literal(expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             Expr::Path(path) if aggregate::last_name(&path.path).starts_with(char::is_lowercase) => {
-                self.function(path)
+                self.function(path, quote!(function))
             }
             Expr::Path(_) => Ok(quote_spanned!(span=> __rt::constant(const { #expr }))),
             Expr::Const(_) => Ok(quote_spanned!(span=> __rt::constant(#expr))),

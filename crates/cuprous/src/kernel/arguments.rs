@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cuprous_compiler::build::{Builder, Layout};
 use cuprous_compiler::ir::{Access, Type, Value};
-use cuprous_compiler::trace::{Datum, Kind, Tracer, Variant};
+use cuprous_compiler::trace::{Capture, Code, Datum, Kind, Tracer, Variant};
 use smallvec::SmallVec;
 
 use crate::array::Storage;
@@ -56,6 +56,10 @@ macro_rules! tuples {
 tuples!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5));
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "equal addresses mean equal code, which is enough"
+)]
 enum Token {
     /// Takes a word for each scalar.
     Element(&'static Layout),
@@ -67,6 +71,8 @@ enum Token {
     Record(&'static [&'static str]),
     /// Its record follows.
     Variant(Variant),
+    /// Its captures follow, nested as `(first, rest)`.
+    Closure(Code),
 }
 
 type Tokens = SmallVec<[Token; 8]>;
@@ -98,6 +104,10 @@ impl<'host> Arguments<'host> {
     /// Opens a variant of the enum `T`.
     pub fn variant<T: Composite>(&mut self, name: &'static str) {
         self.tokens.push(Token::Variant(Variant { name, family: T::VARIANTS }));
+    }
+
+    pub(super) fn closure(&mut self, code: Code) {
+        self.tokens.push(Token::Closure(code));
     }
 
     /// Passes an array to the `&[T]` parameter `name`.
@@ -277,6 +287,16 @@ impl Reader<'_, '_> {
                 let fields =
                     names.iter().map(|&name| Some((name, self.datum(t)?))).collect::<Option<Vec<_>>>()?;
                 Some(Datum::record(Kind::Plain, fields))
+            }
+            Token::Closure(code) => {
+                let (mut list, mut captures) = (self.datum(t)?, Vec::new());
+                while let Datum::Record(link) = &list
+                    && let Some((first, rest)) = link.field("0").zip(link.field("1"))
+                {
+                    captures.push((t.variable(first)?, Capture::Copy));
+                    list = rest.clone();
+                }
+                t.closure(code, &captures)
             }
             Token::Variant(variant) => self.datum(t).and_then(|payload| t.variant(variant, payload)),
         }

@@ -3,12 +3,14 @@
 pub(crate) mod arguments;
 mod atomic;
 pub mod block;
+mod closure;
 mod grid;
 mod strided;
 pub mod thread;
 pub mod warp;
 
 pub use atomic::Atomic;
+pub use closure::Closure;
 pub use grid::{Grid, GridOn, Launch};
 pub use strided::{NdMut, NdRef};
 

@@ -5,6 +5,8 @@ use cuprous_compiler::trace::{Capture, Code, Datum, Tracer};
 use super::call::{Build, Twin, enter};
 use super::handle::{Val, hole};
 use super::session::{Id, resume, step};
+use crate::Closure;
+use crate::kernel::arguments::Argument;
 
 /// A closure. Its twin takes the place of each capture, the arguments, and a hole for the result.
 pub fn closure<R, B: Build>(captures: &[(Id, Capture)], _: Twin<R, B>) -> Id {
@@ -50,4 +52,18 @@ where
     S: Function<Args, Output = Twin<F::Output, B>>,
 {
     hole().with(close(&[], run::<B>))
+}
+
+/// The result of `closure!`. Only its expansion may call this: `host` must capture a `C` and nothing else.
+pub fn host_closure<F, C: Argument + Copy, R, B: Build>(host: F, _: C, _: Twin<R, B>) -> Closure<F> {
+    Closure::new::<C>(host, run::<B>)
+}
+
+/// The result of `closure!` for a function, given its sibling.
+pub fn host_function<Args, F, S, B: Build>(host: F, _: S) -> Closure<F>
+where
+    F: Function<Args>,
+    S: Function<Args, Output = Twin<F::Output, B>>,
+{
+    Closure::new::<()>(host, run::<B>)
 }

@@ -48,6 +48,11 @@ pub fn nowhere<T: ?Sized>() -> Place<T> {
     Place { id: Id::NOTHING, ty: PhantomData }
 }
 
+/// A place that only carries the type of a variable on the host.
+pub fn place_like<T>(_: &T) -> Place<T> {
+    nowhere()
+}
+
 /// A hole for the type of a sibling's parameter.
 pub fn type_of<T>(_: T) -> Val<T> {
     hole()

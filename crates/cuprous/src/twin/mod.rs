@@ -17,7 +17,7 @@ pub use call::{
     Build, Callee, Entry, NoTwin, Twin, call, check_callee, fake_result, intrinsic,
     no_inherent_method_hides_this_one, receiver, same, twin,
 };
-pub use closure::{closure, function, invoke};
+pub use closure::{closure, function, host_closure, host_function, invoke};
 pub use control::{
     at, begin_block, begin_loop, continue_if, end, end_loop, fail, iterate, jump, matches, shown,
 };
@@ -26,7 +26,7 @@ pub use cuprous_compiler::trace::{Bound, Capture, Pattern};
 pub use data::{
     array, cast, constant, construct, deref, fake_array, field, index, range, repeat, tuple, unit,
 };
-pub use handle::{Place, Val, declare, hole, local, never, nowhere, type_of};
+pub use handle::{Place, Val, declare, hole, local, never, nowhere, place_like, type_of};
 pub use markers::{Composite, DeviceTypesCannotImplementDeref, DeviceTypesCannotImplementDrop, Primitive};
 pub use op::{Op, Operand, Sequence, now, operate, update};
 pub(crate) use session::trace;

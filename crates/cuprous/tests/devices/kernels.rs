@@ -23,6 +23,7 @@ crate::cases! {
     a_spin_lock_is_taken_by_every_thread,
     queues_keep_shared_arrays_in_order,
     only_the_driver_is_loaded,
+    the_host_passes_closures,
 }
 
 #[kernel]
@@ -485,6 +486,41 @@ fn only_the_driver_is_loaded(dev: &Device) -> Result<()> {
         };
         assert_eq!(files.iter().find(is_toolkit), None);
         assert!(!dev.is_gpu() || files.iter().any(|file| file.starts_with("libcuda.so")));
+    }
+    Ok(())
+}
+
+fn the_host_passes_closures(dev: &Device) -> Result<()> {
+    #[kernel]
+    fn sweep<T: Float, const N: usize, F>(f: F, params: &[T], states: &mut [[T; N]], dt: T)
+    where
+        F: Fn([T; N], T) -> [T; N],
+    {
+        let i = thread::global_x();
+        let slope = f(states[i], params[i]);
+        for (state, slope) in states[i].iter_mut().zip(slope) {
+            *state += T::of(0.5) * dt * slope;
+        }
+    }
+
+    #[device]
+    fn spin([x, y]: [f64; 2], rate: f64) -> [f64; 2] {
+        [-rate * y, rate * x]
+    }
+
+    let (rates, mut states) = (Array::from_slice(dev, 2, &[1.0, 3.0])?, Array::full(dev, 2, [1.0, 0.0])?);
+    sweep(Grid::new(1, 2), closure!(spin), &rates, &mut states, 2.0)?;
+    assert_eq!(states.to_vec()?, [[1.0, 1.0], [1.0, 3.0]]);
+
+    let forces = Array::<f64>::from_slice(dev, 2, &[10.0, 20.0])?;
+    let (force, is_damped) = (forces.nd()?, true);
+    for (damping, expected) in [(1.0, [[10.0, 2.0], [20.0, 6.0]]), (0.5, [[15.0, 12.0], [30.0, 66.0]])] {
+        let forced = closure!(|[x, y]: [f64; 2], rate: f64| {
+            let drag = if is_damped { damping * x } else { 0.0 };
+            [force[[thread::global_x()]] - drag, spin([x, y], rate)[1]]
+        });
+        sweep(Grid::new(1, 2), forced, &rates, &mut states, 2.0)?;
+        assert_eq!(states.to_vec()?, expected);
     }
     Ok(())
 }
