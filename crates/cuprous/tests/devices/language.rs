@@ -798,3 +798,6 @@ fn small_methods(dev: &Device) -> Result<()> {
     agree!(dev, apply_all: [u32; 2] => [u32; 8], pairs(&[0, 1, 3, 6, 7, u32::MAX]));
     Ok(())
 }
+
+// Last, so that it sees `agree!`.
+pub(crate) mod numbers;

@@ -37,6 +37,7 @@ const MODULES: &[&[Case]] = &[
     files::CASES,
     kernels::CASES,
     language::CASES,
+    language::numbers::CASES,
     maths::CASES,
     printing::CASES,
     properties::CASES,

@@ -8,10 +8,7 @@ mod sequences;
 use cuprous_compiler::ir::{Binary, Type, Unary, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
 pub use iterators::IteratorTwins as _;
-pub use numbers::{
-    ComplexTwins as _, FloatBitsTwins as _, FloatTwins as _, IntegerTwins as _, OrdTwins as _,
-    SignedTwins as _, UnsignedTwins as _,
-};
+pub use numbers::*;
 pub use options::OptionTwins as _;
 pub use sequences::{RangeTwins as _, SliceTwins as _};
 
