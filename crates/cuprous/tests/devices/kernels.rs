@@ -1,4 +1,4 @@
-//! Launching kernels: arguments, grids, and what threads do together.
+//! Launching kernels: arguments, grids and queues.
 
 use cuprous::prelude::*;
 use cuprous::{Complex, ErrorKind, Result, f16};
@@ -9,18 +9,10 @@ crate::cases! {
     the_first_program,
     slices_take_contiguous_views,
     structs_reach_kernels_whole,
-    shared_memory_and_a_barrier_sum_weights,
     strided_views_diffuse,
     a_struct_holds_views,
     every_coordinate_is_right,
     bad_grids_are_refused,
-    dynamic_shared_memory_has_the_size_asked_for,
-    shared_buffers_swap_roles,
-    shuffles_and_votes,
-    one_warp_of_a_block_may_shuffle,
-    every_atomic_operation,
-    shared_atomics_count,
-    a_spin_lock_is_taken_by_every_thread,
     queues_keep_shared_arrays_in_order,
     only_the_driver_is_loaded,
     the_host_passes_closures,
@@ -95,37 +87,6 @@ fn structs_reach_kernels_whole(dev: &Device) -> Result<()> {
     echo(Grid::new(1, 1), 7, a, b, 9, &mut ends, &mut p, &mut q)?;
     assert_eq!((ends.to_vec()?, p.to_vec()?), (vec![7, 9], vec![Padded(0, 0.0, 0), a]));
     assert_eq!(q.slice(s![1])?.item()?, Aligned { z: Complex::new(-3.0, 4.0), ..b });
-    Ok(())
-}
-
-fn shared_memory_and_a_barrier_sum_weights(dev: &Device) -> Result<()> {
-    #[derive(Clone, Copy, Element)]
-    #[repr(C)]
-    struct Body {
-        pos: [f32; 3],
-        mass: f32,
-    }
-
-    #[device]
-    fn weight(b: Body, g: f32) -> f32 {
-        b.mass * g
-    }
-
-    #[kernel]
-    fn total_weight(bodies: &[Body], g: f32, out: &[Atomic<f32>]) {
-        let tile = block::shared::<f32, 256>();
-        let (t, i) = (thread::local_x(), thread::global_x());
-        tile[t] = if i < bodies.len() { weight(bodies[i], g) } else { 0.0 };
-        block::sync();
-        if t == 0 {
-            out[0].fetch_add(tile.iter().sum());
-        }
-    }
-
-    let bodies: Vec<Body> = (0..1000).map(|n| Body { pos: [-1.0; 3], mass: n as f32 }).collect();
-    let mut out = Array::zeros(dev, 1)?;
-    total_weight(Grid::cover(1000), &Array::from_slice(dev, 1000, &bodies)?, 2.0, &mut out)?;
-    assert_eq!(out.item()?, bodies.iter().map(|&body| weight(body, 2.0)).sum::<f32>());
     Ok(())
 }
 
@@ -240,211 +201,6 @@ fn bad_grids_are_refused(dev: &Device) -> Result<()> {
 
     assert_eq!(no_arrays(Grid::new(1, 1), 1).map_err(|error| error.kind()), Err(ErrorKind::Mismatch));
     no_arrays(Grid::new(1, 1).on(dev), 1)
-}
-
-fn dynamic_shared_memory_has_the_size_asked_for(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn reverse(x: &mut [u32]) {
-        let tile = block::dynamic_shared::<u32>();
-        for i in (thread::local_x()..tile.len()).step_by(block::size_x()) {
-            tile[i] = x[i];
-        }
-        block::sync();
-        for i in (thread::local_x()..tile.len()).step_by(block::size_x()) {
-            x[i] = tile[tile.len() - 1 - i];
-        }
-    }
-
-    for len in [1, 100, 12_000] {
-        let mut x = Array::<u32>::arange(dev, 0..len)?;
-        reverse(Grid::new(1, 64).shared_bytes(4 * len + 3), &mut x)?;
-        assert!(x.to_vec()?.into_iter().eq((0..len as u32).rev()));
-    }
-    Ok(())
-}
-
-fn shared_buffers_swap_roles(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn prefix_sums(x: &mut [i32]) {
-        let (mut from, mut to) = (block::shared::<i32, 128>(), block::shared::<i32, 128>());
-        let (t, mut distance) = (thread::local_x(), 1);
-        from[t] = x[t];
-        while distance < 128 {
-            block::sync();
-            to[t] = from[t] + if t >= distance { from[t - distance] } else { 0 };
-            (from, to) = (to, from);
-            distance *= 2;
-        }
-        x[t] = from[t];
-    }
-
-    let mut x = Array::arange(dev, 0..128)?;
-    prefix_sums(Grid::new(1, 128), &mut x)?;
-    assert!(x.to_vec()?.into_iter().eq((0..128).map(|n| n * (n + 1) / 2)));
-    Ok(())
-}
-
-fn shuffles_and_votes(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn exchange(mut values: NdMut<[f64; 4], 2>, mut votes: NdMut<[u32; 4], 2>) {
-        let (x, y, lane) = (thread::local_x(), thread::local_y(), warp::lane());
-        let own = (y * 16 + x) as f64 + 0.1;
-        values[[y, x]] = [
-            warp::shuffle(own, 35),
-            warp::shuffle_up(own, 2),
-            warp::shuffle_down(own, 5),
-            warp::shuffle_xor(own, 6),
-        ];
-        let [low, high] = warp::shuffle_xor([-(lane as i8), 1], 1);
-        votes[[y, x]] = [
-            warp::ballot(lane % 3 == 0),
-            warp::any(own > 40.0) as u32,
-            warp::all(own < 40.0) as u32,
-            (high - low) as u32,
-        ];
-    }
-
-    let (mut values, mut votes) = (Array::zeros(dev, [4, 16])?, Array::zeros(dev, [4, 16])?);
-    exchange(Grid::new(1, [16, 4]), &mut values, &mut votes)?;
-    for (t, (values, votes)) in values.to_vec()?.into_iter().zip(votes.to_vec()?).enumerate() {
-        let (lane, is_second) = (t % 32, u32::from(t >= 32));
-        let lanes =
-            [3, if lane >= 2 { lane - 2 } else { lane }, if lane < 27 { lane + 5 } else { lane }, lane ^ 6];
-        assert_eq!(values, lanes.map(|source| (t - lane + source) as f64 + 0.1));
-        assert_eq!(votes, [0x4924_9249, is_second, 1 - is_second, (lane as u32 ^ 1) + 1]);
-    }
-
-    let refusal = message(exchange(Grid::new(1, [16, 3]), &mut values, &mut votes));
-    assert!(
-        refusal.contains("a block of 48 threads is no multiple of 32") && refusal.contains(file!()),
-        "{refusal}"
-    );
-    Ok(())
-}
-
-fn one_warp_of_a_block_may_shuffle(dev: &Device) -> Result<()> {
-    #[device]
-    fn warp_sum(mut value: i64) -> i64 {
-        for shift in (0..5).rev() {
-            value += warp::shuffle_down(value, 1 << shift);
-        }
-        value
-    }
-
-    #[kernel]
-    fn row_sums(x: NdRef<i64, 2>, sums: &mut [i64], total: &[Atomic<i64>]) {
-        let (row, partial) = (thread::global_x() / warp::SIZE, block::shared::<i64, 4>());
-        let mut sum = 0;
-        if row < sums.len() {
-            sum = warp_sum(x[[row, warp::lane()]]);
-            if warp::lane() == 0 {
-                sums[row] = sum;
-            }
-        }
-        if warp::lane() == 0 {
-            partial[thread::local_x() / warp::SIZE] = sum;
-        }
-        block::sync();
-        if thread::local_x() < warp::SIZE {
-            let all = warp_sum(if warp::lane() < 4 { partial[warp::lane()] } else { 0 });
-            if warp::lane() == 0 {
-                total[0].fetch_add(all);
-            }
-        }
-    }
-
-    let x = (Array::<i64>::arange(dev, 0..7 * 32)? * (1 << 33)).reshape([7, 32]).eval()?;
-    let (mut sums, mut total) = (Array::zeros(dev, 7)?, Array::zeros(dev, 1)?);
-    row_sums(Grid::new(2, 128), &x, &mut sums, &mut total)?;
-    assert_eq!((sums.to_vec()?, total.item()?), (x.sum_axis(1).to_vec()?, (223 * 224 / 2) << 33));
-    Ok(())
-}
-
-fn every_atomic_operation(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn arithmetic<T: cuprous::Number + cuprous::Ordered>(x: &[T], cells: &[Atomic<T>]) {
-        let own = x[thread::global_x()];
-        cells[0].fetch_add(own);
-        cells[1].fetch_sub(own);
-        cells[2].fetch_min(own);
-        cells[3].fetch_max(own);
-        if thread::global_x() == 5 {
-            let before = cells[4].swap(own);
-            cells[5].compare_and_swap(before, own);
-            cells[6].store(cells[7].compare_and_swap(own, own) + cells[4].load());
-        }
-    }
-
-    #[kernel]
-    fn bits(cells: &[Atomic<u64>]) {
-        let bit = 1 << (thread::global_x() % 40 + 10);
-        cells[0].fetch_or(bit);
-        cells[1].fetch_and(!bit);
-        cells[2].fetch_xor(bit);
-    }
-
-    fn check<T: cuprous::Number + cuprous::Ordered>(dev: &Device, first: i32) -> Result<()> {
-        let (x, mut cells) =
-            (Array::<T>::arange(dev, first..first + 300)?, Array::full(dev, 8, 50_000)?.cast::<T>().eval()?);
-        arithmetic(Grid::new(3, 100), &x, &mut cells)?;
-        let (sum, fifth) = (300 * first + 299 * 150, first + 5);
-        let expected = [50_000 + sum, 50_000 - sum, first, 50_000, fifth, fifth, 50_000 + fifth, 50_000];
-        assert_eq!(cells.cast::<i32>().to_vec()?, expected);
-        Ok(())
-    }
-
-    check::<i32>(dev, -20)?;
-    check::<u32>(dev, 2)?;
-    check::<i64>(dev, -20)?;
-    check::<u64>(dev, 2)?;
-    check::<f32>(dev, -20)?;
-    check::<f64>(dev, -20)?;
-
-    let (mut cells, all) = (Array::from_slice(dev, 3, &[1, u64::MAX, 1])?, ((1 << 40) - 1) << 10);
-    bits(Grid::new(3, 40), &mut cells)?;
-    assert_eq!(cells.to_vec()?, [all | 1, !all, all | 1]);
-    Ok(())
-}
-
-fn shared_atomics_count(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn histogram(x: &[u8], counts: &[Atomic<u32>]) {
-        let (bins, t) = (block::shared_atomic::<u32, 256>(), thread::local_x());
-        bins[t].store(0);
-        block::sync();
-        for i in (thread::global_x()..x.len()).step_by(thread::count_x()) {
-            bins[x[i] as usize].fetch_add(1);
-        }
-        block::sync();
-        counts[t].fetch_add(bins[t].load());
-    }
-
-    let mut counts = Array::zeros(dev, 256)?;
-    histogram(Grid::new(3, 256), &Array::arange(dev, 0..2600)?, &mut counts)?;
-    assert!(counts.to_vec()?.into_iter().eq((0..256).map(|bin| if bin < 40 { 11 } else { 10 })));
-    Ok(())
-}
-
-fn a_spin_lock_is_taken_by_every_thread(dev: &Device) -> Result<()> {
-    /// The lock is released inside the loop, so that GPUs before Volta finish too.
-    #[kernel]
-    fn count_in_turn(cells: &[Atomic<u32>]) {
-        let mut done = false;
-        while !done {
-            if cells[0].compare_and_swap(0, 1) == 0 {
-                thread::fence();
-                cells[1].store(cells[1].load() + 1);
-                thread::fence();
-                cells[0].store(0);
-                done = true;
-            }
-        }
-    }
-
-    let mut cells = Array::zeros(dev, 2)?;
-    count_in_turn(Grid::new(4, 64), &mut cells)?;
-    assert_eq!(cells.to_vec()?, [0, 256]);
-    Ok(())
 }
 
 fn queues_keep_shared_arrays_in_order(dev: &Device) -> Result<()> {

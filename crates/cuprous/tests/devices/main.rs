@@ -2,6 +2,7 @@
 //! as ignored.
 
 mod arrays;
+mod cooperation;
 mod failures;
 mod files;
 mod kernels;
@@ -33,10 +34,13 @@ const MODULES: &[&[Case]] = &[
     arrays::fusion::CASES,
     arrays::operators::CASES,
     arrays::views::CASES,
+    cooperation::CASES,
     failures::CASES,
     files::CASES,
     kernels::CASES,
     language::CASES,
+    language::closures::CASES,
+    language::types::CASES,
     language::numbers::CASES,
     maths::CASES,
     printing::CASES,
