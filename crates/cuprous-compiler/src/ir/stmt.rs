@@ -78,6 +78,7 @@ pub enum Stmt {
     /// Fails, as `Fail` does, unless `holds`.
     Check { holds: Value, failure: FailureId, values: Values },
     /// Ends this thread if any thread of the launch has failed, so that nothing waits for ever.
+    /// It may take some hundreds of these to notice.
     LeaveIfFailed,
     /// Runs `body` if `condition` holds. The body's terminator says where to go next.
     If { condition: Value, body: Body },

@@ -2,24 +2,25 @@
 
 use crate::ir::{Access, Body, Instr, Kernel, Stmt, Value, walk};
 
-/// In a kernel that can fail, adds `leave_if_failed` to every turn of a loop that watches other threads,
-/// and ahead of every loop that branches on what a failed thread may have left unwritten.
+/// In a kernel that can fail, starts with `leave_if_failed` every loop that watches other threads, or that
+/// branches on what a failed thread may have left unwritten.
 pub fn add_polls(kernel: &mut Kernel) {
     if !kernel.can_fail() {
         return;
     }
-    let mut is_used = vec![false; kernel.values.len()];
-    walk(&kernel.body, &mut |instr| {
-        instr.stmt.operands().iter().for_each(|value| is_used[value.index()] = true)
+    let (mut is_used, mut cooperates) = (vec![false; kernel.values.len()], false);
+    walk(&kernel.body, &mut |Instr { stmt, .. }| {
+        stmt.operands().iter().for_each(|value| is_used[value.index()] = true);
+        cooperates |= matches!(stmt, Stmt::Barrier | Stmt::Shuffle { .. });
     });
-    watches_others(&mut kernel.body, &is_used);
-
-    let mut cooperates = false;
-    walk(&kernel.body, &mut |instr| cooperates |= matches!(instr.stmt, Stmt::Barrier | Stmt::Shuffle { .. }));
-    if cooperates {
-        let is_suspect = suspects(kernel);
-        branches_on_suspects(&mut kernel.body, &is_suspect);
-    }
+    let is_suspect = suspects(kernel);
+    poll_loops(&mut kernel.body, &|stmt| match stmt {
+        Stmt::Load { access: Access::Volatile, .. } | Stmt::Atomic { .. } | Stmt::Ballot { .. } => {
+            stmt.results().iter().any(|result| is_used[result.index()])
+        }
+        Stmt::If { condition, .. } => cooperates && is_suspect[condition.index()],
+        _ => false,
+    });
 }
 
 /// Which values may come from another thread.
@@ -53,39 +54,15 @@ fn suspects(kernel: &Kernel) -> Vec<bool> {
     is_suspect
 }
 
-/// A thread that failed before a barrier has reported it by the time the others pass, so one poll is enough.
-fn branches_on_suspects(body: &mut Body, is_suspect: &[bool]) -> bool {
-    let (mut branches, mut guards_loop) = (false, false);
-    for Instr { stmt, .. } in body.iter_mut() {
-        let inside = stmt.body_mut().is_some_and(|nested| branches_on_suspects(nested, is_suspect));
-        match stmt {
-            Stmt::Loop { .. } => guards_loop = inside,
-            Stmt::If { condition, .. } => branches |= is_suspect[condition.index()],
-            _ => {}
-        }
-        branches |= inside;
-    }
-    if guards_loop {
-        let last = body.len() - 1;
-        body.insert(last, Instr { stmt: Stmt::LeaveIfFailed, source: body[last].source });
-    }
-    branches
-}
-
-fn watches_others(body: &mut Body, is_used: &[bool]) -> bool {
-    let mut watches = false;
+/// Adds a poll to each loop with a statement that `depends_on_others`, and tells whether `body` has one.
+fn poll_loops(body: &mut Body, depends_on_others: &dyn Fn(&Stmt) -> bool) -> bool {
+    let mut found = false;
     for Instr { stmt, source } in body {
-        let inside = stmt.body_mut().is_some_and(|nested| watches_others(nested, is_used));
-        watches |= match stmt {
-            Stmt::Loop { body, .. } if inside => {
-                body.insert(0, Instr { stmt: Stmt::LeaveIfFailed, source: *source });
-                true
-            }
-            Stmt::Load { access: Access::Volatile, .. } | Stmt::Atomic { .. } | Stmt::Ballot { .. } => {
-                stmt.results().iter().any(|result| is_used[result.index()])
-            }
-            _ => inside,
-        };
+        let inside = stmt.body_mut().is_some_and(|nested| poll_loops(nested, depends_on_others));
+        if inside && let Stmt::Loop { body, .. } = stmt {
+            body.insert(0, Instr { stmt: Stmt::LeaveIfFailed, source: *source });
+        }
+        found |= inside || depends_on_others(stmt);
     }
-    watches
+    found
 }

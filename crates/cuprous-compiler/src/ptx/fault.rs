@@ -8,10 +8,13 @@ use std::mem::offset_of;
 
 use super::{Class, Register, Writer, emit};
 use crate::exec::Fault;
-use crate::ir::{Axis, FailureId, MAX_FAILURE_VALUES, Type, Value};
+use crate::ir::{Axis, FailureId, MAX_FAILURE_VALUES, Stmt, Type, Value, walk};
 
 /// The last parameters of a kernel that can fail: its queue's claim word, its record, and its ticket.
 pub const FAULT_PARAMS: [Type; 3] = [Type::GlobalPtr, Type::GlobalPtr, Type::U64];
+
+/// Reading the claim word takes far longer than a turn of most loops, so only some polls do.
+const POLLS_PER_READ: u32 = 256;
 
 /// What the first failing thread of a launch writes.
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +54,29 @@ impl<'k> Writer<'k> {
         label
     }
 
+    /// Starts the count of polls, if there are any.
+    pub(super) fn count_polls(&mut self) {
+        let mut has_any = false;
+        walk(&self.kernel.body, &mut |instr| has_any |= instr.stmt == Stmt::LeaveIfFailed);
+        if has_any {
+            emit!(self, ".reg .b32 %polls");
+            emit!(self, "mov.u32 %polls, 0");
+        }
+    }
+
     pub(super) fn leave_if_failed(&mut self) {
+        let (phase, is_early, after) =
+            (self.temporary(Class::Word), self.temporary(Class::Predicate), self.new_label());
+        emit!(self, "add.u32 %polls, %polls, 1");
+        emit!(self, "and.b32 {phase}, %polls, {}", POLLS_PER_READ - 1);
+        emit!(self, "setp.ne.u32 {is_early}, {phase}, 0");
+        emit!(self, "@{is_early} bra $L{after}");
         let [claim, _, ticket] = self.fault_params();
         let (holder, failed) = (self.temporary(Class::Wide), self.temporary(Class::Predicate));
         emit!(self, "ld.volatile.global.u64 {holder}, [{claim}]");
         emit!(self, "setp.eq.u64 {failed}, {holder}, {ticket}");
         emit!(self, "@{failed} exit");
+        self.place_label(after);
     }
 
     pub(super) fn failure_paths(&mut self) {

@@ -52,6 +52,7 @@ pub fn write(kernel: &Verified, target: Target) -> Ptx {
         source: None,
     };
     writer.load_params();
+    writer.count_polls();
     writer.body(&kernel.body);
     writer.failure_paths();
 
