@@ -85,4 +85,6 @@ mod sealed {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/arrays.md")]
 #[doc = include_str!("../../../docs/kernels.md")]
+#[doc = include_str!("../../../docs/language.md")]
+#[doc = include_str!("../../../docs/maths.md")]
 struct Manual;
