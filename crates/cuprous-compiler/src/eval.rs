@@ -152,6 +152,7 @@ fn unary<V: Visitor>(op: Unary, ty: Type, v: V) -> Option<V::Output> {
         Unary::Exp2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a.exp2()))),
         Unary::Log2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).log2())),
         Unary::RecipEstimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(flush(a).recip()))),
+        Unary::SqrtEstimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).sqrt())),
         Unary::RsqrtEstimate => {
             on!(ty, [F32 f32], T => v.unary(|a: T| f64::from(flush(a)).sqrt().recip() as T))
         }
@@ -179,7 +180,7 @@ fn integer_binary<V: Visitor>(op: Binary, ty: Type, v: V) -> Option<V::Output> {
         Binary::Shr => on!(ty, integers, T => v.binary(T::wrapping_shr)),
         Binary::Min | Binary::Minimum => on!(ty, integers, T => v.binary(<T as Ord>::min)),
         Binary::Max | Binary::Maximum => on!(ty, integers, T => v.binary(<T as Ord>::max)),
-        Binary::CopySign => None,
+        Binary::FusingAdd | Binary::CopySign => None,
     }
 }
 
@@ -194,7 +195,7 @@ fn float_binary<V: Visitor>(op: Binary, ty: Type, v: V) -> Option<V::Output> {
         };
     }
     match op {
-        Binary::Add => on!(ty, floats, T => v.binary(|a: T, b: T| a + b)),
+        Binary::Add | Binary::FusingAdd => on!(ty, floats, T => v.binary(|a: T, b: T| a + b)),
         Binary::Sub => on!(ty, floats, T => v.binary(|a: T, b: T| a - b)),
         Binary::Mul => on!(ty, floats, T => v.binary(|a: T, b: T| a * b)),
         Binary::Div => on!(ty, floats, T => v.binary(|a: T, b: T| a / b)),

@@ -10,14 +10,20 @@ use syn::{
 };
 
 use crate::body::Author;
-use crate::bounds;
 use crate::sibling::{self, Definition, allow_lints};
+use crate::{bounds, options};
 
-pub(crate) fn expand(function: ItemFn) -> TokenStream {
-    launcher(function).unwrap_or_else(Error::into_compile_error)
+pub(crate) fn expand(options: TokenStream, function: ItemFn) -> TokenStream {
+    // After a wrong option the launcher still exists, so that its callers raise no more errors.
+    let (settings, mut expansion) = match options::settings(options) {
+        Ok(settings) => (settings, TokenStream::new()),
+        Err(error) => (Vec::new(), error.into_compile_error()),
+    };
+    expansion.extend(launcher(&settings, function).unwrap_or_else(Error::into_compile_error));
+    expansion
 }
 
-fn launcher(function: ItemFn) -> Result<TokenStream> {
+fn launcher(settings: &[TokenStream], function: ItemFn) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block } = &function;
     if let ReturnType::Type(_, ty) = &sig.output {
         return Err(Error::new_spanned(
@@ -66,6 +72,7 @@ fn launcher(function: ItemFn) -> Result<TokenStream> {
             #allow
             {
                 let mut #launch = ::cuprous::__twin::Arguments::default();
+                #(#launch.set(#settings);)*
                 #(#passes)*
                 #launch.launch(#text, #entry, #grid)
             }

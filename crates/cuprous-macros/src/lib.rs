@@ -11,6 +11,7 @@ mod data;
 mod device;
 mod kernel;
 mod operator;
+mod options;
 mod sibling;
 
 use body::Author;
@@ -18,10 +19,15 @@ use proc_macro::TokenStream;
 use syn::{Error, parse_macro_input};
 
 /// Turns a function into a kernel, and its name into a safe launcher.
+///
+/// | Option, as in `#[kernel(contract, min_blocks = 2)]` | Allows |
+/// |---|---|
+/// | `contract` | `a * b + c` to round once, as `mul_add` does |
+/// | `fast_math` | that too, and the GPU's estimates for `f32` division, `sqrt` and common functions |
+/// | `min_blocks = N` | fewer registers, and perhaps spills, so that `N` blocks fit on a multiprocessor |
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    let function = parse_macro_input!(item);
-    with_no_options(options, kernel::expand(function))
+    kernel::expand(options.into(), parse_macro_input!(item)).into()
 }
 
 /// Lets kernels use a function, an `impl`, a trait, a struct or an enum. The host still can.

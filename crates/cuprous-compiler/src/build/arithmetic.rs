@@ -1,6 +1,6 @@
 //! Rust's operators on every scalar type, in terms of the fewer that the IR has.
 
-use super::Builder;
+use super::{Builder, FloatMode};
 use crate::ir::{Binary, Compare, Constant, Op, Type, Unary, Value};
 
 macro_rules! shorthands {
@@ -36,12 +36,16 @@ impl Builder {
         match op {
             Unary::CountOnes | Unary::LeadingZeros | Unary::ReverseBits => self.bit_operation(op, a),
             Unary::Abs if ty.is_unsigned() => a,
+            Unary::Sqrt if self.estimates(ty) => self.pure(Op::Unary(Unary::SqrtEstimate, a)),
             _ => self.in_full_precision([a], |[a]| Op::Unary(op, a)),
         }
     }
 
     /// `op` on any scalars. A shift count may have any integer type. Division is not checked.
     pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        if let Some(result) = self.relaxed(op, a, b) {
+            return result;
+        }
         let ty = self.ty(a);
         match op {
             Binary::Shl | Binary::Shr => {
@@ -50,7 +54,9 @@ impl Builder {
             }
             Binary::Rem if ty.is_float() => {
                 let [a, b] = [a, b].map(|value| self.widened(value));
+                let mode = self.set_float_mode(FloatMode::Exact);
                 let remainder = self.float_remainder(a, b);
+                self.set_float_mode(mode);
                 self.convert(ty, remainder)
             }
             Binary::Min | Binary::Minimum if ty == Type::Bool => self.and(a, b),

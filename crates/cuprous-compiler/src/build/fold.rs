@@ -55,10 +55,16 @@ impl Builder {
             return Some(self.constant(constant));
         }
         match op {
-            Op::Unary(Unary::Not, a) => match self.definition(a) {
-                Some(Op::Unary(Unary::Not, inner)) => Some(inner),
+            Op::Unary(outer, a) => match (outer, self.definition(a)?) {
+                (Unary::Not, Op::Unary(Unary::Not, inner)) | (Unary::Neg, Op::Unary(Unary::Neg, inner)) => {
+                    Some(inner)
+                }
+                (Unary::RecipEstimate, Op::Unary(Unary::SqrtEstimate, inner)) => {
+                    Some(self.unary(Unary::RsqrtEstimate, inner))
+                }
                 _ => None,
             },
+            Op::Binary(Binary::FusingAdd, a, b) => self.fused(a, b),
             Op::Binary(binary, a, b) if !self.ty(a).is_float() => self.folded_integer(binary, a, b),
             Op::Compare(compare, a, b) if self.ty(a).is_integer() => self.folded_comparison(compare, a, b),
             Op::Select(_, yes, no) if yes == no => Some(yes),

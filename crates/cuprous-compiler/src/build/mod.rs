@@ -6,10 +6,12 @@
 mod arithmetic;
 mod complex;
 mod control;
+mod floats;
 mod fold;
 mod layout;
 mod memory;
 
+pub use floats::FloatMode;
 pub use layout::{Field, Layout, Leaf, Shape};
 use rustc_hash::FxHashMap;
 
@@ -27,6 +29,7 @@ pub struct Builder {
     frames: Vec<control::Frame>,
     reachable: bool,
     source: Option<SourceId>,
+    float_mode: FloatMode,
     /// The operation behind each value that has one.
     definitions: Vec<Option<Op>>,
     /// What is known at this point, and the order in which it was learnt.
@@ -56,6 +59,7 @@ impl Builder {
         Self::with_tables(Kernel {
             failures: kernel.failures.clone(),
             sources: kernel.sources.clone(),
+            min_blocks: kernel.min_blocks,
             ..Kernel::new(kernel.name.clone(), kernel.threads)
         })
     }
@@ -67,6 +71,7 @@ impl Builder {
             frames: Vec::new(),
             reachable: true,
             source: None,
+            float_mode: FloatMode::Exact,
             definitions: Vec::new(),
             known: FxHashMap::default(),
             learnt: Vec::new(),
@@ -116,6 +121,11 @@ impl Builder {
     /// Goes back to a line that [`Self::source`] gave.
     pub fn set_source(&mut self, source: Option<SourceId>) {
         self.source = source;
+    }
+
+    /// Sets [`Kernel::min_blocks`].
+    pub fn set_min_blocks(&mut self, count: u32) {
+        self.kernel.min_blocks = Some(count);
     }
 
     /// Adds a parameter. The host passes a `bool` as one byte.

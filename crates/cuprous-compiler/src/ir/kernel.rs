@@ -46,6 +46,8 @@ pub struct Kernel {
     pub name: String,
     /// Threads in a block, along x, y and z.
     pub threads: [u32; 3],
+    /// How many blocks should fit on a multiprocessor at once, which limits registers.
+    pub min_blocks: Option<u32>,
     /// Numbers and global pointers that the host supplies.
     pub params: Vec<Value>,
     /// Every value, whether the body still uses it or not.
@@ -147,6 +149,7 @@ impl Kernel {
         Self {
             name: name.into(),
             threads,
+            min_blocks: None,
             params: Vec::new(),
             values: Vec::new(),
             locals: Vec::new(),

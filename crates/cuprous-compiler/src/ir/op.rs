@@ -82,13 +82,22 @@ named! {
         RecipEstimate = "recip_estimate",
         /// The hardware's `f32` estimate, to 2 ULP.
         RsqrtEstimate = "rsqrt_estimate",
+        /// The hardware's `f32` estimate, to 1 ULP.
+        SqrtEstimate = "sqrt_estimate",
     }
 }
 
 impl Unary {
     /// Whether the last bits of the result depend on the device, so that folding could change a value.
     pub const fn is_estimate(self) -> bool {
-        matches!(self, Self::Exp2Estimate | Self::Log2Estimate | Self::RecipEstimate | Self::RsqrtEstimate)
+        matches!(
+            self,
+            Self::Exp2Estimate
+                | Self::Log2Estimate
+                | Self::RecipEstimate
+                | Self::RsqrtEstimate
+                | Self::SqrtEstimate
+        )
     }
 }
 
@@ -96,6 +105,8 @@ named! {
     /// An operation on two values.
     Binary {
         Add = "add",
+        /// A sum of floats that becomes a multiply-add if an operand turns out to be a product.
+        FusingAdd = "fusing_add",
         Sub = "sub",
         Mul = "mul",
         /// The upper half of the full product of `u32` or `u64`.

@@ -236,7 +236,9 @@ impl fmt::Display for Module<'_> {
         let declare = |(n, &ty): (usize, &Type)| format!("\n\t.param .{} param{n}", storage(ty));
         let params: Vec<String> = self.params.iter().enumerate().map(declare).collect();
         let [x, y, z] = kernel.threads;
-        writeln!(f, ".visible .entry {}({})\n.reqntid {x}, {y}, {z}\n{{", self.entry, params.join(","))?;
+        writeln!(f, ".visible .entry {}({})\n.reqntid {x}, {y}, {z}", self.entry, params.join(","))?;
+        kernel.min_blocks.iter().try_for_each(|count| writeln!(f, ".minnctapersm {count}"))?;
+        writeln!(f, "{{")?;
         for (class, count) in Class::ALL.iter().zip(counts).filter(|(_, count)| **count > 0) {
             writeln!(f, "\t.reg .{class} {}<{count}>;", class.prefix())?;
         }

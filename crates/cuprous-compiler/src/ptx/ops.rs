@@ -60,6 +60,7 @@ impl Writer<'_> {
             Unary::Exp2Estimate => emit!(self, "ex2.approx.ftz.f32 {d}, {a}"),
             Unary::Log2Estimate => emit!(self, "lg2.approx.ftz.f32 {d}, {a}"),
             Unary::RecipEstimate => emit!(self, "rcp.approx.ftz.f32 {d}, {a}"),
+            Unary::SqrtEstimate => emit!(self, "sqrt.approx.ftz.f32 {d}, {a}"),
             Unary::RsqrtEstimate => emit!(self, "rsqrt.approx.ftz.f32 {d}, {a}"),
         }
         self.extend(ty, d);
@@ -102,6 +103,7 @@ impl Writer<'_> {
                 emit!(self, "{name}.{t} {d}, {a}, {b}");
                 emit!(self, "selp.{} {d}, {:#x}, {d}, {has_nan}", d.0, u64::MAX >> (65 - ty.bits()));
             }
+            Binary::FusingAdd => emit!(self, "add.rn.{t} {d}, {a}, {b}"),
             // PTX takes the sign first.
             Binary::CopySign => emit!(self, "copysign.{t} {d}, {b}, {a}"),
             _ => emit!(self, "{op}.rn.{t} {d}, {a}, {b}"),

@@ -37,7 +37,7 @@
 //! identifier; values, labels and each table have their own names, which hold for the whole kernel.
 //!
 //! ```text
-//! kernel       kernel STRING(names) threads [X, Y, Z] {  declarations  statements  }
+//! kernel       kernel STRING(names) threads [X, Y, Z] (min_blocks N)? {  declarations  statements  }
 //! names        a, b: f32, c: u32        a type covers the untyped names before it
 //!
 //! declaration  source @N: STRING:LINE:COLUMN

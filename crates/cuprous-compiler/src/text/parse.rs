@@ -67,6 +67,10 @@ impl<'t> Parser<'t> {
             self.kernel.threads[axis] = line.number()?;
         }
         line.expect(']')?;
+        if !line.sees('{') {
+            line.keyword("min_blocks")?;
+            self.kernel.min_blocks = Some(line.number()?);
+        }
         line.expect('{')?;
         line.end()
     }

@@ -28,7 +28,9 @@ impl fmt::Display for Kernel {
         let params = printer.typed(&self.params);
         let mut body = String::new();
         printer.body(&self.body, 1, &mut body)?;
-        writeln!(f, "kernel {:?}({params}) threads {:?} {{", self.name, self.threads)?;
+        write!(f, "kernel {:?}({params}) threads {:?} ", self.name, self.threads)?;
+        self.min_blocks.iter().try_for_each(|count| write!(f, "min_blocks {count} "))?;
+        writeln!(f, "{{")?;
         printer.declarations(f)?;
         writeln!(f, "{body}}}")
     }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use cuprous_compiler::build::{Builder, Layout};
+use cuprous_compiler::build::{Builder, FloatMode, Layout};
 use cuprous_compiler::ir::{Access, Type, Value};
 use cuprous_compiler::trace::{Capture, Code, Datum, Kind, Tracer, Variant};
 use smallvec::SmallVec;
@@ -73,6 +73,17 @@ enum Token {
     Variant(Variant),
     /// Its captures follow, nested as `(first, rest)`.
     Closure(Code),
+    /// Stands before the arguments.
+    Setting(Setting),
+}
+
+/// An option of `#[kernel(..)]`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Setting {
+    /// `contract` or `fast_math`.
+    Floats(FloatMode),
+    /// `min_blocks = N`.
+    MinBlocks(u32),
 }
 
 type Tokens = SmallVec<[Token; 8]>;
@@ -91,6 +102,11 @@ pub struct Arguments<'host> {
 }
 
 impl<'host> Arguments<'host> {
+    /// Compiles the kernel with `setting`.
+    pub fn set(&mut self, setting: Setting) {
+        self.tokens.push(Token::Setting(setting));
+    }
+
     /// Passes a value.
     pub fn value(&mut self, value: &'host impl Argument) {
         value.describe(self);
@@ -297,6 +313,13 @@ impl Reader<'_, '_> {
                     list = rest.clone();
                 }
                 t.closure(code, &captures)
+            }
+            Token::Setting(setting) => {
+                match setting {
+                    Setting::Floats(mode) => _ = t.b.set_float_mode(mode.max(t.b.float_mode())),
+                    Setting::MinBlocks(count) => t.b.set_min_blocks(count),
+                }
+                self.datum(t)
             }
             Token::Variant(variant) => self.datum(t).and_then(|payload| t.variant(variant, payload)),
         }

@@ -6,7 +6,7 @@ mod coefficients;
 mod exponential;
 mod support;
 
-use cuprous_compiler::build::Builder;
+use cuprous_compiler::build::{Builder, FloatMode};
 use cuprous_compiler::ir::{Type, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
 
@@ -47,7 +47,10 @@ impl Function {
     pub(crate) fn apply(self, b: &mut Builder, args: &[Value]) -> Option<Value> {
         let ty = b.ty(*args.first()?);
         let args: Vec<Datum> = args.iter().map(|&arg| b.widened(arg).into()).collect();
-        match trace(b, self.entry(ty), |_| args) {
+        let mode = b.set_float_mode(FloatMode::Exact);
+        let traced = trace(b, self.entry(ty), |_| args);
+        b.set_float_mode(mode);
+        match traced {
             Ok(Some(Datum::Scalar(result))) => Some(b.convert(ty, result)),
             _ => None,
         }

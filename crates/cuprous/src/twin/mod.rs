@@ -21,7 +21,7 @@ pub use closure::{closure, function, host_closure, host_function, invoke};
 pub use control::{
     at, begin_block, begin_loop, continue_if, end, end_loop, fail, iterate, jump, matches, shown,
 };
-pub use cuprous_compiler::build::{Field, Layout, Shape};
+pub use cuprous_compiler::build::{Field, FloatMode, Layout, Shape};
 pub use cuprous_compiler::trace::{Bound, Capture, Pattern};
 pub use data::{
     array, cast, constant, construct, deref, fake_array, field, index, range, repeat, tuple, unit,
@@ -32,7 +32,7 @@ pub use op::{Op, Operand, Sequence, now, operate, update};
 pub(crate) use session::trace;
 
 pub use crate::element::{Described, layout_of};
-pub use crate::kernel::arguments::{Argument, Arguments};
+pub use crate::kernel::arguments::{Argument, Arguments, Setting};
 
 #[cfg(doc)]
 use cuprous_compiler::trace::Tracer;
