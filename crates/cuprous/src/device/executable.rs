@@ -57,6 +57,7 @@ impl Executable {
         let refuse = |cause: String| {
             Error::new(ErrorKind::Compile, format!("cannot compile kernel `{name}`: {cause}"))
         };
+        dump(&kernel, "unoptimised", || kernel.to_string())?;
         let optimised = verify(kernel).and_then(|kernel| opt::optimise(&kernel));
         let kernel = optimised.map_err(|fault| refuse(format!("internal error in cuprous: {fault}")))?;
         check_uniformity(&kernel).map_err(|divergence| refuse(divergence.to_string()))?;
