@@ -25,7 +25,7 @@
 //!    `check` or the generator's own arithmetic made sure. `bool` is stored as `u8`.
 //! 6. **A failed `check`** records its message and ends the thread. Nothing that the launch wrote is
 //!    used afterwards.
-//! 7. **Barriers** are reached by a whole block together, and warp operations by a whole warp.
+//! 7. **Barriers** and warp operations are reached by their whole scope together.
 //!    [`uniformity`] proves it.
 //!
 //! Aggregates and references exist one level up, in [`trace`], which lowers them as they are built.

@@ -1,41 +1,34 @@
-//! Proves that a whole block reaches each barrier together, and a whole warp each warp operation.
+//! Proves that each barrier and warp operation is reached by its whole scope together.
 //!
 //! Threads that fail do not count: the hardware stops waiting for a thread that has ended.
 
 use std::fmt;
 
 use crate::ir::{
-    Access, Axis, Binary, Body, Compare, Coordinate, Kernel, Op, Source, SourceId, Stmt, Value, WARP_SIZE,
-    walk,
+    Access, Axis, Binary, Body, Compare, Coordinate, Kernel, Op, Scope, Shuffle, Source, SourceId, Stmt,
+    Value, WARP_SIZE,
 };
 
 /// An operation that only some of its threads might reach.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub struct Divergence {
-    group: Group,
+    scope: Scope,
     operation: Option<Source>,
     branch: Option<Source>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Group {
-    Block,
-    Warp,
-}
-
 impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (what, group) = match self.group {
-            Group::Block => ("barrier", "block"),
-            Group::Warp => ("warp operation", "warp"),
-        };
+        let scope = self.scope;
+        let what = if scope == Scope::Warp { "warp operation" } else { "barrier" };
         let at = |source: &Option<Source>| {
             source.as_ref().map(|source| format!(" at {source}")).unwrap_or_default()
         };
         write!(
             f,
-            "every thread of a {group} must reach the {what}{}, but the branch{} may send them different \
-             ways. Move the {what} out of the branch, and guard the work around it instead of leaving early",
+            "every thread of a {scope} must reach the {what}{}, but the branch{} may send them different \
+             ways. Move the {what} out of the branch, and guard the work around it instead of leaving early. If they \
+             always go the same way, say so with `unsafe {{ {scope}::assume_converged() }}` ahead of the {what}",
             at(&self.operation),
             at(&self.branch),
         )
@@ -44,14 +37,22 @@ impl fmt::Display for Divergence {
 
 /// Checks every barrier and warp operation of an optimised kernel.
 pub fn check_uniformity(kernel: &Kernel) -> Result<(), Divergence> {
-    let mut has_any = false;
-    walk(&kernel.body, &mut |instr| has_any |= needs(&instr.stmt).is_some());
-    if !has_any {
+    prove(kernel, true)
+}
+
+/// Whether the proof needs the lanes of a warp to agree on what they exchanged. They may not, once one has failed.
+pub fn relies_on_exchanges(kernel: &Kernel) -> bool {
+    prove(kernel, false).is_err()
+}
+
+fn prove(kernel: &Kernel, trusts_exchanges: bool) -> Result<(), Divergence> {
+    if !kernel.has(|stmt| stmt.meets().is_some()) {
         return Ok(());
     }
     let mut analysis = Analysis {
         kernel,
-        spreads: vec![Spread::SameInBlock; kernel.values.len()],
+        trusts_exchanges,
+        spreads: vec![Spread::SameInGrid; kernel.values.len()],
         zeros: vec![0; kernel.values.len()],
         takes: vec![&[]; kernel.labels],
         depths: vec![0; kernel.labels],
@@ -64,17 +65,10 @@ pub fn check_uniformity(kernel: &Kernel) -> Result<(), Divergence> {
     Ok(())
 }
 
-fn needs(stmt: &Stmt) -> Option<Group> {
-    match stmt {
-        Stmt::Barrier => Some(Group::Block),
-        Stmt::Shuffle { .. } | Stmt::Ballot { .. } => Some(Group::Warp),
-        _ => None,
-    }
-}
-
 /// How much a value may differ between threads, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Spread {
+    SameInGrid,
     SameInBlock,
     /// Within a warp, only this many low bits differ. That makes `thread / 32` the same in a warp.
     LowBits(u32),
@@ -83,6 +77,14 @@ enum Spread {
 impl Spread {
     const SAME_IN_WARP: Self = Self::LowBits(0);
     const ANY: Self = Self::LowBits(u32::MAX);
+
+    fn same_in(scope: Scope) -> Self {
+        match scope {
+            Scope::Warp => Self::SAME_IN_WARP,
+            Scope::Block => Self::SameInBlock,
+            Scope::Grid => Self::SameInGrid,
+        }
+    }
 
     /// The spread of some arbitrary function of the value.
     fn scrambled(self) -> Self {
@@ -98,7 +100,7 @@ struct Control {
 }
 
 impl Control {
-    const TOGETHER: Self = Self { spread: Spread::SameInBlock, branch: None };
+    const TOGETHER: Self = Self { spread: Spread::SameInGrid, branch: None };
 
     fn join(self, other: Self) -> Self {
         if other.spread > self.spread { other } else { self }
@@ -107,6 +109,7 @@ impl Control {
 
 struct Analysis<'k> {
     kernel: &'k Kernel,
+    trusts_exchanges: bool,
     spreads: Vec<Spread>,
     /// Low bits known to be zero.
     zeros: Vec<u32>,
@@ -128,16 +131,16 @@ impl<'k> Analysis<'k> {
     ) -> Result<(), Divergence> {
         for instr in body {
             let stmt = &instr.stmt;
-            if let Some(group) = needs(stmt) {
-                let allowed = if group == Group::Block { Spread::SameInBlock } else { Spread::SAME_IN_WARP };
-                if control.spread > allowed {
-                    let source = |id: Option<SourceId>| id.map(|id| self.kernel.sources[id.index()].clone());
-                    return Err(Divergence {
-                        group,
-                        operation: source(instr.source),
-                        branch: source(control.branch),
-                    });
-                }
+            if let Stmt::Converged(scope) = stmt {
+                control.spread = control.spread.min(Spread::same_in(*scope));
+            }
+            if let Some(scope) = stmt.meets().filter(|&scope| control.spread > Spread::same_in(scope)) {
+                let source = |id: Option<SourceId>| id.map(|id| self.kernel.sources[id.index()].clone());
+                return Err(Divergence {
+                    scope,
+                    operation: source(instr.source),
+                    branch: source(control.branch),
+                });
             }
             match stmt {
                 Stmt::Let { result, op } => {
@@ -148,6 +151,20 @@ impl<'k> Analysis<'k> {
                     self.widen(results, self.spread(address.pointer).scrambled());
                 }
                 Stmt::Ballot { result, .. } => self.widen(&[*result], Spread::SAME_IN_WARP),
+                Stmt::Count { result, scope, .. } => self.widen(&[*result], Spread::same_in(*scope)),
+                Stmt::Uniform { result, scope, value } => {
+                    let vouched = if self.trusts_exchanges { Spread::same_in(*scope) } else { Spread::ANY };
+                    self.widen(&[*result], self.spread(*value).min(vouched));
+                }
+                Stmt::Reduce { result, .. } if self.trusts_exchanges => {
+                    self.widen(&[*result], Spread::SAME_IN_WARP)
+                }
+                // In a partial warp the lane may not exist.
+                Stmt::Shuffle { result, mode: Shuffle::Index, lane, .. }
+                    if self.trusts_exchanges && self.kernel.block_len().is_multiple_of(WARP_SIZE) =>
+                {
+                    self.widen(&[*result], self.spread(*lane).scrambled().max(Spread::SAME_IN_WARP));
+                }
                 Stmt::If { condition, body } => {
                     let parted = control
                         .join(Control { spread: self.spread(*condition).scrambled(), branch: instr.source });
@@ -241,6 +258,7 @@ impl<'k> Analysis<'k> {
             low_bits(lane).zip(ones).is_some_and(|(bits, ones)| ones >= bits)
         };
         match op {
+            Op::Coordinate(Coordinate::Block, _) => Spread::SameInBlock,
             Op::Coordinate(Coordinate::Thread, _) if !rows_are_warps => Spread::ANY,
             Op::Coordinate(Coordinate::Thread, Axis::X) => Spread::LowBits(WARP_SIZE.ilog2()),
             Op::Coordinate(Coordinate::Thread, _) => Spread::SAME_IN_WARP,
@@ -260,7 +278,7 @@ impl<'k> Analysis<'k> {
                 .iter()
                 .map(|&operand| self.spread(operand).scrambled())
                 .max()
-                .unwrap_or(Spread::SameInBlock),
+                .unwrap_or(Spread::SameInGrid),
         }
     }
 }

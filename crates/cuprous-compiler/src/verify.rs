@@ -5,14 +5,14 @@
 //! - Each body ends in its only terminator, and a jump names an enclosing label.
 //! - Memory accesses have a power of two of numbers of one type, in 16 bytes at most.
 //! - Every handle is in its table, and a constant index is inside its local.
-//! - Warp operations occur only where blocks are whole warps.
+//! - `reduce` occurs only where blocks are whole warps.
 
 use std::ops::Deref;
 
 use crate::eval::result_type;
 use crate::ir::{
-    Access, Address, AtomicOp, Body, FailureId, Kernel, Label, Local, MAX_FAILURE_VALUES, Op, Space, Stmt,
-    Type, Value, WARP_SIZE,
+    Access, Address, AtomicOp, Binary, Body, FailureId, Kernel, Label, Local, MAX_FAILURE_VALUES, Op, Scope,
+    Space, Stmt, Type, Value, WARP_SIZE,
 };
 
 /// A kernel that keeps the rules.
@@ -168,16 +168,27 @@ impl<'k> Verifier<'k> {
                 let suits = ty(result).is_integer() || matches!(op, AtomicOp::Add | AtomicOp::Swap);
                 let alike =
                     operands.len() == count && operands.iter().all(|operand| ty(operand) == ty(result));
-                typed(suits && alike && ty(result).bits() >= 32)
+                typed(suits && alike)
             }
             Stmt::Shuffle { result, value, lane, .. } => {
-                self.whole_warps()?;
                 typed([result, value, lane].map(ty) == [Type::U32; 3])
             }
             Stmt::Ballot { result, condition } => {
-                self.whole_warps()?;
                 typed([result, condition].map(ty) == [Type::U32, Type::Bool])
             }
+            Stmt::Reduce { result, op, value } => {
+                require(kernel.block_len().is_multiple_of(WARP_SIZE), "a reduction needs whole warps")?;
+                let suits = matches!(op, Binary::Add | Binary::Min | Binary::Max);
+                typed(suits && matches!(ty(value), Type::I32 | Type::U32) && ty(result) == ty(value))
+            }
+            Stmt::Count { scope: Scope::Warp, .. } | Stmt::Fence(Scope::Warp) => {
+                Err("the scope is a block or the grid")
+            }
+            Stmt::Count { result, condition, .. } => {
+                typed([result, condition].map(ty) == [Type::U32, Type::Bool])
+            }
+            Stmt::Uniform { result, value, .. } => typed(ty(result) == ty(value)),
+            Stmt::Asm { text, .. } => require(text.is_ascii() && !text.contains('\0'), "PTX is ASCII"),
             Stmt::Check { holds, failure, values } => {
                 typed(ty(holds) == Type::Bool)?;
                 self.failure(*failure, values)
@@ -193,7 +204,9 @@ impl<'k> Verifier<'k> {
                 let target = self.labels.iter().rev().find(|(enclosing, _)| enclosing == label);
                 self.passes(args, target.ok_or("a jump names an enclosing label")?.1)
             }
-            Stmt::Barrier | Stmt::Fence | Stmt::LeaveIfFailed | Stmt::Return => Ok(()),
+            Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Converged(_) | Stmt::LeaveIfFailed | Stmt::Return => {
+                Ok(())
+            }
         }
     }
 
@@ -238,10 +251,6 @@ impl<'k> Verifier<'k> {
             fits && printable && types.eq(failure.types.iter().copied()),
             "a message is given what it shows",
         )
-    }
-
-    fn whole_warps(&self) -> Verdict {
-        require(self.kernel.block_len().is_multiple_of(WARP_SIZE), "warp operations need whole warps")
     }
 }
 

@@ -38,6 +38,10 @@ const EVERY_STATEMENT: &str = r#"kernel "all \"of\" it"(v0, v1: global, v2: f32)
   v23 = ballot true
   barrier
   fence
+  barrier.grid
+  fence.block
+  converged.warp
+  asm "pmevent %0;\n"(v22)
   check v8, f0(v22, v17) @0
   v24, v25: u32, v26: bool = block b0 @0 {
     loop b1(v27 = v23, v28 = false) {

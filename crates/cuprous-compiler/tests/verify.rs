@@ -90,7 +90,7 @@ fn types() {
             "local l: [u32; 2] | set l[n], x | return",
             "local l: [u32; 2] | y = get l[0u64] | return",
             "y = atomic.min [p], x | return",
-            "y = atomic.add [p], 1u16 | return",
+            "y = count.block n | return",
             "y = atomic.compare_swap [p], n | return",
         ],
     );
@@ -119,7 +119,7 @@ fn memory() {
 
 #[test]
 fn messages() {
-    let too_many = format!("failure f: \"\"{} | fail f(n{})", " u32 \"\"".repeat(13), ", n".repeat(12));
+    let too_many = format!("failure f: \"\"{} | fail f(n{})", " u32 \"\"".repeat(33), ", n".repeat(32));
     assert_bodies_break(
         "a message is given what it shows",
         &[
@@ -132,7 +132,9 @@ fn messages() {
 }
 
 #[test]
-fn warps() {
-    let bodies = ["y = ballot true | return", "y = shuffle.xor n, 1u32 | return"];
-    assert_bodies_break("warp operations need whole warps", &bodies);
+fn threads_together() {
+    assert_bodies_break("a reduction needs whole warps", &["y = reduce.add n | return"]);
+    let bodies = ["fence.warp | return", "y = count.warp true | return"];
+    assert_bodies_break("the scope is a block or the grid", &bodies);
+    assert_bodies_break("PTX is ASCII", &["asm \"é\" | return"]);
 }

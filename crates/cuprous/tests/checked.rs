@@ -93,7 +93,7 @@ fn a_write_races_with_any_other_reader_and_barriers_do_not_order_blocks() -> Res
     assert_eq!(
         finding(&dev, origin),
         "kernel `bump` failed at +8: data race in global memory: this write (block [0, 0, 0], thread \
-         [0, 0, 0]) is not ordered with the read (block [0, 0, 0], thread [1, 0, 0]) at +3"
+         [0, 0, 0]) is not ordered with the read (block [0, 0, 0], thread [32, 0, 0]) at +3"
     );
     bump(Grid::new(2, 64), true, &mut Array::zeros(&dev, 1)?)?;
     assert!(finding(&dev, origin).contains("this read (block [1, 0, 0], thread [0, 0, 0]) is not ordered"));

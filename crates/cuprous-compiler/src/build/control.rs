@@ -249,6 +249,11 @@ impl Builder {
         self.read(counter)
     }
 
+    /// Whether a thread may run the next statement more than once.
+    pub fn is_in_loop(&self) -> bool {
+        self.frames.iter().any(|frame| matches!(frame.kind, Kind::Loop { .. }))
+    }
+
     fn new_label(&mut self) -> Label {
         self.kernel.labels += 1;
         Label::new(self.kernel.labels - 1)

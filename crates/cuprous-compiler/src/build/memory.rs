@@ -1,7 +1,7 @@
-//! Loads, stores, atomics, and what threads do together.
+//! Loads, stores and atomics.
 
 use super::{Builder, Layout, Leaf};
-use crate::ir::{Access, Address, AtomicOp, Binary, Compare, Op, Shuffle, Stmt, Type, Value, Values};
+use crate::ir::{Access, Address, AtomicOp, Binary, Compare, Op, Stmt, Type, Value, Values};
 
 /// The most bytes that one access moves.
 const WIDEST: usize = 16;
@@ -133,46 +133,6 @@ impl Builder {
         self.jump(done, &[old]);
         self.end();
         self.end().first().copied().unwrap_or(old)
-    }
-
-    /// Reads a scalar of any type from another lane of the warp.
-    pub fn shuffle(&mut self, mode: Shuffle, value: Value, lane: Value) -> Value {
-        let ty = self.ty(value);
-        let exchange = |b: &mut Self, part: Value| {
-            let (value, result) = (b.convert(Type::U32, part), b.fresh(Type::U32));
-            b.emit(Stmt::Shuffle { result, mode, value, lane });
-            b.convert(b.ty(part), result)
-        };
-        if ty == Type::Bool {
-            return exchange(self, value);
-        }
-        let bits = self.bitcast(ty.unsigned(), value);
-        let mut received = exchange(self, bits);
-        if ty.bits() == 64 {
-            let half = self.constant(32u32);
-            let high = self.binary(Binary::Shr, bits, half);
-            let high = exchange(self, high);
-            let high = self.binary(Binary::Shl, high, half);
-            received = self.or(received, high);
-        }
-        self.bitcast(ty, received)
-    }
-
-    /// One bit for each lane's `condition`.
-    pub fn ballot(&mut self, condition: Value) -> Value {
-        let result = self.fresh(Type::U32);
-        self.emit(Stmt::Ballot { result, condition });
-        result
-    }
-
-    /// Waits for the whole block.
-    pub fn barrier(&mut self) {
-        self.emit(Stmt::Barrier);
-    }
-
-    /// Orders this thread's memory accesses.
-    pub fn fence(&mut self) {
-        self.emit(Stmt::Fence);
     }
 }
 

@@ -10,6 +10,7 @@ mod floats;
 mod fold;
 mod layout;
 mod memory;
+mod together;
 
 pub use floats::FloatMode;
 pub use layout::{Field, Layout, Leaf, Shape};
@@ -17,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::result_type;
 use crate::ir::{
-    Axis, Constant, Coordinate, Failure, FailureId, Instr, Kernel, Local, LocalArray, Op, Shared,
+    Axis, Constant, Coordinate, Failure, FailureId, Formatter, Instr, Kernel, Local, LocalArray, Op, Shared,
     SharedArray, Source, SourceId, Stmt, Type, Value, ValueInfo,
 };
 
@@ -222,7 +223,7 @@ impl Builder {
 
     /// Fails unless `holds`. `values` go between the `pieces` of the message.
     pub fn check(&mut self, holds: Value, pieces: &[&str], values: &[Value]) {
-        let failure = self.failure(pieces, values);
+        let failure = self.failure(pieces, values, None);
         self.check_for(holds, failure, values);
     }
 
@@ -230,6 +231,13 @@ impl Builder {
     pub fn fail(&mut self, pieces: &[&str], values: &[Value]) {
         let never = self.constant(false);
         self.check(never, pieces, values);
+    }
+
+    /// Fails with the message that `formatter` makes of `values`. `template` stands for it in the IR's text.
+    pub fn fail_with(&mut self, template: &str, formatter: Formatter, values: &[Value]) {
+        let pieces = [vec![template], vec![""; values.len()]].concat();
+        let failure = self.failure(&pieces, values, Some(formatter));
+        self.emit(Stmt::Fail { failure, values: values.into() });
     }
 
     pub(crate) fn check_for(&mut self, holds: Value, failure: FailureId, values: &[Value]) {
@@ -243,10 +251,11 @@ impl Builder {
         }
     }
 
-    fn failure(&mut self, pieces: &[&str], values: &[Value]) -> FailureId {
+    fn failure(&mut self, pieces: &[&str], values: &[Value], formatter: Option<Formatter>) -> FailureId {
         let failure = Failure {
             pieces: pieces.iter().map(|&piece| piece.to_owned()).collect(),
             types: values.iter().map(|&value| self.ty(value)).collect(),
+            formatter,
             source: self.source,
         };
         let table = &mut self.kernel.failures;

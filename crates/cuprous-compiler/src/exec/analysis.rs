@@ -68,7 +68,7 @@ impl Analysis {
                 Stmt::Atomic { result, .. } => used[result.index()],
                 _ => false,
             };
-            let meets = matches!(stmt, Stmt::Barrier | Stmt::Shuffle { .. } | Stmt::Ballot { .. });
+            let meets = stmt.meets().is_some();
             for label in enclosing.iter() {
                 self.loops[label.index()].polls |= polls;
                 self.loops[label.index()].meets |= meets;
@@ -100,7 +100,7 @@ impl Analysis {
                 Stmt::Let { op: Op::Coordinate(Coordinate::Thread, axis), .. } => {
                     kernel.threads[*axis as usize] == 1
                 }
-                Stmt::Let { .. } => true,
+                Stmt::Let { .. } | Stmt::Uniform { .. } => true,
                 // Lanes that are out of step load at different times.
                 Stmt::Load { access, .. } => *access == Access::ReadOnly || !self.polls,
                 Stmt::Loop { label, params, initial, .. } => {

@@ -1,8 +1,10 @@
 //! Atomic updates. Lanes take their turns in order.
 
+use half::{bf16, f16};
+
 use super::WARP;
 use super::address::{Addresses, pointer};
-use super::column::{Bits, Column};
+use super::column::{Bits, Column, by_width};
 use super::mask::{Mask, ones};
 use crate::eval::Scalar;
 use crate::ir::{AtomicOp, Type};
@@ -22,12 +24,18 @@ impl Update {
             };
         }
         let combine: fn(u64, u64, u64) -> u64 = match (op, ty) {
+            (AtomicOp::Add, Type::F16) => typed!(f16, std::ops::Add::add),
+            (AtomicOp::Add, Type::BF16) => typed!(bf16, std::ops::Add::add),
             (AtomicOp::Add, Type::F32) => typed!(f32, std::ops::Add::add),
             (AtomicOp::Add, Type::F64) => typed!(f64, std::ops::Add::add),
             (AtomicOp::Add, _) => typed!(u64, u64::wrapping_add),
+            (AtomicOp::Min, Type::I8) => typed!(i8, i8::min),
+            (AtomicOp::Min, Type::I16) => typed!(i16, i16::min),
             (AtomicOp::Min, Type::I32) => typed!(i32, i32::min),
             (AtomicOp::Min, Type::I64) => typed!(i64, i64::min),
             (AtomicOp::Min, _) => typed!(u64, u64::min),
+            (AtomicOp::Max, Type::I8) => typed!(i8, i8::max),
+            (AtomicOp::Max, Type::I16) => typed!(i16, i16::max),
             (AtomicOp::Max, Type::I32) => typed!(i32, i32::max),
             (AtomicOp::Max, Type::I64) => typed!(i64, i64::max),
             (AtomicOp::Max, _) => typed!(u64, u64::max),
@@ -48,9 +56,8 @@ impl Update {
         operands: [Column; 2],
         mask: &Mask,
     ) {
-        let apply_as = if result.width == 4 { Self::apply_as::<u32> } else { Self::apply_as::<u64> };
-        // SAFETY: atomics have 32 or 64 bits, and the caller vouches for the rest.
-        unsafe { apply_as(self, result, addresses, operands, mask) }
+        // SAFETY: the columns have the width of `T`, and the caller vouches for the rest.
+        by_width!(result.width, T => unsafe { self.apply_as::<T>(result, addresses, operands, mask) })
     }
 
     unsafe fn apply_as<T: Bits>(

@@ -9,6 +9,7 @@ use super::mask::Mask;
 use super::schedule::Scheduler;
 use super::scratch::Scratch;
 use super::{Fault, WARP, compute, coordinates, lanes};
+use crate::ir::Scope;
 
 /// How often a polling loop offers its core to the thread that it may be waiting for.
 const POLLS_PER_YIELD: u32 = 256;
@@ -21,6 +22,16 @@ pub(super) struct Runner<'l> {
     /// For each step that accesses memory, the first address of its last run.
     visited: Vec<u64>,
     polls: u32,
+    /// Present while the block waits at a barrier of the grid.
+    pub(super) pause: Option<Pause>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pause {
+    pub(super) step: usize,
+    /// The block's count, which the launch replaces by the grid's.
+    pub(super) count: u32,
+    result: Register,
 }
 
 impl<'l> Runner<'l> {
@@ -31,15 +42,26 @@ impl<'l> Runner<'l> {
             scheduler: Scheduler::new(launch.code.lanes()),
             visited: vec![0; launch.code.steps.len()],
             polls: 0,
+            pause: None,
         }
     }
 
-    /// The kernel's accesses must be valid, as [`Program::run`](super::Program::run) describes.
-    pub(super) unsafe fn run(&mut self, block: [u32; 3]) -> Result<(), Fault> {
+    /// Ends the pause if there is one, or else starts `block`. Gives the first step to run.
+    fn enter(&mut self, block: [u32; 3]) -> usize {
+        if let Some(Pause { step, count, result }) = self.pause.take() {
+            // SAFETY: a count is a `u32`, and the mask holds only the block's lanes.
+            unsafe { lanes::fill(self.scratch[result], count, self.scheduler.mask()) };
+            return step + 1;
+        }
         self.scratch.enter(block);
         self.scheduler.restart();
+        0
+    }
+
+    /// Runs until the block ends or pauses. The kernel's accesses must be valid, as [`Program::run`](super::Program::run) describes.
+    pub(super) unsafe fn run(&mut self, block: [u32; 3]) -> Result<(), Fault> {
         let steps = &self.launch.code.steps[..];
-        let mut next = Some(0);
+        let mut next = Some(self.enter(block));
         while let Some(wanted) = next {
             let at = self.scheduler.go_to(wanted);
             // SAFETY: the caller vouches for the kernel's accesses.
@@ -54,11 +76,8 @@ impl<'l> Runner<'l> {
         block: [u32; 3],
         checker: &mut Checker,
     ) -> Result<(), Finding> {
-        self.scratch.enter(block);
-        self.scheduler.restart();
-        checker.start_block();
         let steps = &self.launch.code.steps[..];
-        let mut next = Some(0);
+        let mut next = Some(self.enter(block));
         while let Some(wanted) = next {
             let at = self.scheduler.go_to(wanted);
             // SAFETY: the scratch and scheduler are this block's, and the caller vouches for its accesses.
@@ -70,7 +89,7 @@ impl<'l> Runner<'l> {
         Ok(())
     }
 
-    /// Runs the step `at`, and gives where the running lanes go next, or `None` at the block's end.
+    /// Runs the step `at`, and gives where the running lanes go next, or `None` if the block ends or pauses.
     #[inline(always)]
     unsafe fn step(&mut self, steps: &[Step], at: usize, block: [u32; 3]) -> Result<Option<usize>, Fault> {
         let (scratch, mask, in_step) = (&self.scratch, self.scheduler.mask(), self.scheduler.is_in_step());
@@ -113,7 +132,19 @@ impl<'l> Runner<'l> {
                     lanes::ballot(scratch[result], scratch[condition], mask)
                 }
                 Step::Meet(scope) => return Ok(self.scheduler.meet(scope, at + 1)),
-                Step::Fence => fence(Ordering::SeqCst),
+                Step::Reduce { result, op, is_signed, value } => {
+                    lanes::reduce(scratch[result], op, is_signed, scratch[value], mask);
+                }
+                Step::Count { result, condition, scope, .. } => {
+                    let count = lanes::count(scratch[condition], mask);
+                    if scope == Scope::Grid {
+                        self.pause = Some(Pause { step: at, count, result });
+                        return Ok(None);
+                    }
+                    lanes::fill(scratch[result], count, mask);
+                }
+                Step::Order(_) | Step::Converged(..) => {}
+                Step::Fence(_) => fence(Ordering::SeqCst),
                 Step::Check { holds, ref report } => {
                     if self.vote(holds).any_false {
                         return Err(self.fault(holds, report, block));

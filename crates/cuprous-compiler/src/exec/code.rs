@@ -11,7 +11,7 @@ use super::atomic::Update;
 use super::checker::Site;
 use super::compute::Operation;
 use super::memory::Transfer;
-use crate::ir::{Axis, FailureId, Shuffle, Type};
+use crate::ir::{Axis, Binary, FailureId, Scope, Shuffle, SourceId, Type};
 
 /// Names a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,13 +50,6 @@ pub(super) enum Input {
     /// The address that many bytes into shared memory.
     Shared(u64),
     DynamicSharedBytes,
-}
-
-/// The lanes that must arrive before any goes on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Scope {
-    Warp,
-    Block,
 }
 
 /// A local's cell: a column for each index, `start` bytes into the locals.
@@ -127,9 +120,26 @@ pub(super) enum Step {
         result: Register,
         condition: Register,
     },
-    /// A barrier, or the wait before a warp operation.
+    Reduce {
+        result: Register,
+        op: Binary,
+        is_signed: bool,
+        value: Register,
+    },
+    /// Holds lanes that are out of step until the rest of their warp or block has arrived.
     Meet(Scope),
-    Fence,
+    /// Follows the meeting of a barrier. Only the checker has work to do here.
+    Order(Scope),
+    /// Follows the meeting of `converged`. Only the checker has work to do here.
+    Converged(Scope, Option<SourceId>),
+    /// Counts the lanes where `condition` holds. For the grid, the block pauses until all others have.
+    Count {
+        result: Register,
+        condition: Register,
+        scope: Scope,
+        source: Option<SourceId>,
+    },
+    Fence(Scope),
     Check {
         holds: Register,
         report: Report,
@@ -167,10 +177,14 @@ impl Step {
                 (&mut [result, &mut address.base, &mut address.index], operands)
             }
             Self::Shuffle { result, value, lane, .. } => (&mut [result, value, lane], &mut []),
-            Self::Ballot { result, condition } => (&mut [result, condition], &mut []),
+            Self::Ballot { result, condition: value }
+            | Self::Count { result, condition: value, .. }
+            | Self::Reduce { result, value, .. } => (&mut [result, value], &mut []),
             Self::Check { holds, report } => (&mut [holds], &mut report.values),
             Self::Branch { condition, .. } => (&mut [condition], &mut []),
-            Self::Meet(_) | Self::Fence | Self::LeaveIfFailed => return,
+            Self::Meet(_) | Self::Order(_) | Self::Converged(..) | Self::Fence(_) | Self::LeaveIfFailed => {
+                return;
+            }
             Self::Goto(_) | Self::Repeat { .. } | Self::Return => return,
         };
         named.iter_mut().for_each(|register| visit(register));
@@ -192,6 +206,8 @@ pub(super) struct Code {
     pub(super) shared_align: usize,
     /// Whether any loop may wait for another thread.
     pub(super) polls: bool,
+    /// Whether it has a barrier of the whole grid.
+    pub(super) is_cooperative: bool,
     /// A guess at how many steps one warp takes.
     pub(super) cost: u64,
 }

@@ -6,7 +6,7 @@ use super::column::{Bits, Column, by_width};
 use super::mask::{Mask, WHOLE, ones};
 use super::scratch::Scratch;
 use super::simd::vectorised;
-use crate::ir::Shuffle;
+use crate::ir::{Binary, Shuffle};
 
 /// Copies the lanes of `mask`. Unless `exact`, the other lanes of the same warps may be copied too.
 pub(super) unsafe fn copy(to: Column, from: Column, mask: &Mask, exact: bool) {
@@ -96,5 +96,34 @@ pub(super) unsafe fn ballot(result: Column, condition: Column, mask: &Mask) {
     for (warp, lanes) in mask.warps() {
         // SAFETY: the result holds `u32`, and the condition `bool`.
         unsafe { blend(&mut *result.warp(warp), &[condition.truths(warp) & lanes; WARP], lanes) };
+    }
+}
+
+pub(super) unsafe fn reduce(result: Column, op: Binary, is_signed: bool, value: Column, mask: &Mask) {
+    // Flipping the sign bit puts signed numbers in unsigned order.
+    let key = |&value: &u32| value ^ (u32::from(is_signed) << 31);
+    for (warp, lanes) in mask.warps() {
+        // SAFETY: both hold 32-bit integers.
+        let values = unsafe { *value.warp::<u32>(warp) }.into_iter();
+        let total = match op {
+            Binary::Min => values.min_by_key(key),
+            Binary::Max => values.max_by_key(key),
+            _ => values.reduce(u32::wrapping_add),
+        };
+        // SAFETY: as above.
+        blend(unsafe { &mut *result.warp(warp) }, &[total.unwrap_or(0); WARP], lanes);
+    }
+}
+
+/// The number of lanes where `condition` holds.
+pub(super) unsafe fn count(condition: Column, mask: &Mask) -> u32 {
+    // SAFETY: the condition holds `bool`.
+    mask.warps().map(|(warp, lanes)| (unsafe { condition.truths(warp) } & lanes).count_ones()).sum()
+}
+
+pub(super) unsafe fn fill(result: Column, value: u32, mask: &Mask) {
+    for (warp, lanes) in mask.warps() {
+        // SAFETY: the result holds `u32`.
+        blend(unsafe { &mut *result.warp(warp) }, &[value; WARP], lanes);
     }
 }

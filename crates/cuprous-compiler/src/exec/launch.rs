@@ -4,8 +4,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
 use super::block::Runner;
-use super::checker::{Checker, Finding};
+use super::checker::{Checker, Finding, Shadow};
 use super::code::Code;
 use super::{Fault, coordinates};
 
@@ -20,7 +22,7 @@ pub(super) struct Launch<'p> {
     pub(super) blocks: [u32; 3],
     pub(super) dynamic_shared_bytes: u32,
     pub(super) args: &'p [u64],
-    block_count: u64,
+    pub(super) block_count: u64,
     next_block: OwnCacheLine,
     /// The lowest failed block, or `u64::MAX`.
     failed_block: AtomicU64,
@@ -53,7 +55,10 @@ impl<'p> Launch<'p> {
         let claim = if self.code.polls { 1 } else { COST_PER_CLAIM.div_ceil(block_cost) };
         // SAFETY: the caller vouches for the kernel's accesses.
         let work = || unsafe { self.work(claim) };
-        if worthwhile < 2 {
+        if self.code.is_cooperative {
+            // SAFETY: as above.
+            unsafe { self.run_in_phases() };
+        } else if worthwhile < 2 {
             work();
         } else {
             rayon::in_place_scope(|scope| {
@@ -68,12 +73,45 @@ impl<'p> Launch<'p> {
 
     /// The kernel's accesses must be valid, as for [`run`](Self::run).
     pub(super) unsafe fn run_checked(self) -> Result<(), Finding> {
-        let (mut runner, mut checker) = (Runner::new(&self), Checker::new(&self));
-        for index in 0..self.block_count {
-            // SAFETY: the caller vouches for the kernel's accesses.
-            unsafe { runner.run_checked(coordinates(index, self.blocks), &mut checker) }?;
+        let mut checker = Checker::new(&self);
+        let live = if self.code.is_cooperative { self.block_count } else { 1 };
+        let (mut runners, mut shadows): (Vec<_>, Vec<_>) =
+            (0..live).map(|_| (Runner::new(&self), Shadow::shared())).unzip();
+        loop {
+            for index in 0..self.block_count {
+                let slot = (index % live) as usize;
+                if runners[slot].pause.is_none() {
+                    shadows[slot].forget();
+                }
+                checker.run_block(&mut shadows[slot], |checker| {
+                    // SAFETY: the caller vouches for the kernel's accesses.
+                    unsafe { runners[slot].run_checked(coordinates(index, self.blocks), checker) }
+                })?;
+            }
+            checker.pass_grid_barrier(runners.iter().map(|runner| runner.pause.map(|pause| pause.step)))?;
+            if !share_count(&mut runners) {
+                return Ok(());
+            }
         }
-        Ok(())
+    }
+
+    /// Runs every block to the next barrier of the grid, again and again.
+    unsafe fn run_in_phases(&self) {
+        let mut runners: Vec<_> = (0..self.block_count).map(|_| Runner::new(self)).collect();
+        for phase in 0u64.. {
+            // The bridge hands blocks out in order.
+            (0..).zip(&mut runners).par_bridge().for_each(|(index, runner)| {
+                if (phase == 0 || runner.pause.is_some())
+                    // SAFETY: the caller vouches for the kernel's accesses.
+                    && let Err(fault) = unsafe { runner.run(coordinates(index, self.blocks)) }
+                {
+                    self.record(index, fault);
+                }
+            });
+            if self.has_failed() || !share_count(&mut runners) {
+                break;
+            }
+        }
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -104,4 +142,14 @@ impl<'p> Launch<'p> {
             *lowest = Some(fault);
         }
     }
+}
+
+/// Gives each paused block the count of the whole grid, and tells whether there are any.
+fn share_count(runners: &mut [Runner]) -> bool {
+    let Some(total) = runners.iter().filter_map(|runner| Some(runner.pause?.count)).reduce(u32::wrapping_add)
+    else {
+        return false;
+    };
+    runners.iter_mut().filter_map(|runner| runner.pause.as_mut()).for_each(|pause| pause.count = total);
+    true
 }

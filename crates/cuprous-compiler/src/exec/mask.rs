@@ -40,6 +40,10 @@ impl Mask {
         mask
     }
 
+    pub(super) fn lowest(&self) -> Option<usize> {
+        self.warps().next().map(|(warp, lanes)| warp * WARP + lanes.trailing_zeros() as usize)
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.occupied == 0
     }

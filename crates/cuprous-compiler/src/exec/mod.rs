@@ -64,6 +64,10 @@ pub struct Fault {
 
 impl Program {
     /// Compiles `kernel`.
+    ///
+    /// # Panics
+    ///
+    /// If it has inline PTX.
     pub fn new(kernel: &Verified) -> Self {
         Self { name: kernel.name.clone(), params: kernel.params.len(), code: lower::lower(kernel) }
     }
@@ -71,7 +75,8 @@ impl Program {
     /// Runs a grid of `blocks`, and returns when it has ended. `args` has the bits of each parameter.
     ///
     /// Blocks are claimed in order, x fastest, so one may wait for any earlier block. A failure stops its
-    /// block at once, and no later block starts.
+    /// block at once, and no later block starts. A cooperative kernel keeps the state of every block, and
+    /// runs them in that way from one barrier of the grid to the next.
     ///
     /// # Safety
     ///
@@ -88,7 +93,7 @@ impl Program {
         unsafe { launch::Launch::new(&self.code, blocks, dynamic_shared_bytes, args).run() }
     }
 
-    /// Like [`run`](Self::run), but also stops at the first data race or read of unwritten shared memory.
+    /// Like [`run`](Self::run), but also stops at the first data race, false `converged` or read of unwritten shared memory.
     /// Blocks run one after another on this thread, so the finding is the same every time.
     ///
     /// # Safety

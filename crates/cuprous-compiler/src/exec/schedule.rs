@@ -8,8 +8,8 @@
 //! run. That puts the block out of step until it is one group again. Meanwhile every write must be masked,
 //! and barriers and warp operations hold lanes until the rest arrive.
 
-use super::code::Scope;
 use super::mask::{Mask, WHOLE};
+use crate::ir::Scope;
 
 struct Group {
     step: usize,
@@ -70,8 +70,10 @@ impl Scheduler {
         self.next_ready
     }
 
-    pub(super) fn holds_lanes_at_barrier(&self) -> bool {
-        self.held.iter().any(|(scope, _)| *scope == Scope::Block)
+    /// The lanes of the running warps, or of the block, that are not running.
+    pub(super) fn absent(&self, scope: Scope) -> Mask {
+        let counts = |warp| scope != Scope::Warp || self.mask.word(warp) != 0;
+        self.everyone.filter(|warp| if counts(warp) { !self.mask.word(warp) } else { 0 })
     }
 
     fn is_alone(&self) -> bool {
@@ -131,7 +133,7 @@ impl Scheduler {
         let all = |complete: bool| if complete { WHOLE } else { 0 };
         match scope {
             Scope::Warp => arrived.filter(|warp| all(arrived.word(warp) == self.live.word(warp))),
-            Scope::Block => {
+            Scope::Block | Scope::Grid => {
                 let complete = *arrived == self.live;
                 arrived.filter(|_| all(complete))
             }

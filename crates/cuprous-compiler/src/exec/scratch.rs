@@ -20,6 +20,9 @@ pub(super) struct Scratch {
     block_inputs: Vec<(Column, usize)>,
 }
 
+// SAFETY: its pointers lead only into its own storage.
+unsafe impl Send for Scratch {}
+
 impl Scratch {
     pub(super) fn new(launch: &Launch) -> Self {
         let code = launch.code;

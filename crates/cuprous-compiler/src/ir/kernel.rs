@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::panic::Location;
 
-use super::{Body, Constant, Stmt, Type, walk};
+use super::{Body, Constant, Scope, Stmt, Type, walk};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident,)*) => { $(
@@ -93,6 +93,14 @@ pub struct SharedArray {
     pub align: u32,
 }
 
+/// Host code that makes a text from the bits of some values. The IR's text form leaves it out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "equal addresses mean equal code, which is enough"
+)]
+pub struct Formatter(pub fn(&[u64]) -> String);
+
 /// The message of a check: its values go between consecutive `pieces`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Failure {
@@ -100,6 +108,8 @@ pub struct Failure {
     pub pieces: Vec<String>,
     /// The type of each value.
     pub types: Vec<Type>,
+    /// If present, it makes the message instead.
+    pub formatter: Option<Formatter>,
     /// The line to blame.
     pub source: Option<SourceId>,
 }
@@ -107,6 +117,9 @@ pub struct Failure {
 impl Failure {
     /// The message, given the bits of each value.
     pub fn message(&self, bits: &[u64]) -> String {
+        if let Some(Formatter(format)) = self.formatter {
+            return format(bits);
+        }
         let mut values = self.types.iter().zip(bits).map(|(&ty, &bits)| Constant::from_bits(ty, bits));
         let mut message = String::new();
         for piece in &self.pieces {
@@ -196,8 +209,18 @@ impl Kernel {
 
     /// Whether any statement can fail.
     pub fn can_fail(&self) -> bool {
+        self.has(|stmt| matches!(stmt, Stmt::Check { .. } | Stmt::Fail { .. }))
+    }
+
+    /// Whether it has a barrier of the whole grid, so that all its blocks must run at once.
+    pub fn is_cooperative(&self) -> bool {
+        self.has(|stmt| matches!(stmt, Stmt::Barrier(Scope::Grid) | Stmt::Count { scope: Scope::Grid, .. }))
+    }
+
+    /// Whether any statement `is_wanted`.
+    pub fn has(&self, is_wanted: impl Fn(&Stmt) -> bool) -> bool {
         let mut found = false;
-        walk(&self.body, &mut |instr| found |= matches!(instr.stmt, Stmt::Check { .. } | Stmt::Fail { .. }));
+        walk(&self.body, &mut |instr| found |= is_wanted(&instr.stmt));
         found
     }
 }

@@ -6,18 +6,18 @@ mod stmt;
 mod types;
 
 pub use kernel::{
-    Failure, FailureId, Kernel, Label, Local, LocalArray, Shared, SharedArray, Source, SourceId, Value,
-    ValueInfo,
+    Failure, FailureId, Formatter, Kernel, Label, Local, LocalArray, Shared, SharedArray, Source, SourceId,
+    Value, ValueInfo,
 };
 pub use op::{AtomicOp, Axis, Binary, Compare, Coordinate, Op, Shuffle, Unary};
-pub use stmt::{Access, Address, Body, Instr, Stmt, Values, walk};
+pub use stmt::{Access, Address, Body, Instr, Scope, Stmt, Values, walk};
 pub use types::{Constant, Space, Type};
 
 /// Threads in a warp, on every NVIDIA GPU.
 pub const WARP_SIZE: u32 = 32;
 
 /// The most values that a failure's message can show.
-pub const MAX_FAILURE_VALUES: usize = 12;
+pub const MAX_FAILURE_VALUES: usize = 32;
 
 /// Declares an enum of plain variants, each with its spelling in the text form.
 macro_rules! named {

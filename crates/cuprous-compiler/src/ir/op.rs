@@ -171,7 +171,7 @@ named! {
 }
 
 named! {
-    /// A relaxed read-modify-write of a 32-bit or 64-bit number. Floats allow `add` and `swap`.
+    /// A relaxed read-modify-write of a number. Floats allow `add` and `swap`.
     AtomicOp {
         Add = "add",
         Min = "min",

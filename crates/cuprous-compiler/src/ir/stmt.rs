@@ -1,6 +1,6 @@
 use smallvec::{SmallVec, smallvec};
 
-use super::{AtomicOp, FailureId, Label, Local, Op, Shuffle, SourceId, Value, named};
+use super::{AtomicOp, Binary, FailureId, Label, Local, Op, Shuffle, SourceId, Value, named};
 
 /// A short list of values.
 pub type Values = SmallVec<[Value; 4]>;
@@ -51,6 +51,16 @@ named! {
     }
 }
 
+named! {
+    /// A set of threads that includes this one.
+    #[derive(PartialOrd, Ord)]
+    Scope {
+        Warp = "warp",
+        Block = "block",
+        Grid = "grid",
+    }
+}
+
 /// One step of a thread.
 #[derive(Clone, Debug, PartialEq)]
 #[expect(missing_docs, reason = "each variant describes its fields")]
@@ -67,14 +77,26 @@ pub enum Stmt {
     Store { address: Address, values: Values, access: Access },
     /// Updates memory in one step, and gives what it held before.
     Atomic { result: Value, op: AtomicOp, address: Address, operands: Values },
-    /// Reads the `u32` `value` from the lane that `mode` and the `u32` `lane` select.
+    /// Reads the `u32` `value` from the lane that `mode` and the `u32` `lane` select. A lane past the
+    /// end of the block gives an unspecified value.
     Shuffle { result: Value, mode: Shuffle, value: Value, lane: Value },
     /// Gives a `u32` whose bit `i` is lane `i`'s `condition`.
     Ballot { result: Value, condition: Value },
-    /// Waits for the whole block, and makes its earlier writes visible within the block.
-    Barrier,
-    /// Orders this thread's memory accesses, as the whole device sees them.
-    Fence,
+    /// Combines a 32-bit integer over a whole warp, by `add`, `min` or `max`.
+    Reduce { result: Value, op: Binary, value: Value },
+    /// Waits for the whole scope, and makes its earlier writes visible within it.
+    Barrier(Scope),
+    /// A barrier of a block or the grid, which gives as a `u32` how many threads' `condition` holds.
+    Count { result: Value, scope: Scope, condition: Value },
+    /// Orders this thread's memory accesses, as its block or the grid sees them.
+    Fence(Scope),
+    /// Does nothing. The kernel's author vouches that the whole scope gets here together.
+    Converged(Scope),
+    /// Gives `value`. The generator vouches that it is the same throughout the scope.
+    Uniform { result: Value, scope: Scope, value: Value },
+    /// PTX that may do anything, in which `%0` names the first result, and the numbers go on through the
+    /// `operands`. `%%` is a percent sign.
+    Asm { results: Values, text: String, operands: Values },
     /// Fails, as `Fail` does, unless `holds`.
     Check { holds: Value, failure: FailureId, values: Values },
     /// Ends this thread if any thread of the launch has failed, so that nothing waits for ever.
@@ -100,6 +122,20 @@ impl Stmt {
         matches!(self, Self::Loop { .. } | Self::Jump { .. } | Self::Fail { .. } | Self::Return)
     }
 
+    /// The threads that must reach it together. No pass may move it into or out of a branch that parts them.
+    pub fn meets(&self) -> Option<Scope> {
+        match *self {
+            Self::Shuffle { .. } | Self::Ballot { .. } | Self::Reduce { .. } => Some(Scope::Warp),
+            Self::Barrier(scope) | Self::Count { scope, .. } | Self::Converged(scope) => Some(scope),
+            _ => None,
+        }
+    }
+
+    /// Whether writable memory may change here, or be seen by others, though the statement names no address.
+    pub fn orders_memory(&self) -> bool {
+        matches!(self, Self::Barrier(_) | Self::Count { .. } | Self::Fence(_) | Self::Asm { .. })
+    }
+
     /// The nested body, if any.
     pub fn body(&self) -> Option<&Body> {
         match self {
@@ -123,8 +159,11 @@ impl Stmt {
             | Self::Get { result, .. }
             | Self::Atomic { result, .. }
             | Self::Shuffle { result, .. }
-            | Self::Ballot { result, .. } => std::slice::from_ref(result),
-            Self::Load { results, .. } | Self::Block { results, .. } => results,
+            | Self::Ballot { result, .. }
+            | Self::Reduce { result, .. }
+            | Self::Count { result, .. }
+            | Self::Uniform { result, .. } => std::slice::from_ref(result),
+            Self::Load { results, .. } | Self::Block { results, .. } | Self::Asm { results, .. } => results,
             Self::Loop { params, .. } => params,
             _ => &[],
         }
@@ -141,14 +180,21 @@ impl Stmt {
             Self::Store { address, values, .. } => after(address.pointer, values),
             Self::Atomic { address, operands, .. } => after(address.pointer, operands),
             Self::Shuffle { value, lane, .. } => smallvec![*value, *lane],
-            Self::Ballot { condition, .. } | Self::If { condition, .. } => smallvec![*condition],
+            Self::Reduce { value, .. } | Self::Uniform { value, .. } => smallvec![*value],
+            Self::Ballot { condition, .. } | Self::Count { condition, .. } | Self::If { condition, .. } => {
+                smallvec![*condition]
+            }
             Self::Check { holds, values, .. } => after(*holds, values),
             Self::Loop { initial: values, .. }
             | Self::Jump { args: values, .. }
+            | Self::Asm { operands: values, .. }
             | Self::Fail { values, .. } => values.clone(),
-            Self::Barrier | Self::Fence | Self::LeaveIfFailed | Self::Block { .. } | Self::Return => {
-                Values::new()
-            }
+            Self::Barrier(_)
+            | Self::Fence(_)
+            | Self::Converged(_)
+            | Self::LeaveIfFailed
+            | Self::Block { .. }
+            | Self::Return => Values::new(),
         }
     }
 }

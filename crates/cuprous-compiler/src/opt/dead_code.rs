@@ -67,7 +67,7 @@ impl Liveness {
 fn only_computes(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Load { access, .. } => *access != Access::Volatile,
-        _ => matches!(stmt, Stmt::Let { .. } | Stmt::Get { .. }),
+        _ => matches!(stmt, Stmt::Let { .. } | Stmt::Get { .. } | Stmt::Uniform { .. }),
     }
 }
 

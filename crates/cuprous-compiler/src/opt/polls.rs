@@ -11,11 +11,11 @@ pub fn add_polls(kernel: &mut Kernel) {
     let (mut is_used, mut cooperates) = (vec![false; kernel.values.len()], false);
     walk(&kernel.body, &mut |Instr { stmt, .. }| {
         stmt.operands().iter().for_each(|value| is_used[value.index()] = true);
-        cooperates |= matches!(stmt, Stmt::Barrier | Stmt::Shuffle { .. });
+        cooperates |= stmt.meets().is_some();
     });
     let is_suspect = suspects(kernel);
     poll_loops(&mut kernel.body, &|stmt| match stmt {
-        Stmt::Load { access: Access::Volatile, .. } | Stmt::Atomic { .. } | Stmt::Ballot { .. } => {
+        Stmt::Load { access: Access::Volatile, .. } | Stmt::Atomic { .. } | Stmt::Asm { .. } => {
             stmt.results().iter().any(|result| is_used[result.index()])
         }
         Stmt::If { condition, .. } => cooperates && is_suspect[condition.index()],
@@ -45,7 +45,7 @@ fn suspects(kernel: &Kernel) -> Vec<bool> {
                         .filter(|(_, passed)| *passed)
                         .for_each(|(taker, _)| mark(taker));
                 }
-                Stmt::Let { .. } | Stmt::Load { access: Access::ReadOnly, .. }
+                Stmt::Let { .. } | Stmt::Uniform { .. } | Stmt::Load { access: Access::ReadOnly, .. }
                     if !operands.contains(&true) => {}
                 _ => stmt.results().iter().for_each(mark),
             }

@@ -117,9 +117,17 @@ impl Simplifier<'_> {
             }
             Stmt::Shuffle { mode, .. } => return one(self.b.shuffle(*mode, operands[0], operands[1])),
             Stmt::Ballot { .. } => return one(self.b.ballot(operands[0])),
+            Stmt::Reduce { op, .. } => return one(self.b.reduce(*op, operands[0])),
+            Stmt::Count { scope, .. } => return one(self.b.count_at_barrier(*scope, operands[0])),
+            Stmt::Uniform { scope, .. } => return one(self.b.uniform(*scope, operands[0])),
+            Stmt::Asm { results, text, .. } => {
+                return self.b.asm(results.iter().map(|&result| self.old.ty(result)), text, &operands);
+            }
             Stmt::Check { failure, .. } => self.b.check_for(operands[0], *failure, &operands[1..]),
             Stmt::Fail { failure, .. } => self.b.emit(Stmt::Fail { failure: *failure, values: operands }),
-            Stmt::Barrier | Stmt::Fence | Stmt::LeaveIfFailed | Stmt::Return => self.b.emit(stmt.clone()),
+            Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Converged(_) | Stmt::LeaveIfFailed | Stmt::Return => {
+                self.b.emit(stmt.clone())
+            }
             Stmt::If { body, .. } => {
                 self.b.begin_if(operands[0]);
                 self.body(body);

@@ -1,7 +1,7 @@
 //! Statements, and structured control flow as labels and branches.
 
 use super::{Class, Register, Writer, emit};
-use crate::ir::{Body, Shuffle, Stmt, Value};
+use crate::ir::{Body, Scope, Stmt, Value};
 
 impl<'k> Writer<'k> {
     pub(super) fn body(&mut self, body: &'k Body) {
@@ -19,22 +19,16 @@ impl<'k> Writer<'k> {
             Stmt::Load { results, address, access } => self.load(results, *address, *access),
             Stmt::Store { address, values, access } => self.store(*address, values, *access),
             Stmt::Atomic { result, op, address, operands } => self.atomic(*result, *op, *address, operands),
-            Stmt::Shuffle { result, mode, value, lane } => {
-                let [d, a, lane] = [result, value, lane].map(|&value| self.register(value));
-                let (mode, last_lane) = match mode {
-                    Shuffle::Index => ("idx", 31),
-                    Shuffle::Up => ("up", 0),
-                    Shuffle::Down => ("down", 31),
-                    Shuffle::Xor => ("bfly", 31),
-                };
-                emit!(self, "shfl.sync.{mode}.b32 {d}, {a}, {lane}, {last_lane}, 0xffffffff");
-            }
-            Stmt::Ballot { result, condition } => {
-                let [d, p] = [result, condition].map(|&value| self.register(value));
-                emit!(self, "vote.sync.ballot.b32 {d}, {p}, 0xffffffff");
-            }
-            Stmt::Barrier => emit!(self, "bar.sync 0"),
-            Stmt::Fence => emit!(self, "membar.gl"),
+            Stmt::Shuffle { result, mode, value, lane } => self.shuffle(*result, *mode, *value, *lane),
+            Stmt::Ballot { result, condition } => self.ballot(*result, *condition),
+            Stmt::Reduce { result, op, value } => self.reduce(*result, *op, *value),
+            Stmt::Barrier(scope) => self.barrier(*scope),
+            Stmt::Count { result, scope, condition } => self.count(*result, *scope, *condition),
+            Stmt::Fence(Scope::Grid) => emit!(self, "membar.gl"),
+            Stmt::Fence(_) => emit!(self, "membar.cta"),
+            Stmt::Converged(_) => {}
+            Stmt::Uniform { result, value, .. } => self.copy(&[*result], &[*value]),
+            Stmt::Asm { results, text, operands } => self.asm(results, text, operands),
             Stmt::Check { holds, failure, values } => {
                 let (p, path) = (self.register(*holds), self.failure_path(*failure, values));
                 emit!(self, "@!{p} bra $L{path}");

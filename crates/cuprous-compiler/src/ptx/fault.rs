@@ -8,7 +8,7 @@ use std::mem::offset_of;
 
 use super::{Class, Register, Writer, emit};
 use crate::exec::Fault;
-use crate::ir::{Axis, FailureId, MAX_FAILURE_VALUES, Stmt, Type, Value, walk};
+use crate::ir::{Axis, FailureId, MAX_FAILURE_VALUES, Stmt, Type, Value};
 
 /// The last parameters of a kernel that can fail: its queue's claim word, its record, and its ticket.
 pub const FAULT_PARAMS: [Type; 3] = [Type::GlobalPtr, Type::GlobalPtr, Type::U64];
@@ -56,9 +56,7 @@ impl<'k> Writer<'k> {
 
     /// Starts the count of polls, if there are any.
     pub(super) fn count_polls(&mut self) {
-        let mut has_any = false;
-        walk(&self.kernel.body, &mut |instr| has_any |= instr.stmt == Stmt::LeaveIfFailed);
-        if has_any {
+        if self.kernel.has(|stmt| *stmt == Stmt::LeaveIfFailed) {
             emit!(self, ".reg .b32 %polls");
             emit!(self, "mov.u32 %polls, 0");
         }
@@ -71,12 +69,16 @@ impl<'k> Writer<'k> {
         emit!(self, "and.b32 {phase}, %polls, {}", POLLS_PER_READ - 1);
         emit!(self, "setp.ne.u32 {is_early}, {phase}, 0");
         emit!(self, "@{is_early} bra $L{after}");
+        self.exit_if_failed();
+        self.place_label(after);
+    }
+
+    pub(super) fn exit_if_failed(&mut self) {
         let [claim, _, ticket] = self.fault_params();
         let (holder, failed) = (self.temporary(Class::Wide), self.temporary(Class::Predicate));
         emit!(self, "ld.volatile.global.u64 {holder}, [{claim}]");
         emit!(self, "setp.eq.u64 {failed}, {holder}, {ticket}");
         emit!(self, "@{failed} exit");
-        self.place_label(after);
     }
 
     pub(super) fn failure_paths(&mut self) {
@@ -124,7 +126,7 @@ impl<'k> Writer<'k> {
         emit!(self, "exit");
     }
 
-    fn fault_params(&mut self) -> [Register; 3] {
+    pub(super) fn fault_params(&mut self) -> [Register; 3] {
         std::array::from_fn(|n| {
             let register = self.temporary(Class::Wide);
             self.load_param(register, self.kernel.params.len() + n, FAULT_PARAMS[n]);

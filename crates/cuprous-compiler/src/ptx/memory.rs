@@ -1,7 +1,7 @@
-//! Loads, stores, atomics and locals.
+//! Loads, stores and locals.
 
 use super::{Class, Register, Writer, arithmetic, emit, storage};
-use crate::ir::{Access, Address, AtomicOp, Local, Space, Type, Value};
+use crate::ir::{Access, Address, Local, Space, Type, Value};
 
 impl Writer<'_> {
     pub(super) fn load(&mut self, results: &[Value], address: Address, access: Access) {
@@ -53,39 +53,6 @@ impl Writer<'_> {
         join(low, high, 0x5410)
     }
 
-    pub(super) fn atomic(&mut self, result: Value, op: AtomicOp, address: Address, operands: &[Value]) {
-        let ty = self.kernel.ty(result);
-        let (space, at) = self.address(address);
-        let (d, a) = (self.register(result), self.register(operands[0]));
-        match op {
-            AtomicOp::Add if ty == Type::F64 && !self.target.has_f64_atomic_add() => {
-                let [expected, sum] = [(); 2].map(|()| self.temporary(Class::Wide));
-                let (interfered, retry) = (self.temporary(Class::Predicate), self.new_label());
-                emit!(self, "ld.volatile.{space}.b64 {d}, {at}");
-                self.place_label(retry);
-                emit!(self, "mov.b64 {expected}, {d}");
-                emit!(self, "add.rn.f64 {sum}, {expected}, {a}");
-                emit!(self, "atom.{space}.cas.b64 {d}, {at}, {expected}, {sum}");
-                emit!(self, "setp.ne.b64 {interfered}, {d}, {expected}");
-                emit!(self, "@{interfered} bra $L{retry}");
-            }
-            AtomicOp::Add if ty.is_integer() => {
-                emit!(self, "atom.{space}.add.{} {d}, {at}, {a}", ty.unsigned())
-            }
-            AtomicOp::Add | AtomicOp::Min | AtomicOp::Max => {
-                emit!(self, "atom.{space}.{op}.{} {d}, {at}, {a}", arithmetic(ty));
-            }
-            AtomicOp::And | AtomicOp::Or | AtomicOp::Xor => {
-                emit!(self, "atom.{space}.{op}.{} {d}, {at}, {a}", d.0)
-            }
-            AtomicOp::Swap => emit!(self, "atom.{space}.exch.{} {d}, {at}, {a}", d.0),
-            AtomicOp::CompareSwap => {
-                let new = self.register(operands[1]);
-                emit!(self, "atom.{space}.cas.{} {d}, {at}, {a}, {new}", d.0);
-            }
-        }
-    }
-
     pub(super) fn get(&mut self, result: Value, local: Local, index: Value) {
         let (ty, at, d) = (self.kernel.ty(result), self.cell(local, index), self.register(result));
         if ty != Type::Bool {
@@ -112,7 +79,7 @@ impl Writer<'_> {
         at
     }
 
-    fn address(&mut self, Address { pointer, offset }: Address) -> (Space, String) {
+    pub(super) fn address(&mut self, Address { pointer, offset }: Address) -> (Space, String) {
         let space = self.kernel.ty(pointer).space().unwrap_or(Space::Global);
         let base = self.register(pointer);
         (space, if offset == 0 { format!("[{base}]") } else { format!("[{base}+{offset}]") })

@@ -3,19 +3,24 @@
 //! There are three kinds of register: predicates, 32 bits and 64 bits. Narrower integers are kept
 //! extended by their own sign, and halves by zeros.
 
+mod asm;
+mod atomic;
 mod control;
 mod convert;
 mod fault;
 mod memory;
 mod ops;
 mod target;
+mod together;
 
 use std::fmt::{self, Write};
 
 pub use fault::{FAULT_PARAMS, FaultRecord};
 pub use target::Target;
+pub use together::GRID_WORDS;
 
-use crate::ir::{Kernel, SourceId, Type, Value};
+use crate::ir::{Kernel, SourceId, Type, Value, walk};
+use crate::uniformity::relies_on_exchanges;
 use crate::verify::Verified;
 
 /// A kernel as PTX.
@@ -25,7 +30,7 @@ pub struct Ptx {
     pub text: String,
     /// The name of its one entry.
     pub entry: String,
-    /// What the entry takes: the kernel's parameters, then [`FAULT_PARAMS`] if it can fail.
+    /// What the entry takes: the kernel's parameters, then [`FAULT_PARAMS`] if it can fail or is cooperative.
     pub params: Vec<Type>,
 }
 
@@ -39,7 +44,13 @@ use emit;
 
 /// Writes `kernel` for `target`.
 pub fn write(kernel: &Verified, target: Target) -> Ptx {
+    let mut is_used = vec![false; kernel.values.len()];
+    walk(&kernel.body, &mut |instr| {
+        instr.stmt.operands().iter().for_each(|value| is_used[value.index()] = true)
+    });
     let mut writer = Writer {
+        is_used,
+        warps_leave_whole: kernel.can_fail() && relies_on_exchanges(kernel),
         kernel,
         target,
         code: String::new(),
@@ -53,11 +64,12 @@ pub fn write(kernel: &Verified, target: Target) -> Ptx {
     };
     writer.load_params();
     writer.count_polls();
+    writer.count_grid_barriers();
     writer.body(&kernel.body);
     writer.failure_paths();
 
     let mut params: Vec<Type> = kernel.params.iter().map(|&param| kernel.ty(param)).collect();
-    if kernel.can_fail() {
+    if kernel.can_fail() || kernel.is_cooperative() {
         params.extend(FAULT_PARAMS);
     }
     let entry = identifier(&kernel.name);
@@ -74,6 +86,10 @@ fn identifier(name: &str) -> String {
 struct Writer<'k> {
     kernel: &'k Kernel,
     target: Target,
+    /// By value.
+    is_used: Vec<bool>,
+    /// Whether a warp that has lost a lane must end before it exchanges values.
+    warps_leave_whole: bool,
     code: String,
     registers: Vec<Option<Register>>,
     /// Registers used of each class.
@@ -244,7 +260,9 @@ impl fmt::Display for Module<'_> {
         }
         writeln!(f, "\t.reg .b16 %h;")?;
         for (n, array) in kernel.shared.iter().enumerate() {
-            writeln!(f, "\t.shared .align {} .b8 shared{n}[{}];", array.align, array.bytes.max(1))?;
+            // Narrow atomics touch whole words.
+            let (align, bytes) = (array.align.max(4), array.bytes.max(1).next_multiple_of(4));
+            writeln!(f, "\t.shared .align {align} .b8 shared{n}[{bytes}];")?;
         }
         for (n, array) in kernel.locals.iter().enumerate() {
             let size = array.ty.bytes();

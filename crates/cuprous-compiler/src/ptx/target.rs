@@ -1,5 +1,7 @@
 use std::fmt;
 
+use crate::ir::Type;
+
 /// A PTX ISA version, as major and minor.
 type Isa = (u32, u32);
 
@@ -70,6 +72,14 @@ impl Target {
 
     pub(super) const fn has_f64_atomic_add(self) -> bool {
         self.sm >= 60
+    }
+
+    pub(super) const fn has_half_atomic_add(self, ty: Type) -> bool {
+        self.sm >= if matches!(ty, Type::F16) { 70 } else { 90 }
+    }
+
+    pub(super) const fn has_redux(self) -> bool {
+        self.sm >= 80
     }
 
     /// `min.NaN`, `max.NaN` and conversion to `bf16`.

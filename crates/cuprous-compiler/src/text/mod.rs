@@ -50,9 +50,11 @@
 //!                    | thread.x | block.y | blocks.z
 //!                    | shared NAME | dynamic_shared | dynamic_shared_bytes
 //!                    | get LOCAL[index] | load[.ACCESS] address | atomic.OP address, operands
-//!                    | shuffle.MODE value, lane | ballot condition
+//!                    | shuffle.MODE value, lane | ballot condition | reduce.OP value
+//!                    | count.SCOPE condition | uniform.SCOPE value
+//!              [names =] asm STRING[(values)]
 //!              set LOCAL[index], value          store[.ACCESS] address, values
-//!              barrier     fence     leave_if_failed     return
+//!              barrier[.SCOPE]     fence[.SCOPE]     converged.SCOPE     leave_if_failed     return
 //!              check condition, FAILURE[(values)]          fail FAILURE[(values)]
 //!              if condition {          [names =] block LABEL {
 //!              loop LABEL[(name[: TYPE] = initial, ...)] {          jump LABEL[(values)]
@@ -61,8 +63,9 @@
 //! constant     true | -7i64 | 1.5f32 | 1e-9f64 | -inf_f16 | 0x7fc00001_f32 (the bits)
 //! ```
 //!
-//! Any statement may end in a source, `@N`; it comes before the `{` of a nested body. Parameters, loads and
-//! blocks must give their types, and other results may. Strings have Rust's escapes.
+//! Any statement may end in a source, `@N`; it comes before the `{` of a nested body. Parameters, loads,
+//! blocks and `asm` must give their types, and other results may. Strings have Rust's escapes. A plain `barrier`
+//! is the block's, and a plain `fence` the grid's.
 
 mod constant;
 mod line;

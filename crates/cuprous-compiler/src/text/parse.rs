@@ -7,8 +7,8 @@ use super::{MAX_NESTING, ParseError, constant};
 use crate::eval::result_type;
 use crate::ir::{
     Access, Address, AtomicOp, Axis, Binary, Body, Compare, Constant, Coordinate, Failure, FailureId, Instr,
-    Kernel, Label, Local, LocalArray, Op, Shared, SharedArray, Shuffle, Source, SourceId, Stmt, Type, Unary,
-    Value, ValueInfo, Values,
+    Kernel, Label, Local, LocalArray, Op, Scope, Shared, SharedArray, Shuffle, Source, SourceId, Stmt, Type,
+    Unary, Value, ValueInfo, Values,
 };
 
 /// Reads the [text form](crate::text) of one kernel. Each table keeps the order of its declarations.
@@ -148,7 +148,7 @@ impl<'t> Parser<'t> {
                     pieces.push(line.string()?);
                 }
                 let source = self.source(line)?;
-                push(&mut self.kernel.failures, Failure { pieces, types, source })
+                push(&mut self.kernel.failures, Failure { pieces, types, formatter: None, source })
             }
         };
         self.declared.insert(key, index);
@@ -163,8 +163,9 @@ impl<'t> Parser<'t> {
                 line.expect(',')?;
                 Stmt::Set { local, index, value: self.value(line)? }
             }
-            "barrier" => Stmt::Barrier,
-            "fence" => Stmt::Fence,
+            "barrier" => Stmt::Barrier(Scope::Block),
+            "fence" => Stmt::Fence(Scope::Grid),
+            "asm" => Stmt::Asm { results: Values::new(), text: line.string()?, operands: self.args(line)? },
             "leave_if_failed" => Stmt::LeaveIfFailed,
             "return" => Stmt::Return,
             "check" => {
@@ -185,7 +186,7 @@ impl<'t> Parser<'t> {
             }
             "jump" => Stmt::Jump { label: self.label(line)?, args: self.args(line)? },
             _ => {
-                let Some(access) = access(word, "store") else { return Ok(None) };
+                let Some(access) = access(word, "store") else { return Ok(scoped(word)) };
                 let (address, values) = self.address_and_values(line)?;
                 Stmt::Store { address, values, access }
             }
@@ -200,6 +201,10 @@ impl<'t> Parser<'t> {
         if word == "block" {
             let results = self.define_all(names, &start)?;
             return Ok(Stmt::Block { label: self.label(line)?, results, body: Body::new() });
+        }
+        if word == "asm" {
+            let (text, operands) = (line.string()?, self.args(line)?);
+            return Ok(Stmt::Asm { results: self.define_all(names, &start)?, text, operands });
         }
         if let Some(access) = access(word, "load") {
             let address = self.address(line)?;
@@ -222,6 +227,22 @@ impl<'t> Parser<'t> {
                 let mode = Shuffle::from_name(mode).ok_or_else(unknown)?;
                 let [value, lane] = self.operands(line)?;
                 Stmt::Shuffle { result: self.define(name, given.unwrap_or(Type::U32)), mode, value, lane }
+            }
+            Some(("reduce", op)) => {
+                let (op, value) = (Binary::from_name(op).ok_or_else(unknown)?, self.value(line)?);
+                Stmt::Reduce { result: self.define(name, given.unwrap_or(self.kernel.ty(value))), op, value }
+            }
+            Some(("count", scope)) => {
+                let (scope, condition) = (Scope::from_name(scope).ok_or_else(unknown)?, self.value(line)?);
+                Stmt::Count { result: self.define(name, given.unwrap_or(Type::U32)), scope, condition }
+            }
+            Some(("uniform", scope)) => {
+                let (scope, value) = (Scope::from_name(scope).ok_or_else(unknown)?, self.value(line)?);
+                Stmt::Uniform {
+                    result: self.define(name, given.unwrap_or(self.kernel.ty(value))),
+                    scope,
+                    value,
+                }
             }
             Some(("atomic", op)) => {
                 let op = AtomicOp::from_name(op).ok_or_else(unknown)?;
@@ -358,6 +379,18 @@ fn push<T>(table: &mut Vec<T>, entry: T) -> usize {
 
 fn ty(line: &mut Line) -> Parsed<Type> {
     line.word("a type", Type::from_name)
+}
+
+/// The statement that `word` is, if it has a scope and nothing else.
+fn scoped(word: &str) -> Option<Stmt> {
+    let (verb, scope) = word.split_once('.')?;
+    let stmt = match verb {
+        "barrier" => Stmt::Barrier,
+        "fence" => Stmt::Fence,
+        "converged" => Stmt::Converged,
+        _ => return None,
+    };
+    Scope::from_name(scope).map(stmt)
 }
 
 /// The kind of access, if `word` is `verb` with an optional suffix.

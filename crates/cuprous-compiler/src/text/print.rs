@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::constant;
 use crate::eval::result_type;
 use crate::ir::{
-    Access, Address, Body, FailureId, Kernel, Label, Local, Op, Shared, SourceId, Stmt, Type, Value,
+    Access, Address, Body, FailureId, Kernel, Label, Local, Op, Scope, Shared, SourceId, Stmt, Type, Value,
     ValueInfo,
 };
 
@@ -124,7 +124,8 @@ impl Printer<'_> {
             Stmt::Let { op, .. } => result_type(*op, |value| self.ty(value)),
             Stmt::Get { local, .. } => self.kernel.locals.get(local.index()).map(|array| array.ty),
             Stmt::Atomic { operands, .. } => operands.first().map(|&operand| self.ty(operand)),
-            Stmt::Shuffle { .. } | Stmt::Ballot { .. } => Some(Type::U32),
+            Stmt::Shuffle { .. } | Stmt::Ballot { .. } | Stmt::Count { .. } => Some(Type::U32),
+            Stmt::Reduce { value, .. } | Stmt::Uniform { value, .. } => Some(self.ty(*value)),
             _ => None,
         };
         let names =
@@ -152,8 +153,15 @@ impl Printer<'_> {
                 format!("shuffle.{mode} {}", self.list(&[*value, *lane]))
             }
             Stmt::Ballot { condition, .. } => format!("ballot {}", self.value(*condition)),
-            Stmt::Barrier => "barrier".into(),
-            Stmt::Fence => "fence".into(),
+            Stmt::Reduce { op, value, .. } => format!("reduce.{op} {}", self.value(*value)),
+            Stmt::Barrier(Scope::Block) => "barrier".into(),
+            Stmt::Barrier(scope) => format!("barrier.{scope}"),
+            Stmt::Count { scope, condition, .. } => format!("count.{scope} {}", self.value(*condition)),
+            Stmt::Fence(Scope::Grid) => "fence".into(),
+            Stmt::Fence(scope) => format!("fence.{scope}"),
+            Stmt::Converged(scope) => format!("converged.{scope}"),
+            Stmt::Uniform { scope, value, .. } => format!("uniform.{scope} {}", self.value(*value)),
+            Stmt::Asm { text, operands, .. } => format!("asm {text:?}{}", self.args(operands)),
             Stmt::Check { holds, failure, values } => {
                 format!("check {}, f{}{}", self.value(*holds), self.failures.of(*failure), self.args(values))
             }

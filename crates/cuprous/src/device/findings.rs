@@ -28,6 +28,13 @@ pub(super) fn explain_finding(kernel: &Kernel, finding: &Finding) -> Error {
             );
             failed(kernel, read.source, &cause)
         }
+        Finding::Divergent { scope, source, block, thread } => {
+            let cause = format!(
+                "the whole {scope} must get here together, but a thread did not ({})",
+                who(*block, *thread)
+            );
+            failed(kernel, *source, &cause)
+        }
     }
 }
 

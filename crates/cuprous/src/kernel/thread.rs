@@ -1,7 +1,7 @@
 //! Where this thread is in the launch. These functions panic outside a kernel.
 
 use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Axis, Coordinate, Type, Value};
+use cuprous_compiler::ir::{Axis, Coordinate, Scope, Type, Value};
 use cuprous_compiler::trace::Datum;
 use cuprous_macros::library;
 
@@ -14,7 +14,7 @@ per_axis!("The number of threads in the whole grid", count_x count_y count_z, co
 /// Makes this thread's earlier writes visible to the whole device before its later ones.
 #[library]
 #[intrinsic(|t, _| {
-    t.b.fence();
+    t.b.fence(Scope::Grid);
     Some(Datum::UNIT)
 })]
 pub fn fence() {

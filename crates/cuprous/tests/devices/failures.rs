@@ -245,7 +245,8 @@ fn divergent_barriers_and_shuffles_are_refused(dev: &Device) -> Result<()> {
     let expected = format!(
         "cannot compile kernel `leave_early`: every thread of a block must reach the barrier at {file}:{}:9, but the \
          branch at {file}:{}:12 may send them different ways. Move the barrier out of the branch, and guard the work \
-         around it instead of leaving early",
+         around it instead of leaving early. If they always go the same way, say so with \
+         `unsafe {{ block::assume_converged() }}` ahead of the barrier",
         LINE + 6,
         LINE + 3,
     );

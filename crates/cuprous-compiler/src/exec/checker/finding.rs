@@ -1,7 +1,7 @@
 //! What a checked run reports.
 
 use crate::exec::Fault;
-use crate::ir::{SourceId, Space};
+use crate::ir::{Scope, SourceId, Space};
 
 /// Why a checked run stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,17 @@ pub enum Finding {
     },
     /// A thread read shared memory that no thread of its block had written.
     Unwritten(Event),
+    /// Some threads reached a statement without the rest of their scope.
+    Divergent {
+        /// Who should have been there.
+        scope: Scope,
+        /// The statement.
+        source: Option<SourceId>,
+        /// The block of a thread that was not.
+        block: [u32; 3],
+        /// That thread.
+        thread: [u32; 3],
+    },
 }
 
 /// One thread's access to memory.

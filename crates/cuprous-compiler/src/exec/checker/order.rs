@@ -1,11 +1,14 @@
 //! Decides whether an earlier access is ordered before the one that is running.
 //!
 //! Blocks run one after another, so one clock serves the launch. It ticks at each block, barrier and fence.
+//! After a barrier of the grid, each block has another *turn*.
 //!
 //! Hand-overs are followed by block, not by thread or flag. That orders more than a GPU does, so it can
 //! hide a race but never invent one. It also makes chains of hand-overs hold with no further work.
 
 use super::Action;
+use crate::exec::WARP;
+use crate::ir::Scope;
 
 /// An access that has happened.
 #[derive(Clone, Copy)]
@@ -22,39 +25,61 @@ impl Stamp {
     pub(super) fn happened(self) -> bool {
         self.time != 0
     }
+
+    pub(super) fn warp(self) -> usize {
+        usize::from(self.lane) / WARP
+    }
 }
 
-struct BlockHistory {
+/// One block's part in hand-overs. Each time is 0 until the thing has happened.
+#[derive(Clone, Copy, Default)]
+struct HandOvers {
+    fenced: u64,
+    /// Its last fence that an atomic write followed.
+    released: u64,
+    /// Its last atomic read that a fence followed.
+    acquired: u64,
+}
+
+struct Turn {
     start: u64,
-    /// The time of its last fence that an atomic write followed, or 0.
+    /// As in [`HandOvers`], for fences of the grid.
     released: u64,
 }
 
-/// The running block's times. Each is 0 until the thing has happened.
+/// The running block's times.
 #[derive(Default)]
 struct Running {
     start: u64,
+    /// For each warp, its own last barrier.
+    warp_met: [u64; 32],
     /// Its start or its last barrier.
     met: u64,
-    fenced: u64,
     read_flag: u64,
-    /// Its last atomic read that a fence followed.
-    acquired: u64,
+    /// Every fence counts here.
+    in_block: HandOvers,
+    in_grid: HandOvers,
 }
 
 #[derive(Default)]
 pub(super) struct Order {
     now: u64,
-    /// By index, up to the running block.
-    blocks: Vec<BlockHistory>,
+    grid_met: u64,
+    /// Up to the running one.
+    turns: Vec<Turn>,
     running: Running,
 }
 
 impl Order {
     pub(super) fn start_block(&mut self) {
         self.now += 1;
-        self.blocks.push(BlockHistory { start: self.now, released: 0 });
+        self.turns.push(Turn { start: self.now, released: 0 });
         self.running = Running { start: self.now, met: self.now, ..Running::default() };
+    }
+
+    pub(super) fn pass_warp_barrier(&mut self, warps: impl Iterator<Item = usize>) {
+        self.now += 1;
+        warps.for_each(|warp| self.running.warp_met[warp] = self.now);
     }
 
     pub(super) fn pass_barrier(&mut self) {
@@ -62,19 +87,27 @@ impl Order {
         self.running.met = self.now;
     }
 
-    pub(super) fn pass_fence(&mut self) {
+    pub(super) fn pass_grid_barrier(&mut self) {
+        self.grid_met = self.now;
+    }
+
+    pub(super) fn pass_fence(&mut self, scope: Scope) {
         self.now += 1;
-        self.running.fenced = self.now;
-        self.running.acquired = self.running.read_flag;
+        let Running { in_block, in_grid, read_flag, .. } = &mut self.running;
+        (in_block.fenced, in_block.acquired) = (self.now, *read_flag);
+        if scope == Scope::Grid {
+            (in_grid.fenced, in_grid.acquired) = (self.now, *read_flag);
+        }
     }
 
     /// Any atomic access may be one half of a hand-over.
     pub(super) fn pass_atomic(&mut self, action: Action) {
+        let Running { in_block, in_grid, read_flag, .. } = &mut self.running;
         if action.reads() {
-            self.running.read_flag = self.now;
+            *read_flag = self.now;
         }
-        if let Some(block) = self.blocks.last_mut().filter(|_| action.writes()) {
-            block.released = self.running.fenced;
+        if let Some(turn) = self.turns.last_mut().filter(|_| action.writes()) {
+            (in_block.released, turn.released) = (in_block.fenced, in_grid.fenced);
         }
     }
 
@@ -82,22 +115,39 @@ impl Order {
         Stamp { time: self.now, step: step as u32, lane: lane as u16 }
     }
 
-    /// The index of the block that made an access.
-    pub(super) fn block_of(&self, stamp: Stamp) -> usize {
-        self.blocks.partition_point(|block| block.start <= stamp.time) - 1
+    /// The number of the running turn.
+    pub(super) fn turn(&self) -> usize {
+        self.turns.len() - 1
+    }
+
+    /// The number of the turn that made an access.
+    pub(super) fn turn_of(&self, stamp: Stamp) -> usize {
+        self.turns.partition_point(|turn| turn.start <= stamp.time) - 1
+    }
+
+    /// Whether the running turn made the access.
+    pub(super) fn is_running(&self, stamp: Stamp) -> bool {
+        stamp.time >= self.running.start
     }
 
     /// Whether `earlier`, which did `action`, comes before what `lane` of the running block does now.
     #[inline]
     pub(super) fn precedes(&self, earlier: Stamp, action: Action, lane: u16) -> bool {
-        let Running { start, met, acquired, .. } = self.running;
-        if !earlier.happened() || (earlier.time >= start && (earlier.time < met || earlier.lane == lane)) {
+        let (running, is_own) = (&self.running, self.is_running(earlier));
+        let has_met = || {
+            let warp = earlier.warp();
+            earlier.time < running.met
+                || (warp == usize::from(lane) / WARP && earlier.time < running.warp_met[warp])
+        };
+        if earlier.time <= self.grid_met || (is_own && (earlier.lane == lane || has_met())) {
             return true;
         }
+        let acquired = if is_own { running.in_block.acquired } else { running.in_grid.acquired };
         if earlier.time > acquired {
             return false;
         }
-        let released = self.blocks[self.block_of(earlier)].released;
+        let released =
+            if is_own { running.in_block.released } else { self.turns[self.turn_of(earlier)].released };
         // The flag itself is written after the fence, and is handed over too.
         if action.is_atomic() { released != 0 } else { earlier.time < released.min(acquired) }
     }

@@ -10,8 +10,8 @@ use super::order::{Order, Stamp};
 /// Small, so that scattered accesses stay cheap. No access crosses a page, as each is aligned to its size.
 const PAGE_BYTES: usize = 256;
 
-/// Two accesses of one kind that are not ordered with each other. No more are needed: whatever races with
-/// a third also races with one of these.
+/// Two accesses of one kind that are not ordered with each other, from different warps if there are such. No
+/// more are needed: whatever races with a third also races with one of these.
 type Witnesses = [Stamp; 2];
 
 pub(super) enum Hazard {
@@ -55,13 +55,19 @@ impl Page {
         if cells.is_empty() {
             *cells = vec![[Stamp::NEVER; 2]; PAGE_BYTES / self.cell_bytes];
         }
-        if let Some(outdated) = cells[cell].iter_mut().find(|old| order.precedes(**old, action, stamp.lane)) {
+        let witnesses = &mut cells[cell];
+        if let Some(outdated) = witnesses.iter_mut().find(|old| order.precedes(**old, action, stamp.lane)) {
             *outdated = stamp;
+        } else if witnesses[0].warp() == witnesses[1].warp()
+            && witnesses[1].warp() != stamp.warp()
+            && order.is_running(witnesses[1])
+        {
+            witnesses[1] = stamp;
         }
     }
 }
 
-pub(super) struct Shadow {
+pub(in crate::exec) struct Shadow {
     pages: FxHashMap<u64, Page>,
     /// Whether the memory holds values before the kernel writes any.
     starts_written: bool,
@@ -72,11 +78,11 @@ impl Shadow {
         Self { pages: FxHashMap::default(), starts_written: true }
     }
 
-    pub(super) fn shared() -> Self {
+    pub(in crate::exec) fn shared() -> Self {
         Self { pages: FxHashMap::default(), starts_written: false }
     }
 
-    pub(super) fn forget(&mut self) {
+    pub(in crate::exec) fn forget(&mut self) {
         self.pages.clear();
     }
 

@@ -10,10 +10,10 @@ use super::allocate::{Lifetime, allocate};
 use super::analysis::Analysis;
 use super::atomic::Update;
 use super::checker::Site;
-use super::code::{Cell, Code, Format, Input, Register, Registers, Report, Scope, Step, width};
+use super::code::{Cell, Code, Format, Input, Register, Registers, Report, Step, width};
 use super::compute::{self, Operation};
 use super::{WARP, memory};
-use crate::ir::{Body, Coordinate, FailureId, Kernel, Local, Op, SourceId, Space, Stmt, Type, Value};
+use crate::ir::{Body, Coordinate, FailureId, Kernel, Local, Op, Scope, SourceId, Space, Stmt, Type, Value};
 use crate::verify::Verified;
 
 pub(super) fn lower(kernel: &Verified) -> Code {
@@ -36,6 +36,7 @@ pub(super) fn lower(kernel: &Verified) -> Code {
             shared_bytes: shared_bytes as usize,
             shared_align: kernel.shared.iter().map(|array| array.align as usize).fold(16, usize::max),
             polls: analysis.polls,
+            is_cooperative: kernel.is_cooperative(),
             cost: 0,
         },
         analysis,
@@ -84,6 +85,7 @@ impl Lowering<'_> {
                 Stmt::Loop { label, params, initial, body } => self.repeat(*label, params, initial, body),
                 Stmt::Jump { label, args } => self.jump(*label, args),
                 Stmt::Let { result, op } => self.pure(*result, *op),
+                Stmt::Uniform { result, value, .. } => self.alias(*result, *value),
                 stmt => self.effect(stmt, instr.source),
             }
         }
@@ -93,8 +95,8 @@ impl Lowering<'_> {
     fn effect(&mut self, stmt: &Stmt, source: Option<SourceId>) {
         let kernel = self.kernel;
         let is_global = |pointer| kernel.ty(pointer).space() == Some(Space::Global);
-        if matches!(stmt, Stmt::Shuffle { .. } | Stmt::Ballot { .. }) && self.analysis.polls {
-            self.emit(Step::Meet(Scope::Warp));
+        if let Some(scope) = stmt.meets().filter(|_| self.analysis.polls) {
+            self.emit(Step::Meet(scope));
         }
         let step = match *stmt {
             Stmt::Get { result, local, index } => {
@@ -133,8 +135,25 @@ impl Lowering<'_> {
             Stmt::Ballot { result, condition } => {
                 Step::Ballot { condition: self.read(condition), result: self.define(result) }
             }
-            Stmt::Barrier => Step::Meet(Scope::Block),
-            Stmt::Fence => Step::Fence,
+            Stmt::Reduce { result, op, value } => Step::Reduce {
+                op,
+                is_signed: kernel.ty(value).is_signed(),
+                value: self.read(value),
+                result: self.define(result),
+            },
+            Stmt::Barrier(scope @ Scope::Grid) => Step::Count {
+                scope,
+                source,
+                condition: self.input(Input::Constant(0), 1),
+                result: self.fresh(Format { width: 4, uniform: false }),
+            },
+            Stmt::Barrier(scope) => Step::Order(scope),
+            Stmt::Count { result, scope, condition } => {
+                Step::Count { scope, source, condition: self.read(condition), result: self.define(result) }
+            }
+            Stmt::Fence(scope) => Step::Fence(scope),
+            Stmt::Converged(scope) => Step::Converged(scope, source),
+            Stmt::Asm { .. } => panic!("the CPU cannot run inline PTX"),
             Stmt::Check { holds, failure, ref values } => {
                 Step::Check { holds: self.read(holds), report: self.report(failure, values) }
             }
@@ -144,6 +163,7 @@ impl Lowering<'_> {
             Stmt::LeaveIfFailed => Step::LeaveIfFailed,
             Stmt::Return => Step::Return,
             Stmt::Let { .. }
+            | Stmt::Uniform { .. }
             | Stmt::If { .. }
             | Stmt::Block { .. }
             | Stmt::Loop { .. }
