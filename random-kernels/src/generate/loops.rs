@@ -67,6 +67,9 @@ impl Writer {
         } else if self.budget > 0 && !self.one_in(3) {
             self.statements();
         }
+        if !self.is_plain && self.one_in(3) {
+            self.probe();
+        }
         if let Some(cursor) = self.recent(|scope| &scope.cursors) {
             let step = if self.one_in(2) { self.count(cursor.ty) } else { (1 + self.below(4)).to_string() };
             self.line(format!("{cursor} += {step};"));

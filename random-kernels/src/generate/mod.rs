@@ -10,6 +10,7 @@ mod iterators;
 mod launchers;
 mod loops;
 mod methods;
+mod probes;
 mod scope;
 mod statement;
 
@@ -20,7 +21,7 @@ use crate::ty::{ELEMENTS, INDICES, INTEGERS, NUMBERS, Ty, pick};
 use scope::{Layout, Length, Own, Scope, Sequence, Term, Writer};
 
 /// About how many operations a program has. rustc's time grows with it.
-const BUDGET: i32 = 50;
+const BUDGET: i32 = 55;
 
 /// A module with a kernel, and with `native` and `launch`, which a shard calls.
 pub struct Program {
@@ -130,6 +131,7 @@ impl Writer {
             while w.budget > 0 {
                 w.statement();
             }
+            w.probe();
         });
         self.line("h");
     }

@@ -41,10 +41,7 @@ impl Writer {
                 self.consume(&load);
             }
             22 if has_room => self.declare(),
-            23..26 => {
-                let crossed = self.across_an_edge();
-                self.observe(&crossed);
-            }
+            23..27 => self.probe(),
             _ => {
                 let term = self.term(2);
                 self.consume(&term);
@@ -244,6 +241,9 @@ impl Writer {
         }
         self.block(format!("if {test}"), "}", |w| {
             inside(w);
+            if w.one_in(3) {
+                w.probe();
+            }
             if w.budget > 0 && w.one_in(2) {
                 w.statements();
             }
