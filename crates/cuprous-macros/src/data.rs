@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, Member, Path, Result, Token, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Member, Result, parse_quote};
 
+use crate::derived;
 use crate::sibling::allow_lints;
 
 /// The name under which the tracer knows a field.
@@ -46,6 +46,12 @@ pub(crate) fn derive_element(input: &DeriveInput) -> Result<TokenStream> {
         #markers
         impl #params ::cuprous::Element for #ty #args #clause {}
 
+        impl #params ::cuprous::__twin::Argument for #ty #args #clause {
+            fn describe<'host>(&'host self, to: &mut ::cuprous::__twin::Arguments<'host>) {
+                to.element(self);
+            }
+        }
+
         // SAFETY: rustc gives the size and the offsets, and each field is an element itself.
         #[automatically_derived]
         unsafe impl #params ::cuprous::__twin::Described for #ty #args #clause {
@@ -69,6 +75,10 @@ pub(crate) fn usable(input: &DeriveInput) -> Result<TokenStream> {
             return Err(Error::new_spanned(definition.union_token, "device code has no unions"));
         }
     };
+    let derived = derived::expand(input);
+    if derived::derives(input, "Element") {
+        return Ok(derived);
+    }
     let variants: Vec<String> =
         cases.iter().filter_map(|(name, _)| Some((*name)?.unraw().to_string())).collect();
 
@@ -94,10 +104,9 @@ pub(crate) fn usable(input: &DeriveInput) -> Result<TokenStream> {
     });
     let ((params, args, clause), ty) = (generics.split_for_impl(), &input.ident);
     let (allow, markers) = (allow_lints(), markers(input, &variants));
-    let equality = equality(input, cases.iter().flat_map(|(_, fields)| fields.iter().map(|field| &field.ty)));
     Ok(quote! {
         #markers
-        #equality
+        #derived
         #allow
         impl #params ::cuprous::__twin::Argument for #ty #args #clause {
             fn describe<'host>(&'host self, to: &mut ::cuprous::__twin::Arguments<'host>) {
@@ -107,30 +116,14 @@ pub(crate) fn usable(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-/// A derived `==` compares field by field, as the tracer does.
-fn equality<'a>(input: &DeriveInput, fields: impl Iterator<Item = &'a syn::Type>) -> TokenStream {
-    let derives = input.attrs.iter().filter(|attr| attr.path().is_ident("derive"));
-    let mut derived = derives
-        .filter_map(|attr| attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok())
-        .flatten();
-    if !derived.any(|path| path.segments.last().is_some_and(|last| last.ident == "PartialEq")) {
-        return TokenStream::new();
-    }
-    let mut generics = input.generics.clone();
-    let bounds = fields.map(|ty| -> syn::WherePredicate {
-        parse_quote!(for<'any> #ty: ::cuprous::__twin::Op<::cuprous::__twin::op::Eq, #ty>)
-    });
-    generics.make_where_clause().predicates.extend(bounds);
-    let ((params, args, clause), ty) = (generics.split_for_impl(), &input.ident);
-    quote! {
-        impl #params ::cuprous::__twin::Op<::cuprous::__twin::op::Eq, Self> for #ty #args #clause {}
-        impl #params ::cuprous::__twin::Op<::cuprous::__twin::op::Ne, Self> for #ty #args #clause {}
-    }
-}
-
 fn markers(input: &DeriveInput, variants: &[String]) -> TokenStream {
     let ((params, args, clause), ty) = (input.generics.split_for_impl(), &input.ident);
+    let mut with_class = input.generics.clone();
+    with_class.params.push(parse_quote!(__Class));
+    let (with_class, ..) = with_class.split_for_impl();
     quote! {
+        impl #with_class ::cuprous::__twin::class::Outside<__Class> for #ty #args #clause {}
+        impl #params ::cuprous::__twin::DeviceImpl<::cuprous::__twin::of::From, Self> for #ty #args #clause {}
         impl #params ::cuprous::__twin::Composite for #ty #args #clause {
             const VARIANTS: &'static [&'static str] = &[#(#variants),*];
         }

@@ -1,17 +1,17 @@
 //! `#[device]` on functions, impls and traits.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::visit::Visit;
-use syn::visit_mut::VisitMut;
 use syn::{
-    Error, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Result, Signature, TraitItem, Type, Visibility,
-    parse_quote,
+    Error, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Result, Signature, TraitItem, Type, TypeParamBound,
+    Visibility, parse_quote,
 };
 
 use crate::body::{Author, Context, has_own_type_params};
+use crate::inherent::{self, Class};
 use crate::sibling::{self, Definition, allow_lints, conditions, sibling};
-use crate::{bounds, data, operator};
+use crate::{bounds, data, standard};
 
 /// The item, and its twins. After an error the item is still there, so that its users raise no more.
 pub(crate) fn expand(mut item: Item, author: Author) -> TokenStream {
@@ -76,90 +76,95 @@ fn returns_opaque(signature: &Signature) -> bool {
 }
 
 fn implementation(block: &mut ItemImpl, author: Author) -> Result<TokenStream> {
-    let trait_name = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()).cloned();
-    let context = author.within(block.generics.type_params().next().is_some());
-    if let Some(segment) =
-        trait_name.as_ref().filter(|segment| operator::arity(&segment.ident.to_string()).is_some())
-    {
-        return operator_implementation(block, segment, context);
-    }
-    let (mut siblings, mut lookups) = (Vec::new(), Vec::new());
+    let mut context = author.within(block.generics.type_params().next().is_some());
+    context.class = Class::of(&block.self_ty);
+    let twins = standard::twins(block, context).unwrap_or_else(|| with_siblings(block, context));
     for item in &mut block.items {
-        let ImplItem::Fn(method) = item else { continue };
-        let definition = Definition::take(&mut method.attrs, Some(&method.block), context)?;
-        let twin = sibling(&method.vis, &method.sig, sibling::name(&method.sig.ident), &definition)?;
-        let conditions = conditions(&method.attrs);
-        siblings.push(quote!(#conditions #twin));
-        let is_plain =
-            !has_own_type_params(&method.sig) && method.sig.generics.const_params().next().is_none();
-        if let Some((_, path, _)) = block.trait_.as_ref().filter(|_| is_plain) {
-            let name = &method.sig.ident;
-            lookups.push(quote_spanned! {name.span()=>
-                #conditions
-                let _ = ::cuprous::__twin::no_inherent_method_hides_this_one(Self::#name, <Self as #path>::#name);
-            });
+        if let ImplItem::Fn(method) = item {
+            import_thread(&mut method.block, author);
         }
-        import_thread(&mut method.block, author);
     }
+    twins
+}
+
+fn with_siblings(block: &mut ItemImpl, context: Context) -> Result<TokenStream> {
+    let (mut siblings, mut lookups, mut errors) = (Vec::new(), Vec::new(), TokenStream::new());
+    let mut items = std::mem::take(&mut block.items);
+    for item in &mut items {
+        let ImplItem::Fn(method) = item else { continue };
+        let conditions = conditions(&method.attrs);
+        let mut translate = || {
+            let definition = Definition::take(&mut method.attrs, Some(&method.block), context)?;
+            let twin = sibling(&method.vis, &method.sig, sibling::name(&method.sig.ident), &definition)?;
+            siblings.push(quote!(#conditions #twin));
+            // A call by path cannot tell a user's `Complex` from ours, and may use the unique name.
+            if block.trait_.is_none() && context.class.is_some_and(|class| class.has(&method.sig.ident)) {
+                let twin =
+                    sibling(&method.vis, &method.sig, inherent::unique_name(&method.sig.ident), &definition)?;
+                siblings.push(quote!(#conditions #twin));
+            }
+            if let Some((_, path, _)) = &block.trait_ {
+                let check = lookup_check(block, path, &method.sig)?;
+                lookups.push(quote!(#conditions { #check }));
+            }
+            Ok(())
+        };
+        errors.extend(translate().err().map(Error::into_compile_error));
+    }
+    block.items = items;
     let generics = bounds::mirrored(&block.generics);
-    if trait_name.is_some() {
+    if block.trait_.is_some() {
         block.generics = generics;
         block.items.extend(siblings.into_iter().map(ImplItem::Verbatim));
         block.items.push(parse_quote!(
-            fn this_impl_needs_the_device_attribute() { #(#lookups)* }
+            fn this_impl_needs_the_device_attribute() {
+                #[allow(unused_imports)]
+                use ::cuprous::{__twin as __rt, __twin::Otherwise as _};
+                #(#lookups)*
+            }
         ));
-        return Ok(TokenStream::new());
+        return Ok(errors);
     }
     let ((params, _, clause), ty) = (generics.split_for_impl(), &block.self_ty);
     let (allow, conditions) = (allow_lints(), conditions(&block.attrs));
-    Ok(quote!(#conditions #allow impl #params #ty #clause { #(#siblings)* }))
+    Ok(quote!(#errors #conditions #allow impl #params #ty #clause { #(#siblings)* }))
 }
 
-fn operator_implementation(
-    block: &mut ItemImpl,
-    operator: &syn::PathSegment,
-    context: Context,
-) -> Result<TokenStream> {
-    /// `Self::Output` means nothing in an impl of another trait.
-    struct SpellOutput(Type);
-    impl VisitMut for SpellOutput {
-        fn visit_type_mut(&mut self, ty: &mut Type) {
-            if *ty == parse_quote!(Self::Output) {
-                *ty = self.0.clone();
-            } else {
-                syn::visit_mut::visit_type_mut(self, ty);
-            }
-        }
+/// Code that compiles only if the twin's lookup of a trait's `method` on `Self` agrees with Rust's.
+fn lookup_check(block: &ItemImpl, path: &syn::Path, method: &Signature) -> Result<TokenStream> {
+    let (name, ty) = (&method.ident, &*block.self_ty);
+    let (sibling, unique) = (sibling::name(name), inherent::unique_name(name));
+    let is_parameter = |ty: &Type| {
+        block
+            .generics
+            .type_params()
+            .any(|param| matches!(ty, Type::Path(own) if own.path.is_ident(&param.ident)))
+    };
+    if let Type::Reference(reference) = ty
+        && (Class::of(&reference.elem).is_some() || is_parameter(&reference.elem))
+        && inherent::is_wrapped(name)
+    {
+        let message =
+            "a reference to a number cannot have a device method named like the number's own: rename it";
+        return Err(Error::new_spanned(name, message));
     }
-
-    let output = block
-        .items
-        .iter()
-        .find_map(|item| if let ImplItem::Type(output) = item { Some(output.ty.clone()) } else { None });
-    let method = block
-        .items
-        .iter_mut()
-        .find_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
-    let Some(method) = method else { return Ok(TokenStream::new()) };
-    let mut spelled = method.clone();
-    import_thread(&mut method.block, context.author);
-    if let Some(output) = output {
-        SpellOutput(output).visit_impl_item_fn_mut(&mut spelled);
+    let is_generic = has_own_type_params(method) || method.generics.const_params().next().is_some();
+    let class = Class::of(ty);
+    let is_inherent = class.is_some_and(|class| class.has(name));
+    if is_generic || (is_parameter(ty) && inherent::is_wrapped(name)) {
+        return Ok(TokenStream::new());
     }
-    let entry = sibling::entry(&spelled.sig, &Definition::Body(&spelled.block, context))?;
-
-    let (generics, ty, marker) = (bounds::mirrored(&block.generics), &block.self_ty, &operator.ident);
-    let ((params, _, clause), right) =
-        (generics.split_for_impl(), bounds::right_operand(operator, &ty.to_token_stream()));
-    let (allow, conditions) = (allow_lints(), conditions(&block.attrs));
-    Ok(quote! {
-        #conditions #allow
-        impl #params ::cuprous::__twin::Op<::cuprous::__twin::op::#marker, #right> for #ty #clause {
-            fn overload() -> ::core::option::Option<::cuprous::__twin::Entry> {
-                ::core::option::Option::Some(#entry)
-            }
-        }
-    })
+    if class.is_some_and(Class::is_certain) {
+        // The number's own method hides this one, so it must have a twin.
+        let check = quote_spanned!(name.span()=> use __rt::methods::*; let _ = Self::#unique;);
+        return Ok(if is_inherent { check } else { TokenStream::new() });
+    }
+    // If an inherent method hides this one, it must have a sibling that hides this one's.
+    let [host, twin] = [name, &sibling]
+        .map(|name| quote_spanned!(name.span()=> __rt::Pair(Self::#name, <Self as #path>::#name).are_same()));
+    let is_wrapped =
+        if is_inherent { quote!(__rt::Probe::<Self, ()>::is_complex()) } else { quote!(__rt::No) };
+    Ok(quote_spanned!(name.span()=> __rt::lookups_agree((#host, #twin, #is_wrapped));))
 }
 
 fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> {
@@ -179,6 +184,9 @@ fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> 
                     sibling(&Visibility::Inherited, &signature, sibling::name(&signature.ident), &body)?;
                 let conditions = conditions(&method.attrs);
                 siblings.push(TraitItem::Verbatim(quote!(#conditions #twin)));
+                definition
+                    .supertraits
+                    .extend(inherent::exclusions(&method.sig).into_iter().map(TypeParamBound::Verbatim));
                 method.default.iter_mut().for_each(|block| import_thread(block, author));
             }
             // Generic code can then use the constant.
@@ -187,12 +195,13 @@ fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> 
             }
             TraitItem::Type(associated) => {
                 let name = &associated.ident;
-                associated.bounds.extend(bounds::mirrors(&quote!(Self::#name), &associated.bounds));
+                associated.bounds.extend(bounds::mirrors(Some(&quote!(Self::#name)), &associated.bounds));
             }
             _ => {}
         }
     }
-    definition.supertraits.extend(bounds::mirrors(&quote!(Self), &definition.supertraits));
+    definition.supertraits.extend(bounds::mirrors(Some(&quote!(Self)), &definition.supertraits));
+    definition.generics = bounds::mirrored(&definition.generics);
     definition.items.extend(siblings);
     // Without this, an unmarked impl could override a method and leave its twin at the default.
     definition.items.push(parse_quote! {
@@ -205,16 +214,19 @@ fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> 
 
 /// `definition`, with each method replaced by its sibling.
 pub(crate) fn foreign(mut definition: ItemTrait) -> Result<TokenStream> {
-    for item in &mut definition.items {
+    let class = Class::served_by(&definition);
+    let (mut methods, mut items) = (Vec::new(), std::mem::take(&mut definition.items));
+    for item in &mut items {
         let TraitItem::Fn(method) = item else { continue };
         let body =
             Definition::take(&mut method.attrs, method.default.as_ref(), Author::Library.within(true))?;
-        *item = TraitItem::Verbatim(sibling(
-            &Visibility::Inherited,
-            &method.sig,
-            sibling::name(&method.sig.ident),
-            &body,
-        )?);
+        let mut twins =
+            sibling(&Visibility::Inherited, &method.sig, sibling::name(&method.sig.ident), &body)?;
+        twins.extend(class.and_then(|_| inherent::unique_sibling(&definition, &method.sig)));
+        methods.push(method.sig.clone());
+        *item = TraitItem::Verbatim(twins);
     }
-    Ok(definition.into_token_stream())
+    definition.items = items;
+    let wrapper = class.map(|class| inherent::wrapper(&definition, &methods, class));
+    Ok(quote!(#definition #wrapper))
 }

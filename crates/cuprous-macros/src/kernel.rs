@@ -53,8 +53,8 @@ fn launcher(settings: &[TokenStream], function: ItemFn) -> Result<TokenStream> {
     }
 
     // After an error in the body the launcher still exists, so that its callers raise no more.
-    let entry = sibling::entry(sig, &Definition::Body(block, Author::User.within(false)))
-        .unwrap_or_else(Error::into_compile_error);
+    let entry = sibling::named_twin(sig, &Definition::Body(block, Author::User.within(false)))
+        .map_or_else(Error::into_compile_error, |twin| quote!(#twin.entry()));
     let mut checked = ItemFn { attrs: Vec::new(), vis: syn::Visibility::Inherited, ..function.clone() };
     checked.sig.ident = Ident::new("as_written", Span::mixed_site());
     sibling::import_thread(&mut checked.block);

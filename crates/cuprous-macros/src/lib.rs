@@ -8,11 +8,14 @@
 mod body;
 mod bounds;
 mod data;
+mod derived;
 mod device;
+mod inherent;
 mod kernel;
 mod operator;
 mod options;
 mod sibling;
+mod standard;
 
 use body::Author;
 use proc_macro::TokenStream;

@@ -13,15 +13,6 @@ pub(crate) fn arity(name: &str) -> Option<usize> {
     }
 }
 
-/// The comparisons that a bound on this trait allows.
-pub(crate) fn comparisons(name: &str) -> &'static [&'static str] {
-    match name {
-        "PartialEq" | "Eq" => &["Eq", "Ne"],
-        "PartialOrd" | "Ord" => &["Eq", "Ne", "Lt", "Le", "Gt", "Ge"],
-        _ => &[],
-    }
-}
-
 /// The marker of `op`. `&&` and `||` have none: they are control flow.
 pub(crate) fn marker(op: BinOp) -> Option<&'static str> {
     macro_rules! names {

@@ -5,6 +5,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
+use syn::visit::Visit;
 use syn::{
     Attribute, Block, Error, Expr, FnArg, Ident, Result, ReturnType, Signature, Visibility, parse_quote,
 };
@@ -64,6 +65,7 @@ pub(crate) fn check(signature: &Signature) -> Result<()> {
     if let Some(token) = signature.asyncness {
         return Err(Error::new_spanned(token, "device code cannot be `async`"));
     }
+    crate::body::check_types(|finder| finder.visit_signature(signature))?;
     match &signature.output {
         ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Never(_)) => Err(Error::new_spanned(
             ty,
@@ -71,6 +73,27 @@ pub(crate) fn check(signature: &Signature) -> Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+/// The signature of the sibling of `function`, called `name`.
+pub(crate) fn signature(function: &Signature, name: Ident) -> Signature {
+    let mut own = Signature { ident: name, constness: None, ..function.clone() };
+    bounds::mirror_signature(&mut own);
+    for (n, input) in own.inputs.iter_mut().enumerate() {
+        match input {
+            FnArg::Receiver(receiver) => _ = receiver.mutability.take_if(|_| receiver.reference.is_none()),
+            FnArg::Typed(typed) => {
+                let param = format_ident!("param{n}", span = Span::mixed_site());
+                *typed.pat = parse_quote!(#param);
+            }
+        }
+    }
+    let result = match &own.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) => quote!(#ty),
+    };
+    own.output = parse_quote!(-> ::cuprous::__twin::Twin<#result, impl ::cuprous::__twin::Build>);
+    own
 }
 
 /// The sibling of `signature`, called `name`.
@@ -81,32 +104,12 @@ pub(crate) fn sibling(
     definition: &Definition,
 ) -> Result<TokenStream> {
     check(signature)?;
-    let mut own = Signature {
-        ident: name,
-        constness: None,
-        generics: bounds::mirrored(&signature.generics),
-        ..signature.clone()
+    let own = self::signature(signature, name);
+    let type_of = |input: &FnArg| match input {
+        FnArg::Receiver(syn::Receiver { self_token, .. }) => quote!(::cuprous::__twin::type_of(#self_token)),
+        FnArg::Typed(syn::PatType { pat, .. }) => quote!(::cuprous::__twin::type_of(#pat)),
     };
-    let mut types = Vec::new();
-    for (n, input) in own.inputs.iter_mut().enumerate() {
-        types.push(match input {
-            FnArg::Receiver(receiver) => {
-                receiver.mutability.take_if(|_| receiver.reference.is_none());
-                let token = receiver.self_token;
-                quote!(::cuprous::__twin::type_of(#token))
-            }
-            FnArg::Typed(typed) => {
-                let param = format_ident!("param{n}", span = Span::mixed_site());
-                *typed.pat = parse_quote!(#param);
-                quote!(::cuprous::__twin::type_of(#param))
-            }
-        });
-    }
-    let result = match &signature.output {
-        ReturnType::Default => quote!(()),
-        ReturnType::Type(_, ty) => quote!(#ty),
-    };
-    own.output = parse_quote!(-> ::cuprous::__twin::Twin<#result, impl ::cuprous::__twin::Build>);
+    let types: Vec<_> = own.inputs.iter().map(type_of).collect();
     let body = match definition {
         Definition::Required => quote!(;),
         _ => {
@@ -118,16 +121,15 @@ pub(crate) fn sibling(
     Ok(quote!(#[doc(hidden)] #allow #vis #own #body))
 }
 
-/// The twin as a function pointer, for a signature whose types can all be named here.
-pub(crate) fn entry(signature: &Signature, definition: &Definition) -> Result<TokenStream> {
+/// The twin, for a signature whose types can all be named here.
+pub(crate) fn named_twin(signature: &Signature, definition: &Definition) -> Result<TokenStream> {
     check(signature)?;
     let hole = |input: &FnArg| match input {
         FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. }) => {
             quote!(::cuprous::__twin::hole::<#ty>())
         }
     };
-    let twin = twin(signature, &signature.inputs.iter().map(hole).collect::<Vec<_>>(), definition)?;
-    Ok(quote!(#twin.entry()))
+    twin(signature, &signature.inputs.iter().map(hole).collect::<Vec<_>>(), definition)
 }
 
 fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -> Result<TokenStream> {

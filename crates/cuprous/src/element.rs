@@ -167,7 +167,7 @@ fn rounded_to_odd(value: f64) -> f32 {
 /// `LAYOUT` has the type's size, and its leaves are the type's own scalars. Any bits are valid for a
 /// leaf, except that a `bool` is 0 or 1.
 #[doc(hidden)]
-pub unsafe trait Described {
+pub unsafe trait Described: crate::twin::Argument {
     /// The layout.
     const LAYOUT: &'static Layout;
 }

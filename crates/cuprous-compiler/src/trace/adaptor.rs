@@ -3,9 +3,18 @@
 use super::Tracer;
 use super::datum::{Datum, Kind, Place};
 use super::iterator::End;
-use crate::ir::{Binary, Compare, Label, Type};
+use crate::ir::{Binary, Compare, Label, Type, Value};
 
 impl Tracer {
+    /// `iterator.skip(count)`. Where it can, it skips now, so that a loop has no first turn to tell apart.
+    pub fn skipping(&mut self, iterator: &Datum, count: Value) -> Option<Datum> {
+        let inner = self.variable(iterator)?;
+        if self.can_leap(&inner, End::Front) {
+            return self.leap(&inner, End::Front, count).and_then(|()| self.load(&inner));
+        }
+        Some(Datum::record(Kind::Skip, [("inner", iterator.clone()), ("count", count.into())]))
+    }
+
     pub(super) fn next_step(&mut self, iterator: &Place, end: End, exhausted: Label) -> Option<Datum> {
         let (inner, step, one) =
             (self.field(iterator, "inner")?, self.part(iterator, "step")?, self.b.constant(1u64));
@@ -17,17 +26,15 @@ impl Tracer {
             let span = self.b.sub(len, count);
             let last = self.b.sub(span, one);
             let surplus = self.b.binary(Binary::Rem, last, step);
-            self.skip(&inner, end, surplus)?;
+            self.skip(&inner, end, surplus, exhausted)?;
             return self.next(&inner, end, exhausted);
         }
-        // Where skipping early cannot be seen, it leaves a plain counted loop.
-        if matches!(self.kind(&inner), Some(Kind::Range | Kind::RangeInclusive | Kind::Items)) {
-            let item = self.next(&inner, end, exhausted)?;
-            return self.skip(&inner, end, gap).map(|()| item);
+        if self.can_leap(&inner, end) {
+            return self.next_by(&inner, end, Some(step), exhausted);
         }
         let count = self.part(iterator, "count")?;
         self.set_part(iterator, "count", gap)?;
-        self.skip(&inner, end, count)?;
+        self.skip(&inner, end, count, exhausted)?;
         self.next(&inner, end, exhausted)
     }
 
@@ -40,7 +47,7 @@ impl Tracer {
             let len = self.remaining(&inner)?;
             let taken = self.b.binary(Binary::Min, len, count);
             let surplus = self.b.sub(len, taken);
-            self.skip(&inner, end, surplus)?;
+            self.skip(&inner, end, surplus, exhausted)?;
         }
         self.next(&inner, end, exhausted)
     }
@@ -50,7 +57,7 @@ impl Tracer {
         if end == End::Front {
             let none = self.b.constant(0u64);
             self.set_part(iterator, "count", none)?;
-            self.skip(&inner, end, count)?;
+            self.skip(&inner, end, count, exhausted)?;
         } else {
             let len = self.remaining(&inner)?;
             let has_more = self.b.compare(Compare::Lt, count, len);
@@ -72,16 +79,25 @@ impl Tracer {
         self.load(&found)
     }
 
-    /// An exhausted half is asked again, which no iterator here minds.
     pub(super) fn next_of_chain(&mut self, iterator: &Place, end: End, exhausted: Label) -> Option<Datum> {
-        let [first, second] = if end == End::Front { ["inner", "other"] } else { ["other", "inner"] };
-        let (first, second, found) =
-            (self.field(iterator, first)?, self.field(iterator, second)?, self.declare());
-        let (done, first_is_empty) = (self.b.begin_block(), self.b.begin_block());
-        self.next(&first, end, first_is_empty).and_then(|item| self.store(&found, &item));
+        let mut halves = [("inner", "inner_done"), ("other", "other_done")];
+        if end == End::Back {
+            halves.reverse();
+        }
+        let (found, done) = (self.declare(), self.b.begin_block());
+        let take = |t: &mut Self, (half, flag), otherwise| {
+            let (half, is_done) = (t.field(iterator, half)?, t.part(iterator, flag)?);
+            let goes_on = t.b.not(is_done);
+            t.continue_if(goes_on, otherwise)?;
+            t.next(&half, end, otherwise).and_then(|item| t.store(&found, &item))
+        };
+        let first_is_empty = self.b.begin_block();
+        take(self, halves[0], first_is_empty);
         self.b.jump(done, &[]);
         self.b.end();
-        self.next(&second, end, exhausted).and_then(|item| self.store(&found, &item));
+        let yes = self.b.constant(true);
+        self.set_part(iterator, halves[0].1, yes);
+        take(self, halves[1], exhausted);
         self.b.end();
         self.load(&found)
     }

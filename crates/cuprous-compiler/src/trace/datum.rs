@@ -1,12 +1,13 @@
 //! Values that describe their own shape.
 
 use super::Tracer;
+use super::closure::Body;
 use super::variable::NodeId;
 use crate::build::{Layout, Shape};
 use crate::ir::{Access, Space, Value};
 
 /// A Rust value during tracing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Datum {
     /// A number or a `bool`.
     Scalar(Value),
@@ -14,12 +15,12 @@ pub enum Datum {
     Array(Vec<Datum>),
     /// A struct or tuple.
     Record(Record),
-    /// An enum or a reference.
+    /// An enum, a reference or a closure.
     Choice(Choice),
 }
 
 /// A struct or tuple.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     /// What the tracer itself knows about the type.
     pub kind: Kind,
@@ -36,8 +37,14 @@ pub enum Kind {
     Range,
     /// Has `end`, `done` and perhaps `start`.
     RangeInclusive,
-    /// A slice's iterator: `items`, and the `range` of indices still to come.
+    /// Has `items`, as an array or a reference, and the `range` of indices still to come.
     Items,
+    /// As `Items`, but gives slices of `size` items that start `stride` apart.
+    Windows,
+    /// As `Windows`, but the last may be shorter.
+    Chunks,
+    /// Has the `item` that it gives for ever.
+    Repeat,
     /// Has `inner`.
     Rev,
     /// Has `inner`, which gives references.
@@ -56,16 +63,16 @@ pub enum Kind {
     Take,
     /// Has `inner`, and the `count` that is still to be skipped.
     Skip,
-    /// Has `inner`, then `other`.
+    /// Has `inner`, then `other`, and whether each is `inner_done` or `other_done`.
     Chain,
-    /// Has what it captures.
-    Closure(super::closure::Body),
+    /// Has `inner`, and the code of its `next`.
+    Custom(Body),
     /// A strided array: a reference to its `first` element, its `shape` and its `strides`.
     Strided,
 }
 
 /// One of several cases, chosen at run time.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Choice {
     pub(super) tag: Value,
     /// Only those that can occur.
@@ -75,6 +82,8 @@ pub struct Choice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Case {
     Variant(Variant),
+    /// Its datum is the list of its captures.
+    Closure(Body),
     /// Its datum is a record: the position, then the length if it is a slice.
     Reference {
         target: Target,
@@ -182,6 +191,11 @@ impl Datum {
         }
     }
 
+    /// The field called `name`, if this is a struct that has it.
+    pub fn field(&self, name: &str) -> Option<&Datum> {
+        if let Self::Record(record) = self { record.field(name) } else { None }
+    }
+
     /// What this refers to, if it is a reference.
     pub fn referent(&self) -> Option<Place> {
         match self {
@@ -251,7 +265,7 @@ impl Tracer {
         Place(self.choice(case, Datum::record(Kind::Plain, parts)))
     }
 
-    fn choice(&mut self, case: Case, payload: Datum) -> Choice {
+    pub(super) fn choice(&mut self, case: Case, payload: Datum) -> Choice {
         Choice { tag: self.tag(case), cases: vec![(case, payload)] }
     }
 

@@ -28,6 +28,7 @@ impl Tracer {
 
     pub(super) fn note_effect(&mut self, target: Target, writes: bool) {
         let variable = match target {
+            Target::Variable(node) if self.is_promoted(node) => return,
             Target::Variable(node) => Some(self.root(node)),
             Target::Memory { access: Access::ReadOnly, .. } => return,
             Target::Memory { .. } => None,

@@ -5,7 +5,7 @@
 
 use super::Tracer;
 use super::datum::{Datum, Kind, Place};
-use crate::ir::{Binary, Compare, Label, Type, Value};
+use crate::ir::{Binary, Label, Type, Value};
 
 /// An end of an iterator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,20 +20,16 @@ impl End {
     fn opposite(self) -> Self {
         if self == Self::Front { Self::Back } else { Self::Front }
     }
-
-    /// The bound of a range at this end, and which way it moves.
-    fn bound(self) -> (&'static str, Binary) {
-        if self == Self::Front { ("start", Binary::Add) } else { ("end", Binary::Sub) }
-    }
 }
 
 impl Tracer {
-    /// `datum.into_iter()`.
+    /// `datum.into_iter()`, for an array, a reference to an array or slice, or an iterator.
     pub fn iterate(&mut self, datum: &Datum) -> Option<Datum> {
         match (datum, datum.referent()) {
-            (Datum::Array(_), _) => {
-                let items = self.variable(datum)?;
-                Some(Datum::record(Kind::Copied, [("inner", self.items_of(&items)?)]))
+            (Datum::Array(items), _) => {
+                let len = self.b.constant(items.len() as u64);
+                let fields = [("items", datum.clone()), ("range", self.indices(len))];
+                Some(Datum::record(Kind::Copied, [("inner", Datum::record(Kind::Items, fields))]))
             }
             (_, Some(place)) if self.peel(&place).and_then(|inner| self.kind(&inner)).is_none() => {
                 self.items_of(&place)
@@ -45,27 +41,37 @@ impl Tracer {
     /// `place.iter()`, for an array or slice.
     pub fn items_of(&mut self, place: &Place) -> Option<Datum> {
         let place = self.peel(place)?;
-        let (start, end) = (self.b.constant(0u64), self.len(&place)?);
-        let items = self.slice(&place, start, end)?;
-        let range = Datum::record(Kind::Range, [("start", start.into()), ("end", end.into())]);
-        Some(Datum::record(Kind::Items, [("items", items.into()), ("range", range)]))
+        let (start, len) = (self.b.constant(0u64), self.len(&place)?);
+        let items = self.slice(&place, start, len)?;
+        Some(Datum::record(Kind::Items, [("items", items.into()), ("range", self.indices(len))]))
     }
 
     /// Takes an item from one end of the iterator in `place`, or else jumps to `exhausted`.
     pub fn next(&mut self, place: &Place, end: End, exhausted: Label) -> Option<Datum> {
+        self.next_by(place, end, None, exhausted)
+    }
+
+    /// As `next`. An iterator that [can leap](Self::can_leap) also takes a `step`, and moves on by that.
+    pub(super) fn next_by(
+        &mut self,
+        place: &Place,
+        end: End,
+        step: Option<Value>,
+        exhausted: Label,
+    ) -> Option<Datum> {
         let iterator = &self.peel(place)?;
         let from_inner = |t: &mut Self, name, end| {
-            t.field(iterator, name).and_then(|inner| t.next(&inner, end, exhausted))
+            t.field(iterator, name).and_then(|inner| t.next_by(&inner, end, step, exhausted))
         };
         match self.kind(iterator)? {
             Kind::Range | Kind::RangeInclusive => {
-                self.next_number(iterator, end, exhausted).map(Datum::Scalar)
+                self.next_number(iterator, end, step, exhausted).map(Datum::Scalar)
             }
-            Kind::Items => {
+            kind @ (Kind::Items | Kind::Windows | Kind::Chunks) => {
                 let index = from_inner(self, "range", end).and_then(|index| self.scalar(&index))?;
-                let items = self.field(iterator, "items").and_then(|items| self.deref(&items))?;
-                self.item(&items, index).map(Datum::from)
+                self.piece(iterator, kind, index).map(Datum::from)
             }
+            Kind::Repeat => self.field(iterator, "item").and_then(|item| self.load(&item)),
             Kind::Rev => from_inner(self, "inner", end.opposite()),
             Kind::Copied => {
                 let item =
@@ -84,8 +90,8 @@ impl Tracer {
             Kind::Enumerate => {
                 let (item, count) = (from_inner(self, "inner", end)?, self.part(iterator, "count")?);
                 let index = if end == End::Front {
-                    let one = self.b.constant(1u64);
-                    self.move_part(iterator, "count", Binary::Add, one).map(|()| count)?
+                    let step = step.unwrap_or_else(|| self.b.constant(1u64));
+                    self.move_part(iterator, "count", Binary::Add, step).map(|()| count)?
                 } else {
                     let earlier = self.remaining(iterator)?;
                     self.b.add(count, earlier)
@@ -94,40 +100,57 @@ impl Tracer {
             }
             Kind::Zip => {
                 if end == End::Back {
-                    self.even_up(iterator)?;
+                    self.even_up(iterator, exhausted)?;
                 }
                 Some(Datum::pair(from_inner(self, "inner", end)?, from_inner(self, "other", end)?))
             }
-            Kind::Plain | Kind::Strided | Kind::Closure(_) => self.mismatch("an iterator"),
+            Kind::Custom(next) if end == End::Front => {
+                let state = self.field(iterator, "inner").and_then(|inner| self.peel(&inner))?;
+                let option = next.0(self, &[state.into()]).and_then(|option| self.variable(&option))?;
+                let item = self
+                    .downcast(&option, "Some", Some(exhausted))
+                    .and_then(|some| self.field(&some, "0"))?;
+                self.load(&item)
+            }
+            Kind::Plain | Kind::Strided | Kind::Custom(_) => self.mismatch("an iterator"),
         }
     }
 
-    fn next_number(&mut self, range: &Place, end: End, exhausted: Label) -> Option<Value> {
-        let has_more = self.has_more(range)?;
-        self.continue_if(has_more, exhausted)?;
-        let (name, towards) = end.bound();
-        let before = self.part(range, name)?;
-        let one = self.b.whole(self.b.ty(before), 1);
-        if self.kind(range)? == Kind::RangeInclusive {
-            let [start, last] = [self.part(range, "start")?, self.part(range, "end")?];
-            let done = self.b.compare(Compare::Eq, start, last);
-            self.set_part(range, "done", done)?;
-            return self.move_part(range, name, towards, one).map(|()| before);
+    /// The item or sub-slice with that `index`.
+    fn piece(&mut self, iterator: &Place, kind: Kind, index: Value) -> Option<Place> {
+        let items = self.field(iterator, "items").and_then(|items| self.peel(&items))?;
+        if kind == Kind::Items {
+            return self.item(&items, index);
         }
-        self.move_part(range, name, towards, one)?;
-        if end == End::Front { Some(before) } else { self.part(range, name) }
+        let (mut size, stride) = (self.part(iterator, "size")?, self.part(iterator, "stride")?);
+        let start = self.b.mul(index, stride);
+        if kind == Kind::Chunks {
+            let len = self.len(&items)?;
+            let rest = self.b.sub(len, start);
+            size = self.b.binary(Binary::Min, size, rest);
+        }
+        self.slice(&items, start, size)
     }
 
-    fn has_more(&mut self, range: &Place) -> Option<Value> {
-        let Datum::Record(bounds) = self.load(range)? else { return self.mismatch("a range") };
-        let Some(end) = bounds.field("end") else { return Some(self.b.constant(true)) };
-        let (start, end) = (self.part(range, "start")?, self.scalar(end)?);
-        if bounds.kind == Kind::Range {
-            return Some(self.b.compare(Compare::Lt, start, end));
+    /// Whether the iterator that `place` owns can drop items at once, without anything seeing when.
+    pub(super) fn can_leap(&mut self, place: &Place, end: End) -> bool {
+        let part =
+            |t: &mut Self, name, end| t.field(place, name).is_some_and(|inner| t.can_leap(&inner, end));
+        match self.kind(place) {
+            Some(
+                Kind::Range
+                | Kind::RangeInclusive
+                | Kind::Items
+                | Kind::Windows
+                | Kind::Chunks
+                | Kind::Repeat,
+            ) => true,
+            Some(Kind::Rev) => part(self, "inner", end.opposite()),
+            Some(Kind::Copied) => part(self, "inner", end),
+            Some(Kind::Enumerate) => end == End::Front && part(self, "inner", end),
+            Some(Kind::Zip) => end == End::Front && part(self, "inner", end) && part(self, "other", end),
+            _ => false,
         }
-        let (ordered, done) = (self.b.compare(Compare::Le, start, end), self.part(range, "done")?);
-        let going = self.b.not(done);
-        Some(self.b.and(ordered, going))
     }
 
     /// How many items are left, as a `u64`. An endless range has the most that can be counted.
@@ -135,14 +158,9 @@ impl Tracer {
         let iterator = &self.peel(place)?;
         let of_inner = |t: &mut Self, name| t.field(iterator, name).and_then(|inner| t.remaining(&inner));
         match self.kind(iterator)? {
-            kind @ (Kind::Range | Kind::RangeInclusive) => {
-                let Some(width) = self.width(iterator)? else { return Some(self.b.constant(u64::MAX)) };
-                let (extra, none) =
-                    (self.b.constant(u64::from(kind == Kind::RangeInclusive)), self.b.constant(0u64));
-                let (has_more, count) = (self.has_more(iterator)?, self.b.add(width, extra));
-                Some(self.b.select(has_more, count, none))
-            }
-            Kind::Items => of_inner(self, "range"),
+            Kind::Range | Kind::RangeInclusive => self.numbers_left(iterator),
+            Kind::Items | Kind::Windows | Kind::Chunks => of_inner(self, "range"),
+            Kind::Repeat => Some(self.b.constant(u64::MAX)),
             Kind::Rev | Kind::Copied | Kind::Enumerate | Kind::Map => of_inner(self, "inner"),
             Kind::StepBy => {
                 let (all, count) = (of_inner(self, "inner")?, self.part(iterator, "count")?);
@@ -166,64 +184,47 @@ impl Tracer {
         }
     }
 
-    /// `end - start` as a `u64`, if the range has an end. It means nothing once the range is empty.
-    fn width(&mut self, range: &Place) -> Option<Option<Value>> {
-        let Datum::Record(bounds) = self.load(range)? else { return self.mismatch("a range") };
-        let Some(end) = bounds.field("end") else { return Some(None) };
-        let [start, end] =
-            [self.part(range, "start")?, self.scalar(end)?].map(|bound| self.b.convert(Type::U64, bound));
-        Some(Some(self.b.sub(end, start)))
+    /// Drops `count` items from one end. If there are too few, it may jump to `exhausted`.
+    pub fn skip(&mut self, place: &Place, end: End, count: Value, exhausted: Label) -> Option<()> {
+        let iterator = &self.peel(place)?;
+        if self.can_leap(iterator, end) {
+            return self.leap(iterator, end, count);
+        }
+        let left = self.b.variable(count);
+        self.repeat(|t, done| {
+            let (count, one) = (t.b.read(left), t.b.constant(1u64));
+            let (has_more, fewer) = (t.b.convert(Type::Bool, count), t.b.sub(count, one));
+            t.continue_if(has_more, done)?;
+            t.b.write(left, fewer);
+            t.next(iterator, end, exhausted).map(drop)
+        })
     }
 
-    /// Drops up to `count` items from one end.
-    pub fn skip(&mut self, place: &Place, end: End, count: Value) -> Option<()> {
-        let iterator = &self.peel(place)?;
+    /// Drops up to `count` items from one end of an iterator that [can leap](Self::can_leap).
+    pub(super) fn leap(&mut self, iterator: &Place, end: End, count: Value) -> Option<()> {
         let in_inner =
-            |t: &mut Self, name, end| t.field(iterator, name).and_then(|inner| t.skip(&inner, end, count));
+            |t: &mut Self, name, end| t.field(iterator, name).and_then(|inner| t.leap(&inner, end, count));
         match self.kind(iterator)? {
             Kind::Range | Kind::RangeInclusive => self.skip_numbers(iterator, end, count),
-            Kind::Items => in_inner(self, "range", end),
             Kind::Rev => in_inner(self, "inner", end.opposite()),
             Kind::Copied => in_inner(self, "inner", end),
-            _ => {
-                let left = self.b.variable(count);
-                self.repeat(|t, done| {
-                    let (count, one) = (t.b.read(left), t.b.constant(1u64));
-                    let (has_more, fewer) = (t.b.convert(Type::Bool, count), t.b.sub(count, one));
-                    t.continue_if(has_more, done)?;
-                    t.b.write(left, fewer);
-                    t.next(iterator, end, done).map(drop)
-                })
+            Kind::Enumerate => {
+                in_inner(self, "inner", end).and(self.move_part(iterator, "count", Binary::Add, count))
             }
+            Kind::Zip => in_inner(self, "inner", end).and(in_inner(self, "other", end)),
+            Kind::Repeat => Some(()),
+            _ => in_inner(self, "range", end),
         }
-    }
-
-    /// Moves a bound by `count`, but never past the other, where it could wrap.
-    fn skip_numbers(&mut self, range: &Place, end: End, count: Value) -> Option<()> {
-        let (name, towards) = end.bound();
-        let mut distance = count;
-        if let Some(width) = self.width(range)? {
-            let (has_more, zero) = (self.has_more(range)?, self.b.constant(0u64));
-            let clipped = self.b.binary(Binary::Min, count, width);
-            distance = self.b.select(has_more, clipped, zero);
-            if self.kind(range)? == Kind::RangeInclusive {
-                let (passes_all, was_empty) =
-                    (self.b.compare(Compare::Lt, width, count), self.b.not(has_more));
-                let done = self.b.or(passes_all, was_empty);
-                self.set_part(range, "done", done)?;
-            }
-        }
-        self.move_part(range, name, towards, distance)
     }
 
     /// Shortens the longer half of a zip, so that their backs are a pair.
-    fn even_up(&mut self, zip: &Place) -> Option<()> {
+    fn even_up(&mut self, zip: &Place, exhausted: Label) -> Option<()> {
         let common = self.remaining(zip)?;
         ["inner", "other"].iter().try_for_each(|name| {
             let half = self.field(zip, name)?;
             let len = self.remaining(&half)?;
             let surplus = self.b.sub(len, common);
-            self.skip(&half, End::Back, surplus)
+            self.skip(&half, End::Back, surplus, exhausted)
         })
     }
 

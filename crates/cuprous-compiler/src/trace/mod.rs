@@ -13,18 +13,22 @@ mod closure;
 mod datum;
 mod effects;
 mod iterator;
+mod loan;
 mod operator;
 mod pattern;
 mod place;
+mod range;
+mod recipe;
 mod sequence;
 mod variable;
 
-pub use closure::{Capture, Code};
+pub use closure::{Body, Capture, Code};
 pub use datum::{Datum, Kind, Place, Record, Variant};
 pub use effects::Moment;
 pub use iterator::End;
 pub use operator::Operator;
 pub use pattern::{Bound, Pattern};
+pub use recipe::{OPTION, ORDERING, Recipe};
 
 use crate::build::Builder;
 use crate::ir::{Label, Source, Value};
@@ -46,6 +50,9 @@ pub struct Tracer {
     cases: rustc_hash::FxHashMap<datum::Case, u32>,
     loops: Vec<OpenLoop>,
     effects: Vec<effects::Effect>,
+    loans: loan::Loans,
+    /// Variables that only ever hold one constant, and outlive every loop.
+    promoted: Vec<(Datum, Place)>,
     /// Counts the passes over loops that have begun.
     clock: u32,
     refusal: Option<Refusal>,
@@ -67,6 +74,8 @@ impl Tracer {
             cases: Default::default(),
             loops: Vec::new(),
             effects: Vec::new(),
+            loans: Default::default(),
+            promoted: Vec::new(),
             clock: 0,
             refusal: None,
         }

@@ -4,13 +4,14 @@ use super::Tracer;
 use super::datum::{Case, Datum, Kind, Place, Spot, Target, Variant};
 use super::variable::Form;
 use crate::build::{Layout, Shape};
-use crate::ir::{Address, Compare, Label};
+use crate::ir::{Address, Compare, Label, Value};
 
 impl Tracer {
     /// What `place` holds.
     pub fn load(&mut self, place: &Place) -> Option<Datum> {
         place.spots().for_each(|spot| self.note_effect(spot.target, false));
         self.for_each_spot(place, |t, spot| match spot.target {
+            _ if spot.len.is_some() => t.mismatch("something with a size"),
             Target::Variable(node) => t.read_node(node, spot.at),
             Target::Memory { layout, access, .. } => {
                 let leaves = t.b.load_elements(layout, 1, spot.at.into(), layout.align, access);
@@ -132,12 +133,7 @@ impl Tracer {
     }
 
     /// The fields of the variant called `name`, or else a jump to `otherwise`. A struct always matches.
-    pub(super) fn downcast(
-        &mut self,
-        place: &Place,
-        name: &'static str,
-        otherwise: Option<Label>,
-    ) -> Option<Place> {
+    pub fn downcast(&mut self, place: &Place, name: &'static str, otherwise: Option<Label>) -> Option<Place> {
         self.project(place, |t, spot| {
             let Target::Variable(node) = spot.target else { return Some(spot) };
             let Form::Choice { tag, cases } = t.form(node) else { return Some(spot) };
@@ -172,20 +168,30 @@ impl Tracer {
         place: &Place,
         mut operation: impl FnMut(&mut Self, Spot) -> Option<Datum>,
     ) -> Option<Datum> {
+        self.for_each_case(place.0.tag, &place.0.cases, |t, n| {
+            let spot = place.spots().nth(n).or_else(|| t.mismatch("a place"))?;
+            operation(t, spot)
+        })
+    }
+
+    /// Runs `operation` on the position of whichever case has `tag` at run time.
+    pub(super) fn for_each_case<T>(
+        &mut self,
+        tag: Value,
+        cases: &[(Case, T)],
+        mut operation: impl FnMut(&mut Self, usize) -> Option<Datum>,
+    ) -> Option<Datum> {
         self.live(())?;
-        let cases = &place.0.cases;
         if cases.len() == 1 {
-            let spot = place.spots().next().or_else(|| self.mismatch("a place"))?;
-            return operation(self, spot).filter(|_| self.is_live());
+            return operation(self, 0).filter(|_| self.is_live());
         }
         let (result, done) = (self.declare(), self.b.begin_block());
-        for (n, spot) in place.spots().enumerate() {
-            let tag = self.tag(cases[n].0);
-            let is_last = n + 1 == cases.len();
+        for (n, (case, _)) in cases.iter().enumerate() {
+            let (own, is_last) = (self.tag(*case), n + 1 == cases.len());
             let is_chosen =
-                if is_last { self.b.constant(true) } else { self.b.compare(Compare::Eq, place.0.tag, tag) };
+                if is_last { self.b.constant(true) } else { self.b.compare(Compare::Eq, tag, own) };
             self.b.begin_if(is_chosen);
-            if let Some(datum) = self.live(()).and_then(|()| operation(self, spot)) {
+            if let Some(datum) = self.live(()).and_then(|()| operation(self, n)) {
                 self.store(&result, &datum);
             }
             self.b.jump(done, &[]);

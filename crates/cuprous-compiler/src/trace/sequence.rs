@@ -6,6 +6,17 @@ use super::variable::Form;
 use crate::build::{Layout, Shape};
 use crate::ir::{Compare, MAX_FAILURE_VALUES, Type, Value};
 
+/// A range of indices into something of length `len`.
+struct Span {
+    len: Value,
+    start: Value,
+    /// As written, and as the first index that is left out.
+    written_end: Value,
+    end: Value,
+    end_inside: Value,
+    ordered: Value,
+}
+
 impl Tracer {
     /// `place[index]`, for a number, a range, or the coordinates in a strided array.
     pub fn index(&mut self, place: &Place, index: &Datum) -> Option<Place> {
@@ -27,6 +38,32 @@ impl Tracer {
         }
     }
 
+    /// `place[index]` with no check, for a number or a range.
+    pub fn index_unchecked(&mut self, place: &Place, index: &Datum) -> Option<Place> {
+        match index {
+            Datum::Record(range) => {
+                let Span { start, end, .. } = self.span(place, range)?;
+                let count = self.b.sub(end, start);
+                self.slice(place, start, count)
+            }
+            _ => self.scalar(index).and_then(|index| self.item(place, index)),
+        }
+    }
+
+    /// Whether `place[index]` is in range, for a number or a range.
+    pub fn is_inside(&mut self, place: &Place, index: &Datum) -> Option<Value> {
+        match index {
+            Datum::Record(range) => {
+                let Span { end_inside, ordered, .. } = self.span(place, range)?;
+                Some(self.b.and(end_inside, ordered))
+            }
+            _ => {
+                let (index, len) = (self.scalar(index)?, self.len(place)?);
+                Some(self.b.compare(Compare::Lt, index, len))
+            }
+        }
+    }
+
     /// The length of an array or slice, as a `u64`.
     pub fn len(&mut self, place: &Place) -> Option<Value> {
         let len = self.for_each_spot(place, |t, spot| t.items(spot)?.len.map(Datum::Scalar))?;
@@ -43,8 +80,8 @@ impl Tracer {
         self.project(place, |t, spot| t.items(spot).map(|items| t.advanced(items, start, Some(len))))
     }
 
-    /// `len` items from a constant `start`, as an array. Only a pattern on an array asks for this.
-    pub(super) fn subarray(&mut self, place: &Place, start: u64, len: u64) -> Option<Datum> {
+    /// `len` items from a constant `start`, known to be in range, as an array.
+    pub fn subarray(&mut self, place: &Place, start: u64, len: u64) -> Option<Datum> {
         let read = |n| {
             let index = self.b.constant(n);
             self.item(place, index).and_then(|item| self.load(&item))
@@ -52,24 +89,31 @@ impl Tracer {
         (start..start + len).map(read).collect::<Option<_>>().map(Datum::Array)
     }
 
-    fn checked_slice(&mut self, place: &Place, range: &Record) -> Option<Place> {
-        let len = self.len(place)?;
+    fn span(&mut self, place: &Place, range: &Record) -> Option<Span> {
+        let (len, zero) = (self.len(place)?, self.b.constant(0u64));
         let mut bound = |name, default| range.field(name).map_or(Some(default), |bound| self.scalar(bound));
-        let mut end = bound("end", len)?;
-        let zero = self.b.constant(0u64);
-        let start = range.field("start").map_or(Some(zero), |bound| self.scalar(bound))?;
+        let (start, written_end) = (bound("start", zero)?, bound("end", len)?);
+        let is_inclusive = range.kind == Kind::RangeInclusive;
+        let end_inside =
+            self.b.compare(if is_inclusive { Compare::Lt } else { Compare::Le }, written_end, len);
+        let extra = self.b.constant(u64::from(is_inclusive));
+        let end = self.b.add(written_end, extra);
+        Some(Span {
+            len,
+            start,
+            written_end,
+            end,
+            end_inside,
+            ordered: self.b.compare(Compare::Le, start, end),
+        })
+    }
 
+    fn checked_slice(&mut self, place: &Place, range: &Record) -> Option<Place> {
+        let Span { len, start, written_end, end, end_inside, ordered } = self.span(place, range)?;
         let beyond = |which| [which, " out of range for slice of length ", ""];
         let start_inside = self.b.compare(Compare::Le, start, len);
         self.b.check(start_inside, &beyond("range start index "), &[start, len]);
-        let is_inclusive = range.kind == Kind::RangeInclusive;
-        let end_inside = self.b.compare(if is_inclusive { Compare::Lt } else { Compare::Le }, end, len);
-        self.b.check(end_inside, &beyond("range end index "), &[end, len]);
-        if is_inclusive {
-            let one = self.b.constant(1u64);
-            end = self.b.add(end, one);
-        }
-        let ordered = self.b.compare(Compare::Le, start, end);
+        self.b.check(end_inside, &beyond("range end index "), &[written_end, len]);
         self.b.check(ordered, &["slice index starts at ", " but ends at ", ""], &[start, end]);
         let count = self.b.sub(end, start);
         self.slice(place, start, count)

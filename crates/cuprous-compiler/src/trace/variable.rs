@@ -12,6 +12,12 @@ const MAX_ITEMS: usize = 1 << 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct NodeId(usize);
 
+impl NodeId {
+    pub(super) fn index(self) -> usize {
+        self.0
+    }
+}
+
 pub(super) struct Node {
     pub(super) form: Form,
     /// The product of the lengths of the arrays around it.
@@ -20,6 +26,8 @@ pub(super) struct Node {
     root: usize,
     /// The clock when something last relied on its set of cases.
     read_at: u32,
+    /// As the root of a variable: it holds a promoted constant.
+    is_promoted: bool,
 }
 
 #[derive(Clone)]
@@ -45,8 +53,52 @@ impl Tracer {
         self.store(&place, datum).map(|()| place)
     }
 
+    /// A variable that holds `datum`, and is only read. If that is a constant, Rust lets references to it last
+    /// for ever, so it is the same variable each time that a loop is traced.
+    pub fn temporary(&mut self, datum: &Datum) -> Option<Place> {
+        if !self.is_constant(datum) {
+            return self.variable(datum);
+        }
+        let place = match self.promoted.iter().find(|(own, _)| own == datum) {
+            Some((_, place)) => place.clone(),
+            None => {
+                let (root, place) = (self.nodes.len(), self.declare());
+                self.nodes[root].is_promoted = true;
+                self.promoted.push((datum.clone(), place.clone()));
+                place
+            }
+        };
+        self.store(&place, datum).map(|()| place)
+    }
+
+    fn is_constant(&self, datum: &Datum) -> bool {
+        match datum {
+            Datum::Scalar(value) => self.b.kernel().constant(*value).is_some(),
+            Datum::Array(items) => items.iter().all(|item| self.is_constant(item)),
+            Datum::Record(record) => record.fields.iter().all(|(_, field)| self.is_constant(field)),
+            Datum::Choice(choice) => match &choice.cases[..] {
+                [(Case::Reference { target: Target::Variable(node), .. }, _)] if !self.is_promoted(*node) => {
+                    false
+                }
+                [(_, payload)] => self.is_constant(payload),
+                _ => false,
+            },
+        }
+    }
+
+    pub(super) fn is_promoted(&self, node: NodeId) -> bool {
+        self.nodes[self.root(node)].is_promoted
+    }
+
+    /// A variable for `len` items, which holds none yet.
+    pub fn declare_array(&mut self, len: usize) -> Option<Place> {
+        let (root, place, copies) = (self.nodes.len(), self.declare(), self.array_len(len)?);
+        self.nodes[root].form = Form::Array { item: self.add_node(root, copies as u32), len };
+        Some(place)
+    }
+
     fn add_node(&mut self, root: usize, copies: u32) -> NodeId {
-        self.nodes.push(Node { form: Form::Unset, copies, root, read_at: 0 });
+        self.nodes.push(Node { form: Form::Unset, copies, root, read_at: 0, is_promoted: false });
         NodeId(self.nodes.len() - 1)
     }
 
@@ -73,6 +125,7 @@ impl Tracer {
     }
 
     pub(super) fn read_node(&mut self, node: NodeId, at: Value) -> Option<Datum> {
+        self.note_use(node, false)?;
         Some(match self.form(node) {
             Form::Unset => return self.unreachable(),
             Form::Scalar(local) => Datum::Scalar(self.b.get(local, at)),
@@ -109,6 +162,7 @@ impl Tracer {
     }
 
     pub(super) fn write_node(&mut self, node: NodeId, at: Value, datum: &Datum) -> Option<()> {
+        self.note_use(node, true)?;
         if matches!(self.nodes[node.0].form, Form::Unset) {
             self.nodes[node.0].form = self.form_for(node, datum)?;
             self.note_growth(node, None);
@@ -130,6 +184,9 @@ impl Tracer {
             (Form::Choice { tag, .. }, Datum::Choice(choice)) => {
                 self.b.set(tag, at, choice.tag);
                 for (case, datum) in &choice.cases {
+                    if let Case::Closure(body) = *case {
+                        self.note_kept(node, body)?;
+                    }
                     let payload = self.payload_node(node, *case);
                     self.write_node(payload, at, datum)?;
                 }
@@ -184,7 +241,7 @@ impl Tracer {
         let Node { root, read_at, .. } = self.nodes[node.0];
         // A reference to one of a loop's own variables cannot last until its next turn.
         let youngest = match case {
-            Some(Case::Reference { target: Target::Variable(target), .. }) => {
+            Some(Case::Reference { target: Target::Variable(target), .. }) if !self.is_promoted(target) => {
                 root.max(self.nodes[target.0].root)
             }
             _ => root,

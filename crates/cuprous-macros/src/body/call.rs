@@ -6,21 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, Result};
 
 use super::aggregate::Operands;
-use super::{Translator, bare, unsupported, witness};
-use crate::sibling;
-
-const LOWER_CASE_TYPES: &[&str] = &[
-    "bool", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f16", "bf16", "f32",
-    "f64",
-];
-
-/// Whether `path` is spelt like `Type::function`. A wrong guess fails to compile.
-fn is_associated(path: &ExprPath) -> bool {
-    let owner = path.path.segments.iter().nth_back(1).map(|segment| segment.ident.to_string());
-    path.qself.is_some()
-        || owner
-            .is_some_and(|name| name.starts_with(char::is_uppercase) || LOWER_CASE_TYPES.contains(&&*name))
-}
+use super::library::{fallback_callee, is_associated};
+use super::place::Usage;
+use super::{Author, Translator, bare, unsupported, witness};
+use crate::{inherent, sibling};
 
 impl Translator {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {
@@ -39,23 +28,33 @@ impl Translator {
         let span = last.ident.span();
 
         let lookup = if is_associated(path) {
-            last.ident = sibling::name(&last.ident);
-            witness(quote_spanned!(span=> #twin.tie(#renamed(#(#fakes),*))))
+            let sibling = self.associated_sibling(path);
+            witness(quote_spanned!(span=> #twin.tie(#sibling(#(#fakes),*))))
         } else {
             let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-            let (callee, arity) = (quote_spanned!(span=> __callee), fakes.len());
-            // Each mention of a closure has a type of its own, which the result may contain.
-            let mut as_written = quote_spanned!(span=> __rt::same(&#host, #path)(#(#fakes),*));
-            if !args.iter().any(|arg| matches!(bare(arg), Expr::Closure(_))) {
-                as_written = quote_spanned!(span=> #callee::agree(__rt::fake_result(#twin), #as_written));
+            let (callee, fallback) =
+                (quote_spanned!(span=> __callee), fallback_callee(&path.path, fakes.len()));
+            let sibling = quote_spanned!(span=> #callee::on_device #generics);
+            let (mut lookup, mut again) =
+                (quote_spanned!(span=> #twin.tie(#sibling(#(#fakes),*));), fakes.clone());
+            if args.iter().any(|arg| matches!(bare(arg), Expr::Closure(_))) {
+                // Each mention of a closure has a type of its own, so a second call gives that type a name.
+                let (own, types): (_, Vec<_>) =
+                    (self.temporary(), args.iter().map(|_| self.temporary()).collect());
+                again = types.iter().map(|ty| quote!(#ty.fake())).collect();
+                lookup = quote_spanned! {span=>
+                    let #own = #sibling;
+                    #(let #types = __rt::hole();)*
+                    #twin.tie(__rt::same(&#own, #sibling)(#(#fakes),*));
+                    #own(#(#again),*);
+                };
             }
-            let typing = witness(quote_spanned! {span=>
-                #twin.tie(#callee::on_device #generics(#(#fakes),*));
-                #as_written
-            });
+            let typing = witness(
+                quote_spanned!(span=> #lookup #callee::agree(__rt::fake_result(#twin), #host(#(#again),*))),
+            );
             // The `use` hides the alias only if the function has a type of its name.
             quote!({
-                type #callee = __rt::NoTwin<#arity>;
+                type #callee = #fallback;
                 {
                     use #renamed as #callee;
                     let #host = #path;
@@ -76,12 +75,13 @@ impl Translator {
         };
         let (span, host, at) = (last.ident.span(), self.temporary(), self.at(path.span()));
         if is_associated(path) {
-            last.ident = sibling::name(&last.ident);
-            return Ok(quote_spanned!(span=> __rt::#make(#path, #renamed)));
+            let sibling = self.associated_sibling(path);
+            return Ok(quote_spanned!(span=> __rt::#make(#path, #sibling)));
         }
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        let fallback = fallback_callee(&path.path, 1);
         Ok(quote_spanned!(span=> {
-            type __callee = __rt::NoTwin<1>;
+            type __callee = #fallback;
             {
                 use #renamed as __callee;
                 let #host = #path;
@@ -95,16 +95,23 @@ impl Translator {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
         let ExprMethodCall { attrs: _, receiver, dot_token: _, method, turbofish, paren_token: _, args } =
             call;
-        let place = self.place(receiver)?;
-        let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
+        if let Some(unwrapped) = self.expectation(call) {
+            return self.value(&unwrapped);
+        }
         self.span = method.span();
-        let ([twin, own], name, at) = (self.temporaries(), sibling::name(method), self.at(method.span()));
-        let lookup = witness(
-            quote_spanned!(method.span()=> #twin.tie((*#own.fake_mut()).#name #turbofish(#(#fakes),*))),
-        );
+        let [twin, own] = self.temporaries();
+        let place = self.place(receiver, &Usage::Receiver(twin.clone()))?;
+        let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
+        let (name, at) = (sibling::name(method), self.at(method.span()));
+        let fake = if self.author == Author::User && inherent::is_wrapped(method) {
+            quote_spanned!(method.span()=> #own.fake_inherent())
+        } else {
+            quote_spanned!(method.span()=> (*#own.fake_mut()))
+        };
+        let lookup = witness(quote_spanned!(method.span()=> #twin.tie(#fake.#name #turbofish(#(#fakes),*))));
         Ok(quote!({
-            let #own = #place;
             let #twin = __rt::hole();
+            let #own = #place;
             #holes
             #lookup
             let #own = __rt::receiver(#twin, #own);
@@ -112,5 +119,22 @@ impl Translator {
             #at
             __rt::call(#twin, &[#own, #(#ids),*])
         }))
+    }
+
+    /// `receiver.expect("text")` as a `match`. The twin of `expect` takes no text, and gives an `Option`.
+    fn expectation(&mut self, call: &ExprMethodCall) -> Option<Expr> {
+        let ExprMethodCall { receiver, method, args, .. } = call;
+        let Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. })) = args.first().map(bare) else {
+            return None;
+        };
+        let (template, value) = (text.value().replace('{', "{{").replace('}', "}}"), self.temporary());
+        (method == "expect").then(|| {
+            syn::parse_quote_spanned! {method.span()=>
+                match (#receiver).#method() {
+                    ::core::option::Option::Some(#value) => #value,
+                    ::core::option::Option::None => panic!(#template),
+                }
+            }
+        })
     }
 }

@@ -9,6 +9,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, ExprClosure, Ident, Pat, Result, ReturnType};
 
 use super::aggregate::Operands;
+use super::place::Usage;
 use super::{Destination, Exit, Translator, bare, near, receiver_name, unsupported, witness};
 use crate::{operator, sibling};
 
@@ -73,7 +74,8 @@ impl Translator {
         let captured: Vec<Ident> = used.iter().map(|&local| self.locals[local].clone()).collect();
         let mut changes = Changes::default();
         changes.visit_expr(body);
-        let modes = captured.iter().map(|name| changes.mode(name, capture.is_some())).collect();
+        let may_change = |name: &Ident| capture.is_none() && self.mutable.contains(name);
+        let modes = captured.iter().map(|name| changes.mode(name, may_change(name))).collect();
 
         let shape = quote_spanned!(near(closure.span())=> #lifetimes move |#(#params),*| #output {
             __rt::never();
@@ -111,7 +113,7 @@ impl Translator {
         function: &Expr,
         args: impl IntoIterator<Item = &'e Expr>,
     ) -> Result<TokenStream> {
-        let place = self.place(function)?;
+        let place = self.place(function, &Usage::Value)?;
         let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
         let ([own, result], at) = (self.temporaries(), self.at(function.span()));
         let typing = witness(quote!(#result.tie((*#own.fake_mut())(#(#fakes),*))));
@@ -138,9 +140,9 @@ struct Changes {
 }
 
 impl Changes {
-    fn mode(&self, name: &Ident, is_move: bool) -> TokenStream {
+    fn mode(&self, name: &Ident, may_change: bool) -> TokenStream {
         match name {
-            _ if is_move => quote!(Copy),
+            _ if !may_change => quote!(Copy),
             _ if self.binds_mutably || self.replaced.contains(name) => quote!(Borrow),
             _ if self.touched.contains(name) => quote!(Reborrow),
             _ => quote!(Copy),

@@ -1,6 +1,6 @@
 //! Branches, loops and jumps.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, Ident, Label, Lifetime, Result, UnOp};
@@ -120,7 +120,7 @@ impl Translator {
             }
             Expr::Let(test) => {
                 let (scrutinee, place, at) =
-                    (self.temporary(), self.place(&test.expr)?, self.at(expr.span()));
+                    (self.temporary(), self.scrutinee(&test.expr, [&*test.pat])?, self.at(expr.span()));
                 let (test, _) = self.test_pattern(&test.pat, &scrutinee, Some(otherwise))?;
                 Ok(quote!(let #scrutinee = #place; #at #test))
             }
@@ -163,7 +163,7 @@ impl Translator {
 
     fn choose(&mut self, choice: &ExprMatch, destination: &Destination) -> Result<TokenStream> {
         let [scrutinee, done] = self.temporaries();
-        let place = self.place(&choice.expr)?;
+        let place = self.scrutinee(&choice.expr, choice.arms.iter().map(|arm| &arm.pat))?;
         let mut arms = TokenStream::new();
         for (n, syn::Arm { attrs, pat, guard, fat_arrow_token: _, body, comma: _ }) in
             choice.arms.iter().enumerate()
@@ -239,6 +239,27 @@ impl Translator {
             .iter()
             .rposition(is_target)
             .map_or_else(|| unsupported(jump, "there is nothing here to leave"), Ok)
+    }
+
+    /// An expression for `operand?`.
+    pub(super) fn propagate(&mut self, operand: &Expr, mark: Span) -> Result<TokenStream> {
+        let value = self.value(operand)?;
+        self.span = mark;
+        let [own, done, failed, success] = self.temporaries();
+        let Exit { leave, destination: Destination::Slot(slot), .. } = &self.exits[0] else {
+            return Err(syn::Error::new(mark, "`?` needs a function that returns an `Option` or a `Result`"));
+        };
+        Ok(quote::quote_spanned!(near(mark)=> {
+            let #own = __rt::local(#value);
+            let (#done, #failed) = (__rt::begin_block(), __rt::begin_block());
+            let #success = __rt::success(#own, #failed);
+            __rt::jump(#done);
+            __rt::end();
+            __rt::failure(#own, #slot);
+            __rt::jump(#leave);
+            __rt::end();
+            #success.get()
+        }))
     }
 
     fn leave(&mut self, exit: usize, value: Option<&Expr>) -> Result<TokenStream> {

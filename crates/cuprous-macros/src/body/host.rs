@@ -10,7 +10,7 @@ use super::{Author, Translator, bare, imports, unsupported, witness};
 use crate::sibling::{allow_lints, nested};
 
 pub(crate) fn expand(expr: &Expr) -> Result<TokenStream> {
-    let mut translator = Translator::new(Author::User, true, Span::call_site());
+    let mut translator = Translator::new(Author::User.within(true), Span::call_site());
     let (imports, allow) = (imports(), allow_lints());
     match bare(expr) {
         Expr::Closure(closure) => of_closure(translator, closure),

@@ -9,9 +9,11 @@ mod closure;
 mod control;
 mod diverge;
 pub(crate) mod host;
+mod library;
 mod macros;
 mod pattern;
 mod place;
+mod types;
 mod value;
 
 use std::cell::RefCell;
@@ -19,10 +21,14 @@ use std::cell::RefCell;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{
     Attribute, Block, Error, Expr, FnArg, Ident, Local, Pat, Result, ReturnType, Signature, Stmt, Type,
 };
+
+pub(crate) use self::types::check_types;
+use crate::inherent::Class;
 
 /// Whose code is being translated.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,11 +44,13 @@ pub(crate) struct Context {
     pub(crate) author: Author,
     /// It is in a trait, or in a generic impl.
     pub(crate) has_type_params: bool,
+    /// What kind of number `Self` is.
+    pub(crate) class: Option<Class>,
 }
 
 impl Author {
     pub(crate) fn within(self, has_type_params: bool) -> Context {
-        Context { author: self, has_type_params }
+        Context { author: self, has_type_params, class: None }
     }
 }
 
@@ -65,10 +73,15 @@ struct Exit {
 
 struct Translator {
     author: Author,
+    context: Context,
+    /// The function's own.
+    name: Option<Ident>,
     /// Types may be parameters: the function has some, or is in an impl or a trait that does.
     is_generic: bool,
     /// The user's variables in scope.
     locals: Vec<Ident>,
+    /// The names that have been declared `mut`.
+    mutable: Vec<Ident>,
     /// Each use of one so far, by its position then. Closures learn from it what they capture.
     uses: RefCell<Vec<usize>>,
     /// The function itself comes first.
@@ -85,15 +98,18 @@ pub(crate) fn twin_closure(
     block: &Block,
     context: Context,
 ) -> Result<TokenStream> {
-    let Context { author, has_type_params } = context;
-    let is_generic = has_type_params || has_own_type_params(signature);
-    let mut translator = Translator::new(author, is_generic, signature.ident.span());
+    let mut translator = Translator::new(context, signature.ident.span());
+    translator.is_generic |= has_own_type_params(signature);
+    translator.name = Some(signature.ident.clone());
     let mut prologue = TokenStream::new();
     for (input, handle) in signature.inputs.iter().zip(handles) {
         let place = quote!(__rt::local(#handle));
         prologue.extend(match input {
-            FnArg::Receiver(_) => {
+            FnArg::Receiver(receiver) => {
                 let name = receiver_name();
+                if receiver.mutability.is_some() && receiver.reference.is_none() {
+                    translator.mutable.push(name.clone());
+                }
                 translator.locals.push(name.clone());
                 quote!(let #name = #place;)
             }
@@ -204,9 +220,10 @@ fn bare(expr: &Expr) -> &Expr {
 }
 
 impl Translator {
-    fn new(author: Author, is_generic: bool, span: Span) -> Self {
-        let (locals, uses, exits) = Default::default();
-        Self { author, is_generic, locals, uses, exits, temporaries: 0, span }
+    fn new(context: Context, span: Span) -> Self {
+        let Context { author, has_type_params: is_generic, .. } = context;
+        let (locals, mutable, uses, exits) = Default::default();
+        Self { author, context, name: None, is_generic, locals, mutable, uses, exits, temporaries: 0, span }
     }
 
     fn temporary(&mut self) -> Ident {
@@ -275,8 +292,14 @@ impl Translator {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             _ => (pat, None),
         };
+        check_types(|finder| ty.iter().for_each(|ty| finder.visit_type(ty)))?;
         let place = match init {
-            Some(init) if ty.is_none() && pattern::plain_name(pat).is_none() => self.place(&init.expr)?,
+            Some(init) if ty.is_none() && pattern::plain_name(pat).is_none() => {
+                self.scrutinee(&init.expr, [pat])?
+            }
+            Some(init) if pattern::binds_by_reference(pat) && self.is_place(&init.expr) => {
+                return unsupported(ty, "with `ref`, device code takes no type here: remove it");
+            }
             _ => {
                 let (slot, ty) = (self.temporary(), ty.map_or(quote!(_), ToTokens::to_token_stream));
                 let destination = Destination::Slot(slot.clone());

@@ -19,6 +19,24 @@ pub(super) fn plain_name(pat: &Pat) -> Option<&Ident> {
     }
 }
 
+/// Whether some binding in `pat` is one that `is_wanted` accepts.
+pub(super) fn has_binding(pat: &Pat, is_wanted: impl FnMut(&syn::PatIdent) -> bool) -> bool {
+    struct Finder<F>(F, bool);
+    impl<F: FnMut(&syn::PatIdent) -> bool> Visit<'_> for Finder<F> {
+        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+            self.1 |= self.0(binding);
+            syn::visit::visit_pat_ident(self, binding);
+        }
+    }
+    let mut finder = Finder(is_wanted, false);
+    finder.visit_pat(pat);
+    finder.1
+}
+
+pub(super) fn binds_by_reference(pat: &Pat) -> bool {
+    has_binding(pat, |binding| binding.by_ref.is_some())
+}
+
 pub(super) fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
     tokens
         .map_or(quote!(::core::option::Option::None), |tokens| quote!(::core::option::Option::Some(#tokens)))
@@ -55,6 +73,7 @@ impl Translator {
 
     fn irrefutable(&mut self, pat: &Pat, place: TokenStream, has_value: bool) -> Result<TokenStream> {
         if let Some(name) = plain_name(pat) {
+            self.note_mutable(pat);
             self.locals.push(name.clone());
             return Ok(quote!(let #name = #place;));
         }
@@ -73,6 +92,13 @@ impl Translator {
         self.pattern(pat, scrutinee, true, Some(optional(otherwise)))
     }
 
+    fn note_mutable(&mut self, pat: &Pat) {
+        has_binding(pat, |binding| {
+            self.mutable.extend(binding.mutability.map(|_| binding.ident.clone()));
+            false
+        });
+    }
+
     fn pattern(
         &mut self,
         pat: &Pat,
@@ -80,6 +106,7 @@ impl Translator {
         is_refutable: bool,
         otherwise: Option<TokenStream>,
     ) -> Result<(TokenStream, Vec<Ident>)> {
+        self.note_mutable(pat);
         let (mut checked, mut reader) = (pat.clone(), Reader { is_refutable, variables: Vec::new() });
         let description = reader.read(&mut checked)?;
         let (names, slots): (Vec<Ident>, Vec<Ident>) = reader.variables.into_iter().unzip();

@@ -3,11 +3,20 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Member, Result, UnOp};
+use syn::{Expr, Ident, Member, Pat, Result, UnOp};
 
 use super::value::coercion;
 use super::{Destination, Translator, bare, near, receiver_name, unsupported, witness};
 use crate::data::field_name;
+
+/// What is done with a place. It decides between `Index` and `IndexMut`, and how long a constant lives.
+pub(super) enum Usage {
+    Value,
+    Shared,
+    Mutable,
+    /// It is the receiver of the method whose twin has this handle.
+    Receiver(Ident),
+}
 
 impl Translator {
     /// The handle of the user's variable, if `expr` names one.
@@ -27,8 +36,19 @@ impl Translator {
         }
     }
 
+    /// The place that `patterns` are matched against.
+    pub(super) fn scrutinee<'p>(
+        &mut self,
+        expr: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+    ) -> Result<TokenStream> {
+        let is_ref_mut = |binding: &syn::PatIdent| binding.by_ref.is_some() && binding.mutability.is_some();
+        let is_mutable = patterns.into_iter().any(|pat| super::pattern::has_binding(pat, is_ref_mut));
+        self.place(expr, if is_mutable { &Usage::Mutable } else { &Usage::Value })
+    }
+
     /// An expression that gives the `Place` of `expr`. A value is put in a temporary.
-    pub(super) fn place(&mut self, expr: &Expr) -> Result<TokenStream> {
+    pub(super) fn place(&mut self, expr: &Expr, usage: &Usage) -> Result<TokenStream> {
         if let Some(variable) = self.variable(expr) {
             return Ok(quote!(#variable));
         }
@@ -37,13 +57,19 @@ impl Translator {
         let at = self.at(expr.span());
         let (operands, typed, action) = match bare(expr) {
             Expr::Field(field) => {
-                let place = self.place(&field.base)?;
+                let place = self.place(&field.base, usage)?;
                 return Ok(self.field(place, &field.member));
             }
             Expr::Index(item) => {
-                let (place, position) = (self.place(&item.expr)?, self.value(&item.index)?);
-                let action =
-                    quote_spanned!(near(item.bracket_token.span.join())=> __rt::index(#base, #index));
+                let (place, position) = (self.place(&item.expr, usage)?, self.value(&item.index)?);
+                let span = near(item.bracket_token.span.join());
+                let action = match usage {
+                    Usage::Value | Usage::Shared => quote_spanned!(span=> __rt::index(#base, #index, false)),
+                    Usage::Receiver(twin) => {
+                        quote_spanned!(span=> __rt::index(#base, #index, __rt::takes_mut(#twin)))
+                    }
+                    Usage::Mutable => quote_spanned!(span=> __rt::index_mut(#base, #index)),
+                };
                 (
                     quote!(let #base = #place; let #index = #position;),
                     quote!((*#base.fake_mut())[#index.fake()]),
@@ -60,7 +86,16 @@ impl Translator {
             }
             _ => {
                 let value = self.value(expr)?;
-                return Ok(quote!(__rt::local(#value)));
+                return Ok(match (usage, bare(expr)) {
+                    (Usage::Shared, _) => quote!(__rt::temporary(#value, false)),
+                    (
+                        Usage::Receiver(twin),
+                        Expr::Path(_) | Expr::Array(_) | Expr::Repeat(_) | Expr::Struct(_) | Expr::Const(_),
+                    ) => {
+                        quote!(__rt::temporary(#value, __rt::takes_mut(#twin)))
+                    }
+                    _ => quote!(__rt::local(#value)),
+                });
             }
         };
         let typing = witness(quote!(#result.tie(&#typed)));
@@ -94,7 +129,7 @@ impl Translator {
             Expr::Tuple(tuple) => &tuple.elems,
             Expr::Array(array) => &array.elems,
             _ if self.is_place(target) => {
-                let ([slot, expected], place) = (self.temporaries(), self.place(target)?);
+                let ([slot, expected], place) = (self.temporaries(), self.place(target, &Usage::Mutable)?);
                 let coerced = coercion(value, &expected, target.span());
                 return Ok(
                     quote!(let #slot = #place; let #expected = #slot.hole(); #slot.set({ #coerced });),

@@ -3,10 +3,14 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{Attribute, Expr, ExprBinary, Ident, Lit, Result, UnOp};
 
 use super::control::{is_control, is_lazy};
-use super::{Destination, Translator, aggregate, bare, check_attributes, near, unsupported, witness};
+use super::place::Usage;
+use super::{
+    Destination, Translator, aggregate, bare, check_attributes, check_types, near, unsupported, witness,
+};
 use crate::operator;
 
 impl Translator {
@@ -17,13 +21,16 @@ impl Translator {
         let span = expr.span();
         self.span = span;
         if self.is_place(expr) {
-            let place = self.place(expr)?;
+            let place = self.place(expr, &Usage::Value)?;
             return Ok(quote_spanned!(span=> #place.get()));
         }
         if is_control(expr) || aggregate::is_aggregate(expr) {
             let expected = self.temporary();
             let value = self.coerced(expr, &expected)?;
             return Ok(quote!({ let #expected = __rt::hole(); #value }));
+        }
+        if let Expr::Cast(cast) = expr {
+            check_types(|finder| finder.visit_type(&cast.ty))?;
         }
         match expr {
             Expr::Lit(literal) if !is_literal(expr) => unsupported(
@@ -46,14 +53,10 @@ impl Translator {
                 let (own, value, ty) = (self.temporary(), self.value(&cast.expr)?, &cast.ty);
                 Ok(quote_spanned!(near(span)=> { let #own = #value; __rt::cast::<_, #ty>(#own) }))
             }
-            Expr::Reference(reference) => {
-                let place = self.place(&reference.expr)?;
-                Ok(if reference.mutability.is_some() {
-                    quote!(#place.borrow_mut())
-                } else {
-                    quote!(#place.borrow())
-                })
+            Expr::Reference(reference) if reference.mutability.is_some() => {
+                self.place(&reference.expr, &Usage::Mutable).map(|place| quote!(#place.borrow_mut()))
             }
+            Expr::Reference(reference) => self.borrow(&reference.expr),
             Expr::Unary(unary) => {
                 let ([a, result], value, op) = (self.temporaries(), self.value(&unary.expr)?, unary.op);
                 let marker = Ident::new(if matches!(op, UnOp::Neg(_)) { "Neg" } else { "Not" }, op.span());
@@ -74,15 +77,7 @@ impl Translator {
             }
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Try(syn::ExprTry { expr: option, question_token, .. }) => {
-                let inner = self.temporary();
-                self.value(&syn::parse_quote_spanned! {question_token.span=>
-                    match (#option) {
-                        ::core::option::Option::Some(#inner) => #inner,
-                        ::core::option::Option::None => return ::core::option::Option::None,
-                    }
-                })
-            }
+            Expr::Try(attempt) => self.propagate(&attempt.expr, attempt.question_token.span),
             Expr::RawAddr(_) => {
                 unsupported(expr, "device code has no raw pointers: use a reference or an index")
             }
@@ -106,6 +101,10 @@ impl Translator {
         Ok(quote!({ let #own = #value; #coercion }))
     }
 
+    fn borrow(&mut self, expr: &Expr) -> Result<TokenStream> {
+        self.place(expr, &Usage::Shared).map(|place| quote!(#place.borrow()))
+    }
+
     fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
         let ExprBinary { attrs: _, left, op, right } = binary;
         self.span = op.span();
@@ -115,7 +114,7 @@ impl Translator {
         let (marker, [a, b, result], at) =
             (Ident::new(name, op.span()), self.temporaries(), self.at(left.span()));
         if name.ends_with("Assign") {
-            let (value, place) = (self.value(right)?, self.place(left)?);
+            let (value, place) = (self.value(right)?, self.place(left, &Usage::Mutable)?);
             let typing = witness(quote!(*#a.fake_mut() #op #b.fake()));
             let apply = quote_spanned!(near(op.span())=> __rt::update(__rt::op::#marker, #a, #b, #result));
             let ([start, middle], is_generic) = (self.temporaries(), self.is_generic);
@@ -127,9 +126,17 @@ impl Translator {
                 #apply
             }));
         }
-        let (left, right) = (self.value(left)?, self.value(right)?);
+        let is_comparison = matches!(name, "Eq" | "Ne" | "Lt" | "Le" | "Gt" | "Ge");
+        // A comparison borrows its operands, which matters only for slices.
+        let (left, right) = if is_comparison && (is_subslice(left) || is_subslice(right)) {
+            (self.borrow(left)?, self.borrow(right)?)
+        } else {
+            (self.value(left)?, self.value(right)?)
+        };
+        let function = if is_comparison { "relate" } else { "operate" };
+        let function = Ident::new(function, near(op.span()));
         let typing = witness(quote!(#result.tie(#a.fake() #op #b.fake())));
-        let apply = quote_spanned!(near(op.span())=> __rt::operate(__rt::op::#marker, #a, #b));
+        let apply = quote_spanned!(near(op.span())=> __rt::#function(__rt::op::#marker, #a, #b));
         Ok(
             quote!({ let #a = #left; let #b = #right; let #result = __rt::hole(); #typing #at #result.with(#apply) }),
         )
@@ -140,6 +147,10 @@ impl Translator {
 pub(super) fn coercion(value: &Ident, expected: &Ident, span: Span) -> TokenStream {
     let typing = witness(quote_spanned!(span=> #expected.tie(#value.fake())));
     quote!(#typing #expected.coerce(#value))
+}
+
+fn is_subslice(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Index(item) if matches!(bare(&item.index), Expr::Range(_)))
 }
 
 /// Whether `expr` is a number or `bool`, perhaps behind signs and brackets.

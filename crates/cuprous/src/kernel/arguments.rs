@@ -19,18 +19,18 @@ use crate::{Device, Element, Error, ErrorKind, Grid, Launch, Result, Stored, Sto
 /// A value that can be a kernel's argument, or a constant in device code.
 #[diagnostic::on_unimplemented(
     message = "a value of type `{Self}` cannot be brought into device code",
-    note = "elements, tuples, `Option`, `NdRef`, `NdMut` and `#[device]` types made of these can"
+    note = "elements, tuples, arrays, `Option`, `NdRef`, `NdMut` and `#[device]` types made of these can"
 )]
 pub trait Argument {
     /// Appends itself.
     fn describe<'host>(&'host self, to: &mut Arguments<'host>);
-}
 
-#[diagnostic::do_not_recommend]
-impl<T: Element> Argument for T {
-    fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
-        to.tokens.push(Token::Element(T::LAYOUT));
-        for_each_word(self, |word| to.words.push(word));
+    /// Appends an array of itself.
+    fn describe_array<'host, const N: usize>(items: &'host [Self; N], to: &mut Arguments<'host>)
+    where
+        Self: Sized,
+    {
+        to.items(items);
     }
 }
 
@@ -69,6 +69,12 @@ enum Token {
     Strided(&'static Layout, Access, usize),
     /// Its fields follow.
     Record(&'static [&'static str]),
+    /// That many items follow.
+    Array(usize),
+    /// Its start and end follow.
+    Range,
+    /// What it refers to follows.
+    Reference,
     /// Its record follows.
     Variant(Variant),
     /// Its captures follow, nested as `(first, rest)`.
@@ -110,6 +116,28 @@ impl<'host> Arguments<'host> {
     /// Passes a value.
     pub fn value(&mut self, value: &'host impl Argument) {
         value.describe(self);
+    }
+
+    /// Passes an element.
+    pub fn element<T: Element>(&mut self, element: &T) {
+        self.tokens.push(Token::Element(T::LAYOUT));
+        for_each_word(element, |word| self.words.push(word));
+    }
+
+    pub(crate) fn items(&mut self, items: &'host [impl Argument]) {
+        self.tokens.push(Token::Array(items.len()));
+        items.iter().for_each(|item| item.describe(self));
+    }
+
+    pub(crate) fn range(&mut self, range: &'host std::ops::Range<impl Argument>) {
+        self.tokens.push(Token::Range);
+        range.start.describe(self);
+        range.end.describe(self);
+    }
+
+    pub(crate) fn reference(&mut self, referent: &'host (impl Argument + ?Sized)) {
+        self.tokens.push(Token::Reference);
+        referent.describe(self);
     }
 
     /// Opens a struct with these fields.
@@ -299,6 +327,11 @@ impl Reader<'_, '_> {
                 ];
                 Some(Datum::record(Kind::Strided, fields))
             }
+            Token::Array(len) => (0..len).map(|_| self.datum(t)).collect::<Option<_>>().map(Datum::Array),
+            Token::Range => {
+                Some(Datum::record(Kind::Range, [("start", self.datum(t)?), ("end", self.datum(t)?)]))
+            }
+            Token::Reference => self.datum(t).and_then(|referent| t.temporary(&referent)).map(Datum::from),
             Token::Record(names) => {
                 let fields =
                     names.iter().map(|&name| Some((name, self.datum(t)?))).collect::<Option<Vec<_>>>()?;

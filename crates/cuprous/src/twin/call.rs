@@ -4,7 +4,7 @@ use std::any::{type_name, type_name_of_val};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
-use cuprous_compiler::trace::{Datum, Tracer};
+use cuprous_compiler::trace::{Code, Datum, Tracer};
 
 use super::handle::{Place, Val, depth, follow, hole, never};
 use super::session::{Id, effect, step, with};
@@ -30,6 +30,11 @@ impl<R, B: Build> Twin<R, B> {
     /// The twin without its types.
     pub fn entry(self) -> Entry {
         B::build
+    }
+
+    /// The twin, for the tracer to call.
+    pub fn code(self) -> Code {
+        super::closure::run::<B>
     }
 }
 
@@ -105,6 +110,11 @@ pub fn receiver<R, B: Build, T: ?Sized>(_: Val<Twin<R, B>>, place: Place<T>) -> 
     follow(place.id, (depth(type_name::<T>()) + 1).saturating_sub(depth(B::receiver())))
 }
 
+/// Whether the method that a witness found takes `&mut self`.
+pub fn takes_mut<R, B: Build>(_: Val<Twin<R, B>>) -> bool {
+    B::receiver().starts_with("&mut ")
+}
+
 /// For witnesses: the result of the function.
 pub fn fake_result<R, B>(_: Val<Twin<R, B>>) -> R {
     never()
@@ -154,13 +164,7 @@ macro_rules! no_twins {
     };
 }
 
-no_twins!(8; a b c d e f g h);
-
-/// For witnesses: compiles only if both are one function. An inherent method would win over a trait's in
-/// the user's code, but lose in the twin if it had no sibling.
-pub fn no_inherent_method_hides_this_one<F>(_: F, of_trait: F) -> F {
-    of_trait
-}
+no_twins!(16; a b c d e f g h i j k l m n o p);
 
 /// For witnesses: settles a function's generics by a call of its path. A call of a variable would not
 /// give closures their signatures.
@@ -174,7 +178,20 @@ pub fn check_callee<Twins: Callee, F>(function: &F) {
 }
 
 fn compare_names(twins: &str, function: &str) {
-    if !function.strip_prefix(twins).is_some_and(|rest| rest.is_empty() || rest.starts_with('<')) {
-        effect(|t, _| t.refuse(format!("`{function}` needs `#[device]`: it hides `{twins}` in the call")));
+    if function.strip_prefix(twins).is_some_and(|rest| rest.is_empty() || rest.starts_with('<')) {
+        return;
     }
+    let standard = twins.strip_prefix("cuprous::__twin::functions::").and_then(|path| path.split_once("::"));
+    let complaint = match standard {
+        Some((module, name))
+            if function.starts_with(&format!("core::{module}::")) && function.contains(name) =>
+        {
+            return;
+        }
+        Some((module, name)) => {
+            format!("`{function}` needs `#[device]`, or its whole path: it was taken for `{module}::{name}`")
+        }
+        None => format!("`{function}` needs `#[device]`: it hides `{twins}` in the call"),
+    };
+    effect(|t, _| t.refuse(complaint));
 }

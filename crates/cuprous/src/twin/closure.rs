@@ -20,7 +20,7 @@ fn close(captures: &[(Id, Capture)], code: Code) -> Id {
     })
 }
 
-fn run<B: Build>(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+pub(super) fn run<B: Build>(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
     resume(t, args, &|ids| enter(B::build, &[ids, &[Id::NOTHING]].concat()))
 }
 
@@ -43,7 +43,7 @@ macro_rules! functions {
     )* };
 }
 
-functions!(() (A) (A B) (A B C) (A B C D) (A B C D E));
+functions!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E G) (A B C D E G H) (A B C D E G H I));
 
 /// A function as a value, given its sibling.
 pub fn function<Args, F, S, B: Build>(_: F, _: S) -> Val<F>

@@ -3,11 +3,11 @@
 use std::panic::Location;
 
 use cuprous_compiler::ir::{Label, MAX_FAILURE_VALUES};
-use cuprous_compiler::trace::{End, Pattern};
+use cuprous_compiler::trace::Pattern;
 
-use super::handle::{Place, Val, nowhere};
-use super::markers::{Iterable, Shown};
-use super::session::{Id, effect, step, with};
+use super::handle::Val;
+use super::markers::Shown;
+use super::session::{Id, effect, with};
 
 /// Blames what follows on the caller's line.
 #[track_caller]
@@ -51,26 +51,6 @@ pub fn continue_if(condition: Val<bool>, otherwise: Label) {
 /// Binds the pattern's variables, or leaves the block `otherwise`.
 pub fn matches(place: Id, pattern: &Pattern<Id>, otherwise: Option<Label>) {
     effect(|t, data| t.match_pattern(&data.place(place)?, pattern, otherwise, &|id| data.get(id).cloned()));
-}
-
-/// The variable that a `for` loop takes its items from.
-pub fn iterate<I: Iterable + IntoIterator>(source: Val<I>) -> Place<I::IntoIter> {
-    nowhere().with(iterator(source.id))
-}
-
-fn iterator(source: Id) -> Id {
-    step(|t, data| t.iterate(data.get(source)?).and_then(|iterator| t.variable(&iterator)))
-}
-
-impl<I: Iterator> Place<I> {
-    /// A variable with the next item, or else a jump to `exhausted`.
-    pub fn next(self, exhausted: Label) -> Place<I::Item> {
-        nowhere().with(next(self.id, exhausted))
-    }
-}
-
-fn next(iterator: Id, exhausted: Label) -> Id {
-    step(|t, data| t.next(&data.place(iterator)?, End::Front, exhausted).and_then(|item| t.variable(&item)))
 }
 
 /// A value for a message.

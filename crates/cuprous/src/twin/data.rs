@@ -2,11 +2,13 @@
 
 use cuprous_compiler::build::Layout;
 use cuprous_compiler::ir::Constant;
-use cuprous_compiler::trace::{Datum, Kind, Variant};
+use cuprous_compiler::trace::{Datum, Kind, Recipe, Variant};
 
-use super::handle::{Place, Val, hole, never};
-use super::markers::{Composite, Convertible, Indexable, Position, Reference};
+use super::handle::{Place, Val, hole, never, nowhere};
+use super::markers::{Castable, Composite, Convertible, Reference};
+use super::op::Operand;
 use super::session::{Data, Id, step};
+use super::standard::{DeviceImpl, of};
 use crate::kernel::arguments::{Argument, Arguments};
 
 /// A literal or a constant.
@@ -26,12 +28,27 @@ pub fn unit() -> Val<()> {
 }
 
 /// `value as T`.
-pub fn cast<V: Convertible, T: Convertible>(value: Val<V>) -> Val<T> {
-    hole().with(convert(value.id, T::LAYOUT))
+pub fn cast<V: Castable, T: Convertible>(value: Val<V>) -> Val<T> {
+    hole().with(convert(value.id, V::DISCRIMINANTS, T::LAYOUT))
 }
 
-fn convert(value: Id, to: &Layout) -> Id {
-    step(|t, data| t.scalar(data.get(value)?).and_then(|value| Some(t.b.convert(to.scalar()?, value))))
+fn convert(value: Id, discriminants: &[(&str, i128)], to: &Layout) -> Id {
+    step(|t, data| match (data.get(value)?, to.scalar()?) {
+        (&Datum::Scalar(value), to) => Some(t.b.convert(to, value)),
+        (variant, to) => t.number_of_variant(variant, |t, name| {
+            let &(_, discriminant) = discriminants.iter().find(|(own, _)| *own == name)?;
+            Some(t.b.constant(Constant::from_bits(to, discriminant as u64)))
+        }),
+    })
+}
+
+/// A variable for `value`, which is only borrowed unless `is_changed`.
+pub fn temporary<T>(value: Val<T>, is_changed: bool) -> Place<T> {
+    nowhere().with(hold(value.id, is_changed))
+}
+
+fn hold(value: Id, is_changed: bool) -> Id {
+    step(|t, data| if is_changed { t.variable(data.get(value)?) } else { t.temporary(data.get(value)?) })
 }
 
 fn named(data: &Data, fields: &[(&'static str, Id)]) -> Option<Vec<(&'static str, Datum)>> {
@@ -105,13 +122,37 @@ fn field_of(place: Id, name: &str) -> Id {
     step(|t, data| t.peel(&data.place(place)?).and_then(|place| t.field(&place, name)))
 }
 
-/// `place[index]`.
-pub fn index<T: Indexable + ?Sized, I: Position>(place: Place<T>, index: Val<I>) -> Id {
-    item_of(place.id, index.id)
+/// `place[index]`, where the item may be changed only if `is_changed`.
+pub fn index<T: DeviceImpl<of::Index, I::Same> + ?Sized, I: Operand>(
+    place: Place<T>,
+    index: Val<I>,
+    is_changed: bool,
+) -> Id {
+    item_of(&T::recipe(), place.id, index.id, is_changed)
 }
 
-fn item_of(place: Id, index: Id) -> Id {
-    step(|t, data| t.index(&data.place(place)?, data.get(index)?))
+/// `place[index]`, to be changed.
+pub fn index_mut<T: DeviceImpl<of::IndexMut, I::Same> + ?Sized, I: Operand>(
+    place: Place<T>,
+    index: Val<I>,
+) -> Id {
+    item_of(&T::recipe(), place.id, index.id, true)
+}
+
+fn item_of(recipe: &Recipe, place: Id, index: Id, is_changed: bool) -> Id {
+    step(|t, data| {
+        let (place, index) = (data.place(place)?, data.get(index)?);
+        if let Recipe::Builtin = recipe {
+            return t.index(&place, index);
+        }
+        let method = recipe.method(if is_changed { "index_mut" } else { "index" }).or_else(|| {
+            t.refuse(
+                "this needs an `IndexMut` impl with `#[device]`, and with no more bounds than `Index` has,",
+            )
+        })?;
+        let owner = t.peel(&place)?;
+        method(t, &[owner.into(), index.clone()])?.referent()
+    })
 }
 
 /// `*reference`.

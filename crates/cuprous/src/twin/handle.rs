@@ -3,6 +3,7 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
+use super::class::{Floats, Inherent};
 use super::session::{Id, effect, step};
 
 /// A value of type `T`. It is invariant, so that rustc equates unknown types at once.
@@ -103,6 +104,11 @@ impl<T> Val<T> {
 impl<T: ?Sized> Place<T> {
     /// For witnesses: a place of the type.
     pub fn fake_mut<'a>(self) -> &'a mut T {
+        never()
+    }
+
+    /// For witnesses: a receiver on which numbers' own methods come first.
+    pub fn fake_inherent(self) -> Inherent<T, Floats> {
         never()
     }
 

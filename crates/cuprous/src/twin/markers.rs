@@ -1,28 +1,65 @@
 //! The lists of types that the tracer understands. Anything else is a compile error.
 
-use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, Map, Rev, Skip, StepBy, Take, Zip};
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::num::TryFromIntError;
 use std::ops::{Deref, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
-use std::{array, slice};
 
+use cuprous_compiler::trace::{OPTION, ORDERING};
 use half::{bf16, f16};
 use num_complex::Complex;
 
 use super::op::Operand;
-use crate::{Element, NdMut, NdRef, Ordered};
+use super::standard::{DeviceImpl, of};
+use crate::{Element, Float, NdMut, NdRef, Ordered};
 
 /// Implements a marker for each `[generics] type`.
 macro_rules! mark {
     ($marker:ident: $([$($generics:tt)*] $ty:ty),* $(,)?) => { $(impl<$($generics)*> $marker for $ty {})* };
 }
 
-/// A type whose operators the tracer implements.
-pub trait Primitive: Operand<Same = Self> {}
+pub(super) use mark;
 
-/// A type whose values `as` converts.
-#[diagnostic::on_unimplemented(message = "device code casts only numbers and `bool`, not `{Self}`")]
+/// A type whose operators the tracer implements.
+pub trait Numeric: Operand<Same = Self> {}
+
+/// All that the tracer does for a scalar, so that generic code can rely on it.
+pub trait Primitive:
+    Element
+    + Numeric
+    + DeviceImpl<of::PartialEq, Self>
+    + DeviceImpl<of::PartialOrd, Self>
+    + DeviceImpl<of::Ord, Self>
+    + DeviceImpl<of::Default, Self>
+{
+}
+
+/// A type that `as` converts to.
+#[diagnostic::on_unimplemented(
+    message = "device code casts only to numbers, not to `{Self}`",
+    note = "for a coercion, give a variable that type instead"
+)]
 pub trait Convertible: Element {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Ordered> Convertible for T {}
+
+/// A type whose values `as` converts.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot cast `{Self}`",
+    note = "it casts numbers, `bool`, and `#[device]` enums without fields"
+)]
+pub trait Castable {
+    /// The value of each variant of an enum.
+    const DISCRIMINANTS: &'static [(&'static str, i128)] = &[];
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Ordered> Castable for T {}
+
+impl Castable for Ordering {
+    const DISCRIMINANTS: &'static [(&'static str, i128)] = &[("Less", -1), ("Equal", 0), ("Greater", 1)];
+}
 
 /// A type that a message can show.
 #[diagnostic::on_unimplemented(
@@ -41,22 +78,37 @@ pub trait Composite {
 }
 
 impl<T> Composite for Option<T> {
-    const VARIANTS: &'static [&'static str] = &["None", "Some"];
+    const VARIANTS: &'static [&'static str] = OPTION;
 }
 
-mark!(Composite: [T: Composite + ?Sized] &T, [T: Composite + ?Sized] &mut T, [T] Complex<T>);
-mark!(Primitive: [T: Primitive] &T, [T: Primitive] &mut T, [T: Primitive, const N: usize] [T; N]);
+/// The variants of `Result`.
+pub(super) const RESULT: &[&str] = &["Ok", "Err"];
+
+impl<T, E> Composite for Result<T, E> {
+    const VARIANTS: &'static [&'static str] = RESULT;
+}
+
+impl Composite for Ordering {
+    const VARIANTS: &'static [&'static str] = ORDERING;
+}
+
+mark!(Composite: [T: Composite + ?Sized] &T, [T: Composite + ?Sized] &mut T, [T] Complex<T>, [T] Range<T>, [T: ?Sized] PhantomData<T>);
+mark!(Numeric: [T: Numeric] &T, [T: Numeric] &mut T, [T: Float] Complex<T>);
 mark!(Shown: [T: Shown] &T, [T: Shown] &mut T);
 
 macro_rules! operands {
     ($([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> Operand for $ty { type Same = Self; })* };
 }
 
-operands!([T: ?Sized] &T, [T: ?Sized] &mut T, [T, const N: usize] [T; N], [T] Complex<T>, [T] Option<T>, [] i128, [] u128);
+operands!([T: ?Sized] &T, [T: ?Sized] &mut T, [T, const N: usize] [T; N], [T] Complex<T>, [T] Option<T>, [] i128, [] u128,
+    [T] [T], [T, E] Result<T, E>, [] Ordering, [] TryFromIntError, [T: ?Sized] PhantomData<T>, [T] Range<T>, [T] RangeFrom<T>,
+    [T] RangeTo<T>, [T] RangeInclusive<T>, [T] RangeToInclusive<T>, [] RangeFull,
+    [T, const N: usize] NdRef<'_, T, N>, [T, const N: usize] NdMut<'_, T, N>);
 
 macro_rules! scalars {
     ($($t:ty)*) => {
         operands!($([] $t),*);
+        mark!(Numeric: $([] $t),*);
         mark!(Primitive: $([] $t),*);
         mark!(Shown: $([] $t),*);
     };
@@ -69,7 +121,6 @@ macro_rules! tuples {
     ($(($($T:ident)*))*) => { $(
         operands!([$($T),*] ($($T,)*));
         mark!(Composite: [$($T),*] ($($T,)*));
-        mark!(Primitive: [$($T: Primitive),*] ($($T,)*));
     )* };
 }
 
@@ -81,42 +132,12 @@ pub trait Reference {}
 
 mark!(Reference: [T: ?Sized] &T, [T: ?Sized] &mut T);
 
-/// A type that `[]` applies to.
-#[diagnostic::on_unimplemented(
-    message = "device code indexes only arrays, slices, `NdRef` and `NdMut`, not `{Self}`"
-)]
-pub trait Indexable {}
-
-mark!(Indexable: [T: Indexable + ?Sized] &T, [T: Indexable + ?Sized] &mut T, [T] [T], [T, const N: usize] [T; N],
-    [T, const N: usize] NdRef<'_, T, N>, [T, const N: usize] NdMut<'_, T, N>);
-
-/// A type that goes inside `[]`.
+/// A type that indexes a slice.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be an index in device code")]
 pub trait Position {}
 
-mark!(Position: [] usize, [const N: usize] [usize; N], [] Range<usize>, [] RangeFrom<usize>, [] RangeTo<usize>,
+mark!(Position: [] usize, [] Range<usize>, [] RangeFrom<usize>, [] RangeTo<usize>,
     [] RangeInclusive<usize>, [] RangeToInclusive<usize>, [] RangeFull);
-
-/// An iterator that the tracer implements.
-#[diagnostic::on_unimplemented(message = "device code cannot iterate over `{Self}`")]
-pub trait Traced {}
-
-mark!(Traced: [T] Range<T>, [T] RangeFrom<T>, [T] RangeInclusive<T>, [T] slice::Iter<'_, T>, [T] slice::IterMut<'_, T>,
-    [T, const N: usize] array::IntoIter<T, N>, [I: Traced] &mut I, [I: Traced] Rev<I>, [I: Traced] Copied<I>,
-    [I: Traced] StepBy<I>, [I: Traced] Enumerate<I>, [A: Traced, B: Traced] Zip<A, B>, [A: Traced, B: Traced] Chain<A, B>,
-    [I: Traced] Cloned<I>, [I: Traced] Take<I>, [I: Traced] Skip<I>, [I: Traced, F] Map<I, F>, [I: Traced, F] Filter<I, F>);
-
-/// What `for` can go through.
-#[diagnostic::on_unimplemented(
-    message = "device code cannot iterate over `{Self}`",
-    note = "it can go through ranges, arrays and slices"
-)]
-pub trait Iterable {}
-
-#[diagnostic::do_not_recommend]
-impl<I: Traced> Iterable for I {}
-
-mark!(Iterable: [T] &[T], [T] &mut [T], [T, const N: usize] [T; N], [T, const N: usize] &[T; N], [T, const N: usize] &mut [T; N]);
 
 /// Device types implement this, so that a `Deref` on one is an error: the twin would not call it.
 pub trait DeviceTypesCannotImplementDeref {}

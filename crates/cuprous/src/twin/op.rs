@@ -1,19 +1,20 @@
 //! Operators: a marker type for each, and the choice between the tracer's own and a user's.
 
 use cuprous_compiler::ir::{Binary, Compare, Unary};
-use cuprous_compiler::trace::{Moment, Operator};
+use cuprous_compiler::trace::{Moment, Operator, Recipe};
 
 use super::call::{Entry, enter};
 use super::handle::{Place, Val, follow, store};
-use super::markers::Primitive;
+use super::markers::Numeric;
 use super::session::{Id, effect, step, with};
+use super::standard::{DeviceImpl, of};
 
 /// A type that can be an operand.
 ///
 /// Bounds go on `Same`, which stays unknown until the type itself is settled. So they can refuse the
 /// type that rustc gives a literal, but never choose another.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` has no operators in device code",
+    message = "device code cannot operate on `{Self}`",
     note = "if the type is yours, put `#[device]` on it and on its operators' impls"
 )]
 pub trait Operand {
@@ -24,7 +25,7 @@ pub trait Operand {
 /// The operator `K`, with `B` on the right.
 #[diagnostic::on_unimplemented(
     message = "this operator on `{Self}` and `{B}` has no device version",
-    note = "if its impl is yours, put `#[device]` on it; for `==`, put `#[device]` above `#[derive(PartialEq)]`"
+    note = "if its impl is yours, put `#[device]` on it"
 )]
 pub trait Op<K, B: ?Sized>: Operand<Same = Self> {
     /// The twin of the user's impl, unless the tracer implements the operator.
@@ -34,10 +35,7 @@ pub trait Op<K, B: ?Sized>: Operand<Same = Self> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<K, A: Primitive, B: Primitive> Op<K, B> for A {}
-
-impl<T: Op<Eq, T>> Op<Eq, Self> for Option<T> {}
-impl<T: Op<Eq, T>> Op<Ne, Self> for Option<T> {}
+impl<K, A: Numeric, B: Numeric> Op<K, B> for A {}
 
 /// The marker of an operator.
 pub trait Marker {
@@ -75,6 +73,31 @@ markers! {
     Le = Compare(Compare::Le);
     Gt = Mirrored(Compare::Lt);
     Ge = Mirrored(Compare::Le);
+}
+
+/// The marker of a comparison.
+pub trait Relation: Marker {
+    /// The marker of its trait.
+    type Trait;
+}
+
+macro_rules! relations {
+    ($($owner:ident: $($name:ident)*;)*) => { $($(impl Relation for $name { type Trait = of::$owner; })*)* };
+}
+
+relations!(PartialEq: Eq Ne; PartialOrd: Lt Le Gt Ge;);
+
+/// `a op b`, for a comparison.
+pub fn relate<K: Relation, A: Operand<Same: DeviceImpl<K::Trait, B::Same>>, B: Operand>(
+    _: K,
+    a: Val<A>,
+    b: Val<B>,
+) -> Id {
+    compare(K::OPERATOR, &A::Same::recipe(), a.id, b.id)
+}
+
+fn compare(operator: Operator, recipe: &Recipe, a: Id, b: Id) -> Id {
+    step(|t, data| t.relate(recipe, operator, data.get(a)?, data.get(b)?))
 }
 
 /// `a op b`. A unary operator is given its operand twice.

@@ -397,5 +397,9 @@ fn small_methods(dev: &Device) -> Result<()> {
 
 // Last, so that it sees `agree!`.
 pub(crate) mod closures;
+pub(crate) mod crates;
+pub(crate) mod lookup;
 pub(crate) mod numbers;
+pub(crate) mod standard;
+pub(crate) mod traits;
 pub(crate) mod types;

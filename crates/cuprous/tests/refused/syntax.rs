@@ -29,4 +29,52 @@ enum Phase {
     _Solid,
 }
 
+#[device]
+async fn waits() {}
+
+#[device]
+fn diverges() -> ! {
+    panic!()
+}
+
+macro_rules! square {
+    ($x:expr) => {
+        $x * $x
+    };
+}
+
+#[device]
+fn own_macro(x: f32) -> f32 {
+    square!(x)
+}
+
+#[device]
+fn configured() -> bool {
+    cfg!(unix)
+}
+
+#[device]
+fn recurses(n: u32) -> u32 {
+    if n == 0 { 1 } else { n * recurses(n - 1) }
+}
+
+#[device]
+const LIMIT: u32 = 4;
+
+#[device]
+mod physics {}
+
+#[device]
+fn nested(x: f32) -> f32 {
+    fn helper(x: f32) -> f32 {
+        x
+    }
+    helper(x)
+}
+
+#[device]
+fn pointer_to_closure() {
+    let _identity: fn(f32) -> f32 = |x| x;
+}
+
 fn main() {}

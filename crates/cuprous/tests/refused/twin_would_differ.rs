@@ -7,19 +7,13 @@ struct Level(i32);
 
 #[device]
 trait Measure {
-    fn size(&self) -> i32 {
-        0
-    }
-    fn max(&self, other: Level) -> Level;
+    fn size(&self) -> i32;
 }
 
 #[device]
 impl Measure for Level {
     fn size(&self) -> i32 {
         1
-    }
-    fn max(&self, other: Level) -> Level {
-        other
     }
 }
 
@@ -30,8 +24,39 @@ impl Level {
 }
 
 #[device]
+impl Level {
+    fn max(&self, other: Level) -> Level {
+        other
+    }
+}
+
+#[device]
 fn prefers_ord(a: Level, b: Level) -> Level {
     a.max(b)
+}
+
+#[device]
+trait Magnitude {
+    fn abs(&self) -> f32;
+}
+
+#[device]
+impl Magnitude for f32 {
+    fn abs(&self) -> f32 {
+        1.0
+    }
+}
+
+#[device]
+trait Neighbour {
+    fn classify(self) -> u32;
+}
+
+#[device]
+impl Neighbour for f32 {
+    fn classify(self) -> u32 {
+        0
+    }
 }
 
 #[device]

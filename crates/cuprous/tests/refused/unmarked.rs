@@ -36,4 +36,45 @@ fn field(point: &Point) -> f32 {
     point.x
 }
 
+trait Plain {
+    fn energy(&self) -> f32;
+}
+
+#[device]
+fn generic<T: Plain>(item: T) -> f32 {
+    item.energy()
+}
+
+#[device]
+impl Plain for Metres {
+    fn energy(&self) -> f32 {
+        self.0
+    }
+}
+
+#[device]
+trait Marked {
+    fn energy(&self) -> f32;
+}
+
+impl Marked for Point {
+    fn energy(&self) -> f32 {
+        self.x
+    }
+}
+
+fn identity<T>(x: T) -> T {
+    x
+}
+
+#[device]
+fn turbofish() -> f32 {
+    identity::<f32>(1.0)
+}
+
+#[device]
+fn passed(x: &[f32]) -> f32 {
+    x.iter().copied().map(plain).sum()
+}
+
 fn main() {}

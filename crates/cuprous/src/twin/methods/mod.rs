@@ -1,16 +1,26 @@
 //! The twins of methods that `core`, `half` and [`Float`](crate::Float) own. Every twin imports them all.
 
-mod iterators;
+pub(super) mod attempts;
+mod heap;
+mod identity;
+pub(super) mod iterators;
 mod numbers;
 mod options;
 mod sequences;
 
+pub use super::traits::{
+    CloneTwins as _, DefaultTwins as _, FromTwins as _, IntoIteratorTwins as _, IntoTwins as _,
+    OrdTwins as _, PartialEqTwins as _, PartialOrdTwins as _, TryFromTwins as _, TryIntoTwins as _,
+};
 use cuprous_compiler::ir::{Binary, Type, Unary, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
+pub use heap::{BoxTwins as _, CollectTwins as _, GrowableTwins as _, ToVecTwins as _};
 pub use iterators::IteratorTwins as _;
 pub use numbers::*;
-pub use options::OptionTwins as _;
-pub use sequences::{RangeTwins as _, SliceTwins as _};
+pub use options::{BoolTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _};
+pub use sequences::{ArrayTwins as _, RangeTwins as _, SliceTwins as _};
+
+use self::identity::Is;
 
 /// The scalars among an intrinsic's arguments, from the first on.
 pub(crate) fn scalars<const N: usize>(t: &mut Tracer, args: &[Datum]) -> Option<[Value; N]> {
@@ -21,7 +31,7 @@ pub(crate) fn unary(t: &mut Tracer, args: &[Datum], op: Unary) -> Option<Datum> 
     scalars(t, args).map(|[a]| t.b.unary(op, a).into())
 }
 
-fn binary(t: &mut Tracer, args: &[Datum], op: Binary) -> Option<Datum> {
+pub(crate) fn binary(t: &mut Tracer, args: &[Datum], op: Binary) -> Option<Datum> {
     scalars(t, args).map(|[a, b]| t.b.binary(op, a, b).into())
 }
 

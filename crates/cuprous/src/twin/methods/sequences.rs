@@ -1,46 +1,153 @@
-//! Methods of slices and ranges.
+//! Methods of slices, arrays and ranges.
 
-use std::ops::{IndexMut, Range, RangeInclusive};
-use std::slice::{Iter, IterMut};
+use std::cmp::Ordering;
+use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, SliceIndex, Windows};
+use std::{array, mem};
 
-use cuprous_compiler::ir::Compare;
-use cuprous_compiler::trace::{Datum, Tracer};
+use cuprous_compiler::ir::{Compare, Value};
+use cuprous_compiler::trace::{Datum, Kind, Tracer};
 use cuprous_macros::foreign;
 
+use super::Is;
 use crate::Ordered;
-use crate::twin::markers::Indexable;
+use crate::twin::functions::disguise;
+use crate::twin::markers::Position;
 
 #[foreign]
-pub trait SliceTwins<T>: IndexMut<usize, Output = T> + Indexable {
+pub trait Items<T>: Is<[T]> {
+    #[intrinsic(|t, args| t.is_inside(&args[0].referent()?, &args[1]).map(Datum::from))]
+    fn has<I>(&self, index: I) -> bool;
+    /// `count` slices of `size` items, `stride` apart. All are in range, but a `ragged` last one is cut short.
+    #[intrinsic(|t, args| pieces(t, args, RAGGED))]
+    fn pieces<const RAGGED: bool, R>(&self, count: usize, size: usize, stride: usize) -> R;
+}
+
+impl<T> Is<[T]> for [T] {}
+impl<T> Items<T> for [T] {}
+
+#[foreign]
+pub trait SliceTwins<T>: Items<T> {
     #[intrinsic(|t, args| t.len(&args[0].referent()?).map(Datum::from))]
     fn len(&self) -> usize;
     #[intrinsic(|t, args| t.items_of(&args[0].referent()?))]
     fn iter(&self) -> Iter<'_, T>;
     #[intrinsic(|t, args| t.items_of(&args[0].referent()?))]
     fn iter_mut(&mut self) -> IterMut<'_, T>;
+    // Rust checks that the user's own call is in `unsafe`.
+    #[intrinsic(|t, args| t.index_unchecked(&args[0].referent()?, &args[1]).map(Datum::from))]
+    fn get_unchecked<I: SliceIndex<[T]> + Position>(&self, index: I) -> &I::Output;
+    #[intrinsic(|t, args| t.index_unchecked(&args[0].referent()?, &args[1]).map(Datum::from))]
+    fn get_unchecked_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> &mut I::Output;
 
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
-    fn get(&self, index: usize) -> Option<&T> {
-        if index < self.len() { Some(&self[index]) } else { None }
+    fn get<I: SliceIndex<[T]> + Position>(&self, index: I) -> Option<&I::Output> {
+        if self.has(index) { Some(self.get_unchecked(index)) } else { None }
     }
-    fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        if index < self.len() { Some(&mut self[index]) } else { None }
+    fn get_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> Option<&mut I::Output> {
+        disguise(self.get(index))
     }
     fn first(&self) -> Option<&T> {
         self.get(0)
     }
+    fn first_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(0)
+    }
     fn last(&self) -> Option<&T> {
         self.get(self.len().wrapping_sub(1))
     }
+    fn last_mut(&mut self) -> Option<&mut T> {
+        disguise(self.last())
+    }
+
+    fn split_at(&self, middle: usize) -> (&[T], &[T]) {
+        assert!(middle <= self.len(), "cannot split a slice of length {} at {}", self.len(), middle);
+        (self.get_unchecked(..middle), self.get_unchecked(middle..))
+    }
+    fn split_at_mut(&mut self, middle: usize) -> (&mut [T], &mut [T]) {
+        disguise(self.split_at(middle))
+    }
+    fn split_first(&self) -> Option<(&T, &[T])> {
+        if let [first, rest @ ..] = self.exactly() { Some((first, rest)) } else { None }
+    }
+    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        disguise(self.split_first())
+    }
+    fn split_last(&self) -> Option<(&T, &[T])> {
+        if let [rest @ .., last] = self.exactly() { Some((last, rest)) } else { None }
+    }
+    fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        disguise(self.split_last())
+    }
+
+    fn chunks(&self, size: usize) -> Chunks<'_, T> {
+        assert!(size != 0, "the size of a chunk is zero");
+        self.pieces::<true, _>(self.len().div_ceil(size), size, size)
+    }
+    fn chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T> {
+        disguise(self.chunks(size))
+    }
+    fn chunks_exact(&self, size: usize) -> ChunksExact<'_, T> {
+        assert!(size != 0, "the size of a chunk is zero");
+        self.pieces::<false, _>(self.len() / size, size, size)
+    }
+    fn chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T> {
+        disguise(self.chunks_exact(size))
+    }
+    fn windows(&self, size: usize) -> Windows<'_, T> {
+        assert!(size != 0, "the size of a window is zero");
+        self.pieces::<false, _>(self.len().saturating_sub(size - 1), size, 1)
+    }
+
+    fn contains(&self, wanted: &T) -> bool
+    where
+        T: PartialEq,
+    {
+        self.iter().any(|item| item == wanted)
+    }
+    fn partition_point<F: FnMut(&T) -> bool>(&self, mut is_before: F) -> usize {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle: usize = low + (high - low) / 2;
+            if is_before(self.get_unchecked(middle)) { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+    fn binary_search_by<F: FnMut(&T) -> Ordering>(&self, mut compare: F) -> Result<usize, usize> {
+        let after = self.partition_point(|item| compare(item).is_le());
+        if after > 0 && compare(self.get_unchecked(after - 1)).is_eq() { Ok(after - 1) } else { Err(after) }
+    }
+    fn binary_search(&self, wanted: &T) -> Result<usize, usize>
+    where
+        T: Ord,
+    {
+        self.binary_search_by(|item| item.cmp(wanted))
+    }
+
     fn swap(&mut self, a: usize, b: usize) {
-        let [first, second] = [self[a], self[b]];
-        (self[a], self[b]) = (second, first);
+        let items = self.exactly_mut();
+        mem::swap(&mut items[a], &mut items[b]);
+    }
+    fn reverse(&mut self) {
+        for i in 0..self.len() / 2 {
+            mem::swap(self.get_unchecked_mut(i), self.get_unchecked_mut(self.len() - 1 - i));
+        }
+    }
+    fn rotate_left(&mut self, count: usize) {
+        let (front, back) = self.split_at_mut(count);
+        front.reverse();
+        back.reverse();
+        self.reverse();
+    }
+    fn rotate_right(&mut self, count: usize) {
+        assert!(count <= self.len(), "cannot rotate a slice of length {} by {}", self.len(), count);
+        self.rotate_left(self.len() - count);
     }
     fn fill(&mut self, value: T)
     where
-        T: Copy,
+        T: Clone,
     {
         for item in self.iter_mut() {
             *item = value;
@@ -57,31 +164,100 @@ pub trait SliceTwins<T>: IndexMut<usize, Output = T> + Indexable {
             self.len()
         );
         for i in 0..source.len() {
-            self[i] = source[i];
+            *self.get_unchecked_mut(i) = source[i];
         }
+    }
+
+    /// An insertion sort: it is stable, and a thread's own arrays are short.
+    fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
+        for sorted in 1..self.len() {
+            for i in (0..sorted).rev() {
+                let (earlier, later): (&mut T, &mut T) =
+                    (self.get_unchecked_mut(i), self.get_unchecked_mut(i + 1));
+                if compare(later, earlier).is_ge() {
+                    break;
+                }
+                mem::swap(earlier, later);
+            }
+        }
+    }
+    fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, compare: F) {
+        self.sort_by(compare);
+    }
+    fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
+        self.sort_by(|a, b| key(a).cmp(&key(b)));
+    }
+    fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, key: F) {
+        self.sort_by_key(key);
+    }
+    fn sort(&mut self)
+    where
+        T: Ord,
+    {
+        self.sort_by(|a, b| a.cmp(b));
+    }
+    fn sort_unstable(&mut self)
+    where
+        T: Ord,
+    {
+        self.sort();
     }
 }
 
 impl<T> SliceTwins<T> for [T] {}
 
+fn pieces(t: &mut Tracer, args: &[Datum], is_ragged: bool) -> Option<Datum> {
+    let range = Datum::record(Kind::Range, [("start", t.b.constant(0u64).into()), ("end", args[1].clone())]);
+    let parts = [
+        ("items", args[0].clone()),
+        ("range", range),
+        ("size", args[2].clone()),
+        ("stride", args[3].clone()),
+    ];
+    Some(Datum::record(if is_ragged { Kind::Chunks } else { Kind::Windows }, parts))
+}
+
+#[foreign]
+pub trait ArrayTwins<T, const N: usize>: Is<[T; N]> + Sized {
+    fn map<F: FnMut(T) -> U, U>(self, mut function: F) -> [U; N] {
+        let items = self.itself();
+        array::from_fn(|i| function(*items.get_unchecked(i)))
+    }
+    fn as_slice(&self) -> &[T] {
+        self.exactly()
+    }
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        self.exactly_mut()
+    }
+}
+
+impl<T, const N: usize> Is<[T; N]> for [T; N] {}
+impl<T, const N: usize> ArrayTwins<T, N> for [T; N] {}
+
 #[foreign]
 pub trait RangeTwins<T: Ordered> {
-    #[intrinsic(contains)]
+    #[intrinsic(|t, args| t.scalar(&args[1]).and_then(|item| contains(t, &args[0], Some(item))).map(Datum::from))]
     fn contains(&self, item: &T) -> bool;
+    #[intrinsic(|t, args| contains(t, &args[0], None).map(|has_start| t.b.not(has_start).into()))]
+    fn is_empty(&self) -> bool;
 }
 
 impl<T: Ordered> RangeTwins<T> for Range<T> {}
 impl<T: Ordered> RangeTwins<T> for RangeInclusive<T> {}
+impl<T: Ordered> RangeTwins<T> for RangeFrom<T> {}
+impl<T: Ordered> RangeTwins<T> for RangeTo<T> {}
+impl<T: Ordered> RangeTwins<T> for RangeToInclusive<T> {}
 
-fn contains(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
-    let (Datum::Record(range), item) = (t.owned(&args[0])?, t.scalar(&args[1])?) else { return None };
-    let (start, end) = (t.scalar(range.field("start")?)?, t.scalar(range.field("end")?)?);
-    let (from_start, mut to_end) =
-        (t.b.compare(Compare::Le, start, item), t.b.compare(Compare::Lt, item, end));
-    if let Some(done) = range.field("done") {
-        let (done, to_last) = (t.scalar(done)?, t.b.compare(Compare::Le, item, end));
-        let going = t.b.not(done);
-        to_end = t.b.and(going, to_last);
-    }
-    Some(t.b.and(from_start, to_end).into())
+/// Whether the range has `item`, or else its own start.
+fn contains(t: &mut Tracer, range: &Datum, item: Option<Value>) -> Option<Value> {
+    let range = t.owned(range)?;
+    let [start, end, done] =
+        ["start", "end", "done"].map(|name| range.field(name).and_then(|part| t.scalar(part)));
+    let (item, below) = (item.or(start)?, if done.is_some() { Compare::Le } else { Compare::Lt });
+    let tests = [
+        start.map(|start| t.b.compare(Compare::Le, start, item)),
+        end.map(|end| t.b.compare(below, item, end)),
+        done.map(|done| t.b.not(done)),
+    ];
+    tests.into_iter().flatten().reduce(|a, b| t.b.and(a, b))
 }

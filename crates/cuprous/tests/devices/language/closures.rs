@@ -4,10 +4,13 @@ use cuprous::Result;
 use cuprous::prelude::*;
 
 use super::{compare, pairs};
+use crate::message;
 
 crate::cases! {
     closures_capture,
     closures_are_passed_and_returned,
+    a_variable_may_hold_either_of_two_functions,
+    what_a_closure_has_taken_cannot_change_under_it,
     iterators_with_closures,
     adaptors_from_either_end,
     options_and_the_question_mark,
@@ -91,6 +94,95 @@ fn closures_are_passed_and_returned(dev: &Device) -> Result<()> {
         ]
     }
     agree!(dev, pass: f32 => [f32; 5], [0.5, 1.75, 16.0]);
+    Ok(())
+}
+
+fn a_variable_may_hold_either_of_two_functions(dev: &Device) -> Result<()> {
+    #[device]
+    fn twice(x: f32) -> f32 {
+        2.0 * x
+    }
+
+    #[device]
+    fn choose(x: f32) -> [f32; 3] {
+        let mut pointer: fn(f32) -> f32 = if x > 1.0 { twice } else { f32::sqrt };
+        let mut total = 0.0;
+        for _ in 0..2 {
+            total += pointer(x);
+            pointer = f32::recip;
+        }
+        let (add, square) = (|y| x + y, |y| y * y);
+        let object: &dyn Fn(f32) -> f32 = if x > 2.0 { &add } else { &square };
+        let table: [fn(f32) -> f32; 2] = [f32::abs, twice];
+        [total, object(3.0), table[x as usize % 2](-x)]
+    }
+    agree!(dev, choose: f32 => [f32; 3], [0.25, 1.5, 4.0]);
+    Ok(())
+}
+
+fn what_a_closure_has_taken_cannot_change_under_it(dev: &Device) -> Result<()> {
+    #[device]
+    struct Ticket(i32);
+
+    #[device]
+    impl Ticket {
+        fn redeem(self) -> i32 {
+            self.0
+        }
+    }
+
+    #[device]
+    struct Cursor<'a> {
+        target: &'a mut i32,
+        moves: i32,
+    }
+
+    #[device]
+    fn allowed(n: i32) -> [i32; 3] {
+        let mut kept = [None, None];
+        for i in 0..2 {
+            let ticket = Ticket(n + i);
+            kept[i as usize] = Some(|| ticket.redeem());
+        }
+        let mut value = n;
+        let mut cursor = Cursor { target: &mut value, moves: 0 };
+        let mut bump = || *cursor.target += 1;
+        for _ in 0..2 {
+            bump();
+            cursor.moves += 1;
+        }
+        let [first, _] = kept;
+        [first.unwrap()(), cursor.moves, value]
+    }
+    agree!(dev, allowed: i32 => [i32; 3], [1, 5]);
+
+    #[kernel]
+    fn consumed(x: &mut [i32]) {
+        let mut ticket = Ticket(1);
+        let redeem = || ticket.redeem();
+        ticket = Ticket(2);
+        x[0] = redeem() + ticket.0;
+    }
+
+    #[kernel]
+    fn redirected(x: &mut [i32]) {
+        let (mut a, mut others) = (0, [0; 2]);
+        let mut cursor = Cursor { target: &mut a, moves: 0 };
+        let mut bump = || *cursor.target += 1;
+        for other in &mut others {
+            bump();
+            cursor.target = other;
+        }
+        x[0] = *cursor.target + a;
+    }
+
+    let (mut x, grid) = (Array::zeros(dev, 1)?, Grid::new(1, 1));
+    for refusal in [message(consumed(grid, &mut x)), message(redirected(grid, &mut x))] {
+        assert!(
+            refusal.contains("give the closure a variable of its own") && refusal.contains(file!()),
+            "{refusal}"
+        );
+    }
     Ok(())
 }
 

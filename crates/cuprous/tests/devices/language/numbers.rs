@@ -10,6 +10,7 @@ crate::cases! {
     methods_of_every_integer,
     methods_of_signed_integers,
     methods_of_unsigned_integers,
+    powers_shifts_and_bytes,
     integer_methods_wrap_as_in_release,
     integer_methods_panic,
     methods_of_floats,
@@ -85,6 +86,38 @@ fn methods_of_every_integer(dev: &Device) -> Result<()> {
         })* };
     }
     each_width!(i8 u8 i16 u16 i32 u32 i64 u64 isize usize);
+    Ok(())
+}
+
+fn powers_shifts_and_bytes(dev: &Device) -> Result<()> {
+    macro_rules! each_width {
+        ($($t:ident: |$a:ident| $own:expr;)*) => { $({
+            #[device]
+            fn operate([a, b]: [$t; 2]) -> Outcomes<$t, 10, 7> {
+                let (count, $a) = (b as u32 % 70, a);
+                let logarithm = a.checked_ilog2().zip(a.checked_ilog10()).map(|(a, b)| (a + b) as $t);
+                outcomes(
+                    [
+                        a.overflowing_pow(count), spelt(a.checked_pow(count), 0), a.overflowing_neg(),
+                        spelt(a.checked_shl(count), 0), spelt(a.checked_shr(count), 0), spelt(logarithm, 0),
+                        spelt(a.checked_div_euclid(b), 0), spelt(a.checked_rem_euclid(b), 0), spelt($own, 0),
+                        (0, i16::try_from(a).is_ok() ^ u32::try_from(b).is_ok()),
+                    ],
+                    [
+                        a.saturating_pow(count), a.unbounded_shl(count), a.unbounded_shr(count), a.saturating_div(b | 1),
+                        a.max(1).ilog(b.max(2)) as $t, $t::from_le_bytes(a.to_be_bytes()), a.to_le_bytes()[0] as $t,
+                    ],
+                )
+            }
+            agree!(dev, operate: [$t; 2] => Outcomes<$t, 10, 7>, edges!($t));
+        })* };
+    }
+    each_width! {
+        i8: |n| n.checked_abs();
+        u16: |n| n.checked_next_power_of_two();
+        i32: |n| Some(n.saturating_abs() ^ n.saturating_neg() >> 1);
+        u64: |n| n.checked_next_power_of_two();
+    }
     Ok(())
 }
 

@@ -26,6 +26,38 @@ pub trait BitTwins: Integer {
     #[intrinsic(|t, args| scalars(t, args).map(|[a]| swap_bytes(&mut t.b, a).into()))]
     fn swap_bytes(self) -> Self;
 
+    fn checked_shl(self, count: u32) -> Option<Self> {
+        (self << count).unless(count >= Self::WIDTH)
+    }
+    fn checked_shr(self, count: u32) -> Option<Self> {
+        (self >> count).unless(count >= Self::WIDTH)
+    }
+    fn unbounded_shl(self, count: u32) -> Self {
+        Self::select(count < Self::WIDTH, self << count, Self::ZERO)
+    }
+    fn unbounded_shr(self, count: u32) -> Self {
+        Self::select(count < Self::WIDTH, self >> count, self >> (Self::WIDTH - 1) >> 1)
+    }
+
+    fn to_le_bytes(self) -> Self::Bytes {
+        let mut bytes = Self::NO_BYTES;
+        for (n, byte) in Self::bytes_of(&mut bytes).iter_mut().enumerate() {
+            *byte = (self >> (8 * n as u32)).cast();
+        }
+        bytes
+    }
+    fn to_be_bytes(self) -> Self::Bytes {
+        self.swap_bytes().to_le_bytes()
+    }
+    fn from_be_bytes(mut bytes: Self::Bytes) -> Self {
+        Self::bytes_of(&mut bytes)
+            .iter()
+            .fold(Self::ZERO, |high, &byte| (high << 4 << 4) | Self::cast_from(byte))
+    }
+    fn from_le_bytes(bytes: Self::Bytes) -> Self {
+        Self::from_be_bytes(bytes).swap_bytes()
+    }
+
     fn count_zeros(self) -> u32 {
         (!self).count_ones()
     }

@@ -8,7 +8,7 @@ use cuprous_macros::foreign;
 
 use crate::twin::markers::Shown;
 use crate::twin::methods::{convert, scalars};
-use crate::{Bitwise, Number, Ordered};
+use crate::{Bitwise, Element, Number, Ordered};
 
 #[foreign]
 pub trait Integer:
@@ -16,12 +16,14 @@ pub trait Integer:
 {
     type Signed: Integer;
     type Unsigned: Integer;
+    type Bytes: Element;
 
     const ZERO: Self;
     const ONE: Self;
     const LOWEST: Self;
     const HIGHEST: Self;
     const WIDTH: u32;
+    const NO_BYTES: Self::Bytes;
 
     /// `as`, which generic code cannot write.
     #[intrinsic(|t, args| convert(t, args, T::LAYOUT.scalar()))]
@@ -33,6 +35,9 @@ pub trait Integer:
     /// The upper half of the product of the operands' bits, read as unsigned.
     #[intrinsic(|t, args| scalars(t, args).map(|[a, b]| unsigned_mul_high(&mut t.b, a, b).into()))]
     fn unsigned_mul_high(self, other: Self) -> Self;
+
+    #[intrinsic(|_, args| args.first().cloned())]
+    fn bytes_of(bytes: &mut Self::Bytes) -> &mut [u8];
 
     fn unless(self, failed: bool) -> Option<Self> {
         if failed { None } else { Some(self) }
@@ -56,12 +61,14 @@ macro_rules! integers {
         impl Integer for $t {
             type Signed = $signed;
             type Unsigned = $unsigned;
+            type Bytes = [u8; size_of::<Self>()];
 
             const ZERO: Self = 0;
             const ONE: Self = 1;
             const LOWEST: Self = Self::MIN;
             const HIGHEST: Self = Self::MAX;
             const WIDTH: u32 = Self::BITS;
+            const NO_BYTES: Self::Bytes = [0; size_of::<Self>()];
         }
     };
 }

@@ -5,7 +5,6 @@
 
 mod bits;
 mod complex;
-mod conversions;
 mod floats;
 mod full_floats;
 mod integer;
@@ -18,10 +17,9 @@ mod unsigned;
 
 pub use bits::BitTwins as _;
 pub use complex::ComplexTwins as _;
-pub use conversions::{FromTwins as _, IntoTwins as _};
 pub use floats::{FloatBitsTwins as _, FloatTwins as _};
 pub use full_floats::FullFloatTwins as _;
-pub use order::OrdTwins as _;
+pub use order::TotalOrderTwins as _;
 pub use overflow::OverflowTwins as _;
 pub use powers::PowerTwins as _;
 pub use quotients::QuotientTwins as _;

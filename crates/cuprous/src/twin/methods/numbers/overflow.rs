@@ -33,6 +33,10 @@ pub trait OverflowTwins: Integer {
         (low, self.unsigned_mul_high(other) - excess != Self::select(low < zero, !zero, zero))
     }
 
+    fn overflowing_neg(self) -> (Self, bool) {
+        Self::ZERO.overflowing_sub(self)
+    }
+
     fn checked_add(self, other: Self) -> Option<Self> {
         let (sum, wrapped) = self.overflowing_add(other);
         sum.unless(wrapped)

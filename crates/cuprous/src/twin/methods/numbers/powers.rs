@@ -24,6 +24,28 @@ pub trait PowerTwins: Integer {
         self.wrapping_pow(exponent)
     }
 
+    fn overflowing_pow(self, mut exponent: u32) -> (Self, bool) {
+        let (mut power, mut square, mut has_wrapped) = (Self::ONE, self, false);
+        while exponent != 0 {
+            let (product, wrapped) =
+                power.overflowing_mul(Self::select(exponent & 1 == 1, square, Self::ONE));
+            let (next, next_wrapped) = square.overflowing_mul(square);
+            exponent = exponent >> 1;
+            // The last square is not used.
+            has_wrapped = has_wrapped | wrapped | (next_wrapped & (exponent != 0));
+            (power, square) = (product, next);
+        }
+        (power, has_wrapped)
+    }
+    fn checked_pow(self, exponent: u32) -> Option<Self> {
+        let (power, wrapped) = self.overflowing_pow(exponent);
+        power.unless(wrapped)
+    }
+    fn saturating_pow(self, exponent: u32) -> Self {
+        let (power, wrapped) = self.overflowing_pow(exponent);
+        Self::select(wrapped, Self::limit((self < Self::ZERO) & (exponent & 1 == 1)), power)
+    }
+
     fn isqrt(self) -> Self {
         assert!(self >= Self::ZERO, "attempt to take the square root of {}", self);
         let root = Self::cast_from(self.cast::<f64>().sqrt());
@@ -35,6 +57,25 @@ pub trait PowerTwins: Integer {
     fn ilog2(self) -> u32 {
         assert!(self > Self::ZERO, "attempt to take the logarithm of {}", self);
         Self::WIDTH - 1 - self.leading_zeros()
+    }
+    fn checked_ilog2(self) -> Option<u32> {
+        if self > Self::ZERO { Some(self.ilog2()) } else { None }
+    }
+    fn checked_ilog10(self) -> Option<u32> {
+        if self > Self::ZERO { Some(self.ilog10()) } else { None }
+    }
+    fn ilog(mut self, base: Self) -> u32 {
+        assert!(
+            self > Self::ZERO && base > Self::ONE,
+            "attempt to take the logarithm of {} to base {}",
+            self,
+            base
+        );
+        let mut count = 0;
+        while self >= base {
+            (self, count) = (self / base, count + 1);
+        }
+        count
     }
     #[intrinsic(|t, args| scalars(t, args).map(|[a]| ilog10(&mut t.b, a).into()))]
     fn ilog10(self) -> u32;

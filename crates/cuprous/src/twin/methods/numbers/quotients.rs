@@ -21,6 +21,16 @@ pub trait QuotientTwins: Integer {
         if (divisor == Self::ZERO) | self.quotient_overflows(divisor) { None } else { Some(self % divisor) }
     }
 
+    fn saturating_div(self, divisor: Self) -> Self {
+        Self::select(self.quotient_overflows(divisor), Self::HIGHEST, self.wrapping_div(divisor))
+    }
+    fn checked_div_euclid(self, divisor: Self) -> Option<Self> {
+        self.checked_div(divisor).map(|_| self.div_euclid(divisor))
+    }
+    fn checked_rem_euclid(self, divisor: Self) -> Option<Self> {
+        self.checked_rem(divisor).map(|_| self.rem_euclid(divisor))
+    }
+
     fn div_euclid(self, divisor: Self) -> Self {
         let quotient = self / divisor;
         let adjusted = Self::select(divisor < Self::ZERO, quotient + Self::ONE, quotient - Self::ONE);

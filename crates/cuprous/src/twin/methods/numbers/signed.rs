@@ -13,6 +13,15 @@ pub trait SignedTwins: Integer {
     #[intrinsic(|t, args| unary(t, args, Unary::Abs))]
     fn wrapping_abs(self) -> Self;
 
+    fn checked_abs(self) -> Option<Self> {
+        self.wrapping_abs().unless(self == Self::LOWEST)
+    }
+    fn saturating_abs(self) -> Self {
+        self.max(self.saturating_neg())
+    }
+    fn saturating_neg(self) -> Self {
+        Self::ZERO.saturating_sub(self)
+    }
     fn unsigned_abs(self) -> Self::Unsigned {
         self.wrapping_abs().cast()
     }

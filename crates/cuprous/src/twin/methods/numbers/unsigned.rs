@@ -30,6 +30,11 @@ pub trait UnsignedTwins: Integer {
         Self::select(self > Self::ONE, all_below + Self::ONE, Self::ONE)
     }
 
+    fn checked_next_power_of_two(self) -> Option<Self> {
+        let power = self.next_power_of_two();
+        power.unless(power == Self::ZERO)
+    }
+
     fn wrapping_add_signed(self, other: Self::Signed) -> Self {
         self + Self::cast_from(other)
     }
