@@ -34,6 +34,10 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    pub(crate) fn uncompilable(kernel: &str, cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::Compile, format!("cannot compile kernel `{kernel}`: {cause}"))
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Arc::new((kind, message.into())))
     }

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cuprous_compiler::exec::Fault;
+use cuprous_compiler::opt::{Fit, Guard, Launch};
 use cuprous_compiler::uniformity::check_uniformity;
 use cuprous_compiler::verify::{Verified, verify};
 use cuprous_compiler::{opt, text};
@@ -15,41 +16,41 @@ use random_kernels::record::Record;
 
 use super::{Tally, cpu, gpu};
 
+const BROKEN: &str = "the optimiser broke a rule of the IR";
+/// This often a run gets a variant of its own, or the first that assumes little would take them all.
+const RUNS_PER_RENEWAL: usize = 8;
+
 /// Kernels, and which of them each run takes.
 pub(super) struct Plan<'r> {
     pub(super) kernels: Vec<Verified>,
     pub(super) launches: Vec<(&'r Run, usize)>,
 }
 
-/// What a device would compile for `runs`.
-fn optimised<'r>(traced: &Verified, pools: &Pools, runs: &[&'r Run]) -> Result<Plan<'r>> {
-    let (mut variants, mut plan) = (Vec::new(), Plan { kernels: Vec::new(), launches: Vec::new() });
-    for &run in runs {
-        // With the alignment that the addresses will have.
-        let words = pools.words(run, 0, 0);
-        let variant = variant(traced, run.grid(), &words);
-        let kernel = variants.iter().position(|known| *known == variant).unwrap_or(variants.len());
-        if kernel == variants.len() {
-            plan.kernels.push(optimise(traced, &variant)?);
-            variants.push(variant);
+/// A run takes the last variant that admits it, even if a device would make a better one, so that guards
+/// meet numbers that they were not made for.
+fn specialised<'r>(optimised: &Verified, pools: &Pools, runs: &[&'r Run]) -> Result<Plan<'r>> {
+    let specialise = |launch| opt::specialise(optimised, launch).context(BROKEN);
+    let (mut guards, mut plan) = (Vec::<Guard>::new(), Plan { kernels: Vec::new(), launches: Vec::new() });
+    // With the alignment that the addresses will have.
+    let words: Vec<_> = runs.iter().map(|run| pools.words(run, 0, 0)).collect();
+    for (number, (&run, args)) in runs.iter().zip(&words).enumerate() {
+        let launch = Launch { blocks: run.grid(), shared_bytes: 0, args };
+        let admitted = guards.iter().rposition(|guard| guard.fit(launch) != Fit::Wrong);
+        let is_last = number + 1 == runs.len();
+        let kernel = admitted.filter(|_| !is_last && number % RUNS_PER_RENEWAL != 0).unwrap_or(guards.len());
+        if kernel == guards.len() {
+            // The last run tries the general version.
+            let (variant, guard) = specialise(Some(launch).filter(|_| !is_last))?;
+            ensure!(
+                guard.fit(launch) == Fit::Best,
+                "a variant does not suit the launch that it was made for"
+            );
+            plan.kernels.push(variant);
+            guards.push(guard);
         }
         plan.launches.push((run, kernel));
     }
     Ok(plan)
-}
-
-/// What the optimiser may assume of a launch, which today is nothing.
-#[derive(PartialEq)]
-struct Variant;
-
-fn variant(_traced: &Verified, _blocks: [u32; 3], _words: &[u64]) -> Variant {
-    Variant
-}
-
-fn optimise(traced: &Verified, _variant: &Variant) -> Result<Verified> {
-    let kernel = opt::optimise(traced).context("the optimiser broke a rule of the IR")?;
-    check_uniformity(&kernel)?;
-    Ok(kernel)
 }
 
 /// The error is the first difference from native Rust.
@@ -65,15 +66,21 @@ pub(super) fn test(record: &Record, gpu: Option<&gpu::Runner>, dump: Option<&Pat
         Ok(())
     };
 
-    let plain = Plan { kernels: vec![traced.clone()], launches: runs.iter().map(|&run| (run, 0)).collect() };
-    let good = cpu::run(&plain, &pools);
+    let alone = |kernel: &Verified| Plan {
+        kernels: vec![kernel.clone()],
+        launches: runs.iter().map(|&run| (run, 0)).collect(),
+    };
+    let good = cpu::run(&alone(&traced), &pools);
     compare("unoptimised", &good, &[])?;
+    let optimised = opt::optimise(&traced).context(BROKEN)?;
+    check_uniformity(&optimised)?;
+    compare("optimised", &cpu::run(&alone(&optimised), &pools), &good)?;
 
-    let plan = optimised(&traced, &pools, &runs)?;
+    let plan = specialised(&optimised, &pools, &runs)?;
     for (folder, (number, kernel)) in dump.into_iter().cycle().zip(plan.kernels.iter().enumerate()) {
         fs::write(folder.join(format!("{}-{number}.ir", kernel.name)), kernel.to_string())?;
     }
-    compare("optimised", &cpu::run(&plan, &pools), &good)?;
+    compare("specialised", &cpu::run(&plan, &pools), &good)?;
     if let Some(gpu) = gpu {
         compare("on the GPU", &gpu.run(&plan, &pools).context("on the GPU")?, &good)?;
     }

@@ -120,6 +120,17 @@ impl Builder {
                 }
                 _ => None,
             },
+            // A constant that is added above the bits of a mask changes none of them.
+            Binary::And if ty.is_integer() => match self.definition(a) {
+                Some(Op::Binary(Binary::Add, inner, added))
+                    if self.kernel.constant(added).is_some_and(|added| {
+                        added.bits().trailing_zeros() >= u64::BITS - constant.bits().leading_zeros()
+                    }) =>
+                {
+                    Some(self.and(inner, b))
+                }
+                _ => None,
+            },
             Binary::Div if is_power_of_two => {
                 let shift = self.constant(constant.bits().trailing_zeros());
                 Some(self.binary(Binary::Shr, a, shift))

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics.
 
-use super::{Builder, Layout, Leaf};
+use super::{Builder, Known, Layout, Leaf};
 use crate::ir::{Access, Address, AtomicOp, Binary, Compare, Op, Stmt, Type, Value, Values};
 
 /// The most bytes that one access moves.
@@ -69,9 +69,18 @@ impl Builder {
     }
 
     pub(crate) fn load_run(&mut self, ty: Type, count: usize, address: Address, access: Access) -> Values {
-        let results: Values = (0..count).map(|_| self.fresh(ty)).collect();
         let address = self.simplest(address);
+        let parts = (0..count as u32).map(|n| Known::Loaded(address.plus(n * ty.bytes()), ty));
+        if access == Access::ReadOnly
+            && let Some(earlier) = parts.clone().map(|part| self.known.get(&part).copied()).collect()
+        {
+            return earlier;
+        }
+        let results: Values = (0..count).map(|_| self.fresh(ty)).collect();
         self.emit(Stmt::Load { results: results.clone(), address, access });
+        if access == Access::ReadOnly {
+            parts.zip(&results).for_each(|(part, &result)| self.learn(part, result));
+        }
         results
     }
 
@@ -85,7 +94,7 @@ impl Builder {
     }
 
     /// Moves constant steps from the pointer into the instruction, where they are free.
-    fn simplest(&self, mut address: Address) -> Address {
+    pub(crate) fn simplest(&self, mut address: Address) -> Address {
         while let Some(Op::Offset { pointer, index, stride }) = self.definition(address.pointer) {
             let total =
                 self.integer(index).map(|index| index * i128::from(stride) + i128::from(address.offset));

@@ -18,8 +18,8 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::result_type;
 use crate::ir::{
-    Axis, Constant, Coordinate, Failure, FailureId, Formatter, Instr, Kernel, Local, LocalArray, Op, Shared,
-    SharedArray, Source, SourceId, Stmt, Type, Value, ValueInfo,
+    Address, Axis, Constant, Coordinate, Failure, FailureId, Formatter, Instr, Kernel, Local, LocalArray, Op,
+    Shared, SharedArray, Source, SourceId, Stmt, Type, Value, ValueInfo,
 };
 
 /// A kernel under construction.
@@ -47,6 +47,8 @@ enum Known {
     Result(Op),
     /// A condition that an earlier branch or check decided.
     Truth(Value),
+    /// A number in memory that nothing writes.
+    Loaded(Address, Type),
 }
 
 impl Builder {
@@ -61,6 +63,7 @@ impl Builder {
             failures: kernel.failures.clone(),
             sources: kernel.sources.clone(),
             min_blocks: kernel.min_blocks,
+            has_unchecked_access: kernel.has_unchecked_access,
             ..Kernel::new(kernel.name.clone(), kernel.threads)
         })
     }
@@ -127,6 +130,11 @@ impl Builder {
     /// Sets [`Kernel::min_blocks`].
     pub fn set_min_blocks(&mut self, count: u32) {
         self.kernel.min_blocks = Some(count);
+    }
+
+    /// Sets [`Kernel::has_unchecked_access`].
+    pub fn note_unchecked_access(&mut self) {
+        self.kernel.has_unchecked_access = true;
     }
 
     /// Adds a parameter. The host passes a `bool` as one byte.

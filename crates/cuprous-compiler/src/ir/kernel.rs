@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::panic::Location;
 
-use super::{Body, Constant, Scope, Stmt, Type, walk};
+use super::{Body, Constant, Op, Scope, Stmt, Type, walk};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident,)*) => { $(
@@ -48,6 +48,10 @@ pub struct Kernel {
     pub threads: [u32; 3],
     /// How many blocks should fit on a multiprocessor at once, which limits registers.
     pub min_blocks: Option<u32>,
+    /// Whether an access may be in range for reasons that only the author knows, so that none may run early.
+    pub has_unchecked_access: bool,
+    /// Whether its loops are as they should stay, so that the JIT need spend no time unrolling them.
+    pub is_unrolled: bool,
     /// Numbers and global pointers that the host supplies.
     pub params: Vec<Value>,
     /// Every value, whether the body still uses it or not.
@@ -163,6 +167,8 @@ impl Kernel {
             name: name.into(),
             threads,
             min_blocks: None,
+            is_unrolled: false,
+            has_unchecked_access: false,
             params: Vec::new(),
             values: Vec::new(),
             locals: Vec::new(),
@@ -215,6 +221,39 @@ impl Kernel {
     /// Whether it has a barrier of the whole grid, so that all its blocks must run at once.
     pub fn is_cooperative(&self) -> bool {
         self.has(|stmt| matches!(stmt, Stmt::Barrier(Scope::Grid) | Stmt::Count { scope: Scope::Grid, .. }))
+    }
+
+    /// The operation behind each value that has one.
+    pub fn definitions(&self) -> Vec<Option<Op>> {
+        let mut definitions = vec![None; self.values.len()];
+        walk(&self.body, &mut |instr| {
+            if let Stmt::Let { result, op } = instr.stmt {
+                definitions[result.index()] = Some(op);
+            }
+        });
+        definitions
+    }
+
+    /// For each label, the values that a jump to it defines.
+    pub fn takers(&self) -> Vec<&[Value]> {
+        let mut takers: Vec<&[Value]> = vec![&[]; self.labels];
+        walk(&self.body, &mut |instr| {
+            if let Stmt::Block { label, .. } | Stmt::Loop { label, .. } = instr.stmt {
+                takers[label.index()] = instr.stmt.results();
+            }
+        });
+        takers
+    }
+
+    /// Each value that is passed to a label, with the result or parameter that takes it.
+    pub fn flows(&self) -> Vec<(Value, Value)> {
+        let (takers, mut flows) = (self.takers(), Vec::new());
+        walk(&self.body, &mut |instr| {
+            if let Stmt::Loop { label, initial: args, .. } | Stmt::Jump { label, args } = &instr.stmt {
+                flows.extend(args.iter().copied().zip(takers[label.index()].iter().copied()));
+            }
+        });
+        flows
     }
 
     /// Whether any statement `is_wanted`.

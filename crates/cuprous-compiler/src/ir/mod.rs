@@ -10,7 +10,7 @@ pub use kernel::{
     Value, ValueInfo,
 };
 pub use op::{AtomicOp, Axis, Binary, Compare, Coordinate, Op, Shuffle, Unary};
-pub use stmt::{Access, Address, Body, Instr, Scope, Stmt, Values, walk};
+pub use stmt::{Access, Address, Body, Instr, Scope, Stmt, Values, walk, walk_mut};
 pub use types::{Constant, Space, Type};
 
 /// Threads in a warp, on every NVIDIA GPU.

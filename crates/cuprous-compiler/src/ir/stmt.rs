@@ -29,7 +29,7 @@ pub struct Address {
 impl Address {
     /// The address that many bytes further on.
     pub const fn plus(self, bytes: u32) -> Self {
-        Self { pointer: self.pointer, offset: self.offset + bytes as i32 }
+        Self { pointer: self.pointer, offset: self.offset.wrapping_add(bytes as i32) }
     }
 }
 
@@ -116,6 +116,25 @@ pub enum Stmt {
     Return,
 }
 
+/// What a statement defines, by a shared or a mutable reference.
+macro_rules! results {
+    ($stmt:expr, $one:path, $none:expr) => {
+        match $stmt {
+            Stmt::Let { result, .. }
+            | Stmt::Get { result, .. }
+            | Stmt::Atomic { result, .. }
+            | Stmt::Shuffle { result, .. }
+            | Stmt::Ballot { result, .. }
+            | Stmt::Reduce { result, .. }
+            | Stmt::Count { result, .. }
+            | Stmt::Uniform { result, .. } => $one(result),
+            Stmt::Load { results, .. } | Stmt::Block { results, .. } | Stmt::Asm { results, .. } => results,
+            Stmt::Loop { params, .. } => params,
+            _ => $none,
+        }
+    };
+}
+
 impl Stmt {
     /// Whether control never reaches the next statement.
     pub fn is_terminator(&self) -> bool {
@@ -154,19 +173,53 @@ impl Stmt {
 
     /// The values that this statement defines. A loop's are visible only inside it.
     pub fn results(&self) -> &[Value] {
+        results!(self, std::slice::from_ref, &[])
+    }
+
+    /// [`Self::results`], for rewriting.
+    pub fn results_mut(&mut self) -> &mut [Value] {
+        results!(self, std::slice::from_mut, &mut [])
+    }
+
+    /// The address that it reads or writes.
+    pub fn address_mut(&mut self) -> Option<&mut Address> {
         match self {
-            Self::Let { result, .. }
-            | Self::Get { result, .. }
-            | Self::Atomic { result, .. }
-            | Self::Shuffle { result, .. }
-            | Self::Ballot { result, .. }
-            | Self::Reduce { result, .. }
-            | Self::Count { result, .. }
-            | Self::Uniform { result, .. } => std::slice::from_ref(result),
-            Self::Load { results, .. } | Self::Block { results, .. } | Self::Asm { results, .. } => results,
-            Self::Loop { params, .. } => params,
-            _ => &[],
+            Self::Load { address, .. } | Self::Store { address, .. } | Self::Atomic { address, .. } => {
+                Some(address)
+            }
+            _ => None,
         }
+    }
+
+    /// Replaces [`Self::operands`], in order.
+    pub fn set_operands(&mut self, new: &[Value]) {
+        let (single, list): ([Option<&mut Value>; 2], &mut [Value]) = match self {
+            Self::Let { op, .. } => return op.operands_mut().zip(new).for_each(|(old, new)| *old = *new),
+            Self::Get { index: a, .. }
+            | Self::Load { address: Address { pointer: a, .. }, .. }
+            | Self::Reduce { value: a, .. }
+            | Self::Uniform { value: a, .. }
+            | Self::Ballot { condition: a, .. }
+            | Self::Count { condition: a, .. }
+            | Self::If { condition: a, .. } => ([Some(a), None], &mut []),
+            Self::Set { index: a, value: b, .. } | Self::Shuffle { value: a, lane: b, .. } => {
+                ([Some(a), Some(b)], &mut [])
+            }
+            Self::Store { address: Address { pointer: a, .. }, values, .. }
+            | Self::Atomic { address: Address { pointer: a, .. }, operands: values, .. }
+            | Self::Check { holds: a, values, .. } => ([Some(a), None], values),
+            Self::Loop { initial: values, .. }
+            | Self::Jump { args: values, .. }
+            | Self::Asm { operands: values, .. }
+            | Self::Fail { values, .. } => ([None, None], values),
+            Self::Barrier(_)
+            | Self::Fence(_)
+            | Self::Converged(_)
+            | Self::LeaveIfFailed
+            | Self::Block { .. }
+            | Self::Return => return,
+        };
+        single.into_iter().flatten().chain(list).zip(new).for_each(|(old, new)| *old = *new);
     }
 
     /// The values that this statement reads, not counting those of its nested body.
@@ -200,11 +253,21 @@ impl Stmt {
 }
 
 /// Visits every instruction in the order of the text: each before its nested body.
-pub fn walk<'a>(body: &'a Body, visit: &mut impl FnMut(&'a Instr)) {
+pub fn walk<'a>(body: &'a [Instr], visit: &mut impl FnMut(&'a Instr)) {
     for instr in body {
         visit(instr);
         if let Some(nested) = instr.stmt.body() {
             walk(nested, visit);
+        }
+    }
+}
+
+/// As [`walk`], for rewriting.
+pub fn walk_mut(body: &mut Body, visit: &mut impl FnMut(&mut Instr)) {
+    for instr in body {
+        visit(instr);
+        if let Some(nested) = instr.stmt.body_mut() {
+            walk_mut(nested, visit);
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Removes what no effect depends on.
 
-use crate::ir::{Access, Body, Kernel, Stmt, Value, Values, walk};
+use super::spread::Spread;
+use crate::ir::{Access, Body, Instr, Kernel, Stmt, Value, Values, walk};
 
 /// Removes unused values, the label arguments that feed them, writes to locals that are never read,
 /// and branches whose two ways lead to the same jump.
-pub fn remove_dead_code(kernel: &mut Kernel) {
+pub(super) fn remove_dead_code(kernel: &mut Kernel) {
     let live = Liveness::of(kernel);
     let mut takes = vec![Values::new(); kernel.labels];
     sweep(&mut kernel.body, &live, &mut takes);
@@ -19,38 +20,24 @@ struct Liveness {
 impl Liveness {
     fn of(kernel: &Kernel) -> Self {
         let first_local = kernel.values.len();
-        let mut needs = vec![smallvec::SmallVec::<[usize; 3]>::new(); first_local + kernel.locals.len()];
-        let mut takes: Vec<&[Value]> = vec![&[]; kernel.labels];
-        let mut pending = Vec::new();
-        walk(&kernel.body, &mut |instr| {
-            let operands = instr.stmt.operands().into_iter().map(Value::index);
-            match &instr.stmt {
-                Stmt::Block { label, .. } | Stmt::Loop { label, .. } | Stmt::Jump { label, .. } => {
-                    if instr.stmt.body().is_some() {
-                        takes[label.index()] = instr.stmt.results();
+        let mut needs = Spread::new(first_local + kernel.locals.len());
+        kernel.flows().into_iter().for_each(|(arg, taker)| needs.link(taker.index(), arg.index()));
+        walk(&kernel.body, &mut |Instr { stmt, .. }| {
+            if let Stmt::Get { result, local, .. } = stmt {
+                needs.link(result.index(), first_local + local.index());
+            }
+            for operand in stmt.operands().into_iter().map(Value::index) {
+                match stmt {
+                    Stmt::Loop { .. } | Stmt::Jump { .. } => {}
+                    Stmt::Set { local, .. } => needs.link(first_local + local.index(), operand),
+                    _ if only_computes(stmt) => {
+                        stmt.results().iter().for_each(|result| needs.link(result.index(), operand))
                     }
-                    takes[label.index()]
-                        .iter()
-                        .zip(operands)
-                        .for_each(|(taker, arg)| needs[taker.index()].push(arg));
+                    _ => needs.start(operand),
                 }
-                Stmt::Set { local, .. } => needs[first_local + local.index()].extend(operands),
-                Stmt::Get { result, local, index } => {
-                    needs[result.index()].extend([index.index(), first_local + local.index()]);
-                }
-                stmt if only_computes(stmt) => {
-                    stmt.results().iter().for_each(|result| needs[result.index()].extend(operands.clone()));
-                }
-                _ => pending.extend(operands),
             }
         });
-        let mut is_live = vec![false; needs.len()];
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut is_live[node], true) {
-                pending.extend(&needs[node]);
-            }
-        }
-        Self { is_live, first_local }
+        Self { is_live: needs.reached(), first_local }
     }
 
     fn has(&self, value: Value) -> bool {

@@ -1,36 +1,110 @@
 //! The passes between a verified kernel and the back ends.
+//!
+//! [`optimise`] suits any launch, and fixes how floats round. [`specialise`] then makes a variant for the
+//! launches that a [`Guard`] admits. Every variant gives the same results, and the same errors.
 
+mod accesses;
+mod addresses;
 mod cells;
+mod copy;
 mod dead_code;
+mod flatten;
+mod invariants;
+mod loops;
+mod narrow;
 mod polls;
+mod prove;
+mod ranges;
+mod reuse;
 mod simplify;
+mod spread;
+mod strides;
+mod unroll;
+mod unroll_plan;
+mod vectors;
 
-pub use dead_code::remove_dead_code;
-pub use polls::add_polls;
-pub use simplify::simplify;
+pub use ranges::{Fit, Guard, Launch};
+use ranges::{Oracle, Ranges};
 
-use crate::ir::{Kernel, walk};
+use crate::ir::{Binary, Kernel, Op, Stmt, walk, walk_mut};
 use crate::verify::{Invalid, Verified, verify};
 
 /// Each round finds less than the one before; kernels settle in three or four.
 const MAX_ROUNDS: usize = 8;
 
-/// Runs every pass.
+/// Folds, shares and removes what it can, and unrolls the loops of known length.
 pub fn optimise(kernel: &Verified) -> Result<Verified, Invalid> {
-    let round = |kernel: &Kernel| {
-        let mut next = simplify(kernel);
-        remove_dead_code(&mut next);
-        next
+    let mut kernel = flattened(settled(kernel));
+    // What has not fused by now never does, so that variants cannot round differently.
+    walk_mut(&mut kernel.body, &mut |instr| {
+        if let Stmt::Let { op: Op::Binary(op @ Binary::FusingAdd, ..), .. } = &mut instr.stmt {
+            *op = Binary::Add;
+        }
+    });
+    finished(kernel)
+}
+
+/// Makes an optimised kernel as fast as it can be for `launch`, and for others like it. With no launch,
+/// the guard admits all.
+pub fn specialise(kernel: &Verified, launch: Option<Launch>) -> Result<(Verified, Guard), Invalid> {
+    let mut owned = Oracle::new(kernel, launch);
+    let oracle = &mut owned;
+    let mut kernel = Kernel::clone(kernel);
+    polls::remove_polls(&mut kernel);
+    strides::fix_unit_strides(&mut kernel, oracle);
+    let prove = |mut kernel: Kernel, oracle: &mut Oracle| {
+        invariants::hoist_invariants(&mut kernel);
+        flattened(settled(&prove::prove(&kernel, oracle)))
     };
-    let mut kernel = round(kernel);
-    for _ in 1..MAX_ROUNDS {
-        let before = size(&kernel);
-        kernel = round(&kernel);
-        if size(&kernel) == before {
-            break;
+    kernel = prove(kernel, oracle);
+    if kernel.has(|stmt| matches!(stmt, Stmt::Loop { .. })) {
+        // The first proofs may have turned a counter that guards against wrapping into a plain one.
+        kernel = prove(kernel, oracle);
+        invariants::hoist_invariants(&mut kernel);
+        if let Some(unrolled) = unroll::unroll(&kernel, oracle) {
+            kernel = prove(settled(&unrolled), oracle);
         }
     }
-    add_polls(&mut kernel);
+
+    let mut body = kernel.body.clone();
+    let mut accesses = accesses::Accesses::new(&kernel, Ranges::new(&kernel, oracle));
+    reuse::reuse(&mut body, &mut accesses);
+    vectors::vectorise(&mut body, &mut accesses);
+    kernel.body = body;
+
+    kernel = narrow::narrow(&kernel, oracle);
+    dead_code::remove_dead_code(&mut kernel);
+    invariants::hoist_invariants(&mut kernel);
+    Ok((finished(Kernel { is_unrolled: true, ..settled(&kernel) })?, owned.into_guard()))
+}
+
+fn settled(kernel: &Kernel) -> Kernel {
+    let round = |kernel: &Kernel| {
+        let mut next = simplify::simplify(kernel);
+        dead_code::remove_dead_code(&mut next);
+        next
+    };
+    let (mut before, mut kernel) = (size(kernel), round(kernel));
+    for _ in 1..MAX_ROUNDS {
+        if std::mem::replace(&mut before, size(&kernel)) == before {
+            break;
+        }
+        kernel = round(&kernel);
+    }
+    kernel
+}
+
+/// Each round takes one level of nested loops.
+fn flattened(mut kernel: Kernel) -> Kernel {
+    for _ in 0..MAX_ROUNDS {
+        let Some(flatter) = flatten::flatten(&kernel) else { break };
+        kernel = settled(&flatter);
+    }
+    kernel
+}
+
+fn finished(mut kernel: Kernel) -> Result<Verified, Invalid> {
+    polls::add_polls(&mut kernel);
     verify(kernel)
 }
 

@@ -1,10 +1,11 @@
 //! Stops a thread from waiting for ever on one that has failed.
 
-use crate::ir::{Access, Body, Instr, Kernel, Stmt, Value, walk};
+use super::spread::Spread;
+use crate::ir::{Access, Body, Instr, Kernel, Stmt, walk, walk_mut};
 
 /// In a kernel that can fail, starts with `leave_if_failed` every loop that watches other threads, or that
 /// branches on what a failed thread may have left unwritten.
-pub fn add_polls(kernel: &mut Kernel) {
+pub(super) fn add_polls(kernel: &mut Kernel) {
     if !kernel.can_fail() {
         return;
     }
@@ -23,35 +24,31 @@ pub fn add_polls(kernel: &mut Kernel) {
     });
 }
 
+/// Undoes [`add_polls`], for passes that may remove the need.
+pub(super) fn remove_polls(kernel: &mut Kernel) {
+    walk_mut(&mut kernel.body, &mut |instr| {
+        if let Stmt::Loop { body, .. } = &mut instr.stmt {
+            body.retain(|instr| instr.stmt != Stmt::LeaveIfFailed);
+        }
+    });
+}
+
 /// Which values may come from another thread.
 fn suspects(kernel: &Kernel) -> Vec<bool> {
-    let mut is_suspect = vec![false; kernel.values.len()];
-    let mut takes: Vec<&[Value]> = vec![&[]; kernel.labels];
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        walk(&kernel.body, &mut |Instr { stmt, .. }| {
-            let operands: Vec<bool> =
-                stmt.operands().iter().map(|operand| is_suspect[operand.index()]).collect();
-            let mut mark =
-                |value: &Value| changed |= !std::mem::replace(&mut is_suspect[value.index()], true);
+    let mut spread = Spread::new(kernel.values.len());
+    kernel.flows().into_iter().for_each(|(arg, taker)| spread.link(arg.index(), taker.index()));
+    walk(&kernel.body, &mut |Instr { stmt, .. }| {
+        for result in stmt.results() {
             match stmt {
-                Stmt::Block { label, .. } | Stmt::Loop { label, .. } | Stmt::Jump { label, .. } => {
-                    if stmt.body().is_some() {
-                        takes[label.index()] = stmt.results();
-                    }
-                    takes[label.index()]
-                        .iter()
-                        .zip(operands)
-                        .filter(|(_, passed)| *passed)
-                        .for_each(|(taker, _)| mark(taker));
+                Stmt::Block { .. } | Stmt::Loop { .. } => {}
+                Stmt::Let { .. } | Stmt::Uniform { .. } | Stmt::Load { access: Access::ReadOnly, .. } => {
+                    stmt.operands().iter().for_each(|operand| spread.link(operand.index(), result.index()));
                 }
-                Stmt::Let { .. } | Stmt::Uniform { .. } | Stmt::Load { access: Access::ReadOnly, .. }
-                    if !operands.contains(&true) => {}
-                _ => stmt.results().iter().for_each(mark),
+                _ => spread.start(result.index()),
             }
-        });
-    }
-    is_suspect
+        }
+    });
+    spread.reached()
 }
 
 /// Adds a poll to each loop with a statement that `depends_on_others`, and tells whether `body` has one.

@@ -1,7 +1,7 @@
 //! Statements, and structured control flow as labels and branches.
 
 use super::{Class, Register, Writer, emit};
-use crate::ir::{Body, Scope, Stmt, Value};
+use crate::ir::{Body, Instr, Scope, Stmt, Value};
 
 impl<'k> Writer<'k> {
     pub(super) fn body(&mut self, body: &'k Body) {
@@ -38,21 +38,18 @@ impl<'k> Writer<'k> {
                 emit!(self, "bra $L{path}");
             }
             Stmt::LeaveIfFailed => self.leave_if_failed(),
-            Stmt::If { condition, body } => {
-                let (p, skip) = (self.register(*condition), self.new_label());
-                emit!(self, "@!{p} bra $L{skip}");
-                self.body(body);
-                self.place_label(skip);
-            }
-            Stmt::Block { label, results, body } => {
-                self.takes[label.index()] = results;
+            Stmt::If { condition, body } => self.branch(*condition, body),
+            Stmt::Block { label, body, .. } => {
                 self.body(body);
                 self.place_label(label.index());
             }
             Stmt::Loop { label, params, initial, body } => {
-                self.takes[label.index()] = params;
+                self.is_loop[label.index()] = true;
                 self.copy(params, initial);
                 self.place_label(label.index());
+                if self.kernel.is_unrolled {
+                    emit!(self, ".pragma \"nounroll\"");
+                }
                 self.body(body);
             }
             Stmt::Jump { label, args } => {
@@ -61,6 +58,22 @@ impl<'k> Writer<'k> {
             }
             Stmt::Return => emit!(self, "ret"),
         }
+    }
+
+    fn branch(&mut self, condition: Value, body: &'k Body) {
+        let p = self.register(condition);
+        // Nothing reads a block's results before its end, so they can be set even if the jump is not taken.
+        // A path of its own for each `break` would cost an instruction in every turn, to reconverge.
+        if let [Instr { stmt: Stmt::Jump { label, args }, .. }] = &body[..]
+            && !self.is_loop[label.index()]
+        {
+            self.copy(self.takes[label.index()], args);
+            return emit!(self, "@{p} bra $L{}", label.index());
+        }
+        let skip = self.new_label();
+        emit!(self, "@!{p} bra $L{skip}");
+        self.body(body);
+        self.place_label(skip);
     }
 
     /// Copies all at once: a loop's parameters may swap.

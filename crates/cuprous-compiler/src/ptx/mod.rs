@@ -56,7 +56,8 @@ pub fn write(kernel: &Verified, target: Target) -> Ptx {
         code: String::new(),
         registers: vec![None; kernel.values.len()],
         counts: [0; 3],
-        takes: vec![&[]; kernel.labels],
+        takes: kernel.takers(),
+        is_loop: vec![false; kernel.labels],
         labels: kernel.labels,
         failures: Vec::new(),
         files: Vec::new(),
@@ -96,6 +97,7 @@ struct Writer<'k> {
     counts: [u32; 3],
     /// The values that a jump to each label defines.
     takes: Vec<&'k [Value]>,
+    is_loop: Vec<bool>,
     /// Labels used, the IR's and our own.
     labels: usize,
     failures: Vec<fault::Path<'k>>,

@@ -114,7 +114,10 @@ impl Writer<'_> {
         match (d.0, index.0) {
             (Class::Wide, Class::Wide) => emit!(self, "mad.lo.s64 {d}, {index}, {stride}, {pointer}"),
             (Class::Wide, _) => {
-                emit!(self, "mad.wide.{} {d}, {index}, {stride}, {pointer}", arithmetic(index_type))
+                // The JIT makes one instruction of these two, but two of `mad.wide`.
+                let bytes = self.temporary(Class::Wide);
+                emit!(self, "mul.wide.{} {bytes}, {index}, {stride}", arithmetic(index_type));
+                emit!(self, "add.s64 {d}, {pointer}, {bytes}");
             }
             (_, Class::Wide) => {
                 emit!(self, "cvt.u32.u64 {d}, {index}");

@@ -37,7 +37,8 @@
 //! identifier; values, labels and each table have their own names, which hold for the whole kernel.
 //!
 //! ```text
-//! kernel       kernel STRING(names) threads [X, Y, Z] (min_blocks N)? {  declarations  statements  }
+//! kernel       kernel STRING(names) threads [X, Y, Z] options {  declarations  statements  }
+//! options      any of:  min_blocks N  unchecked  unrolled
 //! names        a, b: f32, c: u32        a type covers the untyped names before it
 //!
 //! declaration  source @N: STRING:LINE:COLUMN

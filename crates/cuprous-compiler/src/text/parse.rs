@@ -67,9 +67,13 @@ impl<'t> Parser<'t> {
             self.kernel.threads[axis] = line.number()?;
         }
         line.expect(']')?;
-        if !line.sees('{') {
-            line.keyword("min_blocks")?;
-            self.kernel.min_blocks = Some(line.number()?);
+        while !line.sees('{') {
+            let options = ["min_blocks", "unchecked", "unrolled"];
+            match line.word("an option or `{`", |word| options.contains(&word).then_some(word))? {
+                "min_blocks" => self.kernel.min_blocks = Some(line.number()?),
+                "unchecked" => self.kernel.has_unchecked_access = true,
+                _ => self.kernel.is_unrolled = true,
+            }
         }
         line.expect('{')?;
         line.end()

@@ -30,6 +30,9 @@ impl fmt::Display for Kernel {
         printer.body(&self.body, 1, &mut body)?;
         write!(f, "kernel {:?}({params}) threads {:?} ", self.name, self.threads)?;
         self.min_blocks.iter().try_for_each(|count| write!(f, "min_blocks {count} "))?;
+        for (is_set, option) in [(self.has_unchecked_access, "unchecked "), (self.is_unrolled, "unrolled ")] {
+            f.write_str(if is_set { option } else { "" })?;
+        }
         writeln!(f, "{{")?;
         printer.declarations(f)?;
         writeln!(f, "{body}}}")

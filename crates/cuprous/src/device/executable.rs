@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use cuprous_compiler::exec::{Fault, Program};
 use cuprous_compiler::ir::{Kernel, Type};
 use cuprous_compiler::uniformity::check_uniformity;
-use cuprous_compiler::verify::{Verified, verify};
+use cuprous_compiler::verify::{Invalid, Verified, verify};
 use cuprous_compiler::{opt, ptx};
 use cuprous_cuda::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -52,16 +52,23 @@ pub(crate) struct Shape {
 }
 
 impl Executable {
+    /// Compiles a kernel whose generator has already fitted it to its launches.
     pub(crate) fn compile(device: &Device, kernel: Kernel) -> Result<Arc<Self>> {
+        Self::load(device, Self::prepare(kernel)?)
+    }
+
+    /// Optimises a kernel, and refuses it if no device could run it.
+    pub(super) fn prepare(kernel: Kernel) -> Result<Verified> {
         let name = kernel.name.clone();
-        let refuse = |cause: String| {
-            Error::new(ErrorKind::Compile, format!("cannot compile kernel `{name}`: {cause}"))
-        };
         dump(&kernel, "unoptimised", || kernel.to_string())?;
         let optimised = verify(kernel).and_then(|kernel| opt::optimise(&kernel));
-        let kernel = optimised.map_err(|fault| refuse(format!("internal error in cuprous: {fault}")))?;
-        check_uniformity(&kernel).map_err(|divergence| refuse(divergence.to_string()))?;
-        check_limits(&kernel).map_err(refuse)?;
+        let kernel = optimised.map_err(|fault| internal_error(&name, &fault))?;
+        check_uniformity(&kernel).map_err(|divergence| Error::uncompilable(&name, divergence))?;
+        check_limits(&kernel).map_err(|cause| Error::uncompilable(&name, cause))?;
+        Ok(kernel)
+    }
+
+    pub(super) fn load(device: &Device, kernel: Verified) -> Result<Arc<Self>> {
         dump(&kernel, "ir", || kernel.to_string())?;
 
         let (code, shared_bytes) = match device.0.hardware {
@@ -156,6 +163,10 @@ impl Executable {
     pub(super) fn explain(&self, fault: &Fault) -> Error {
         explain_fault(&self.kernel, fault)
     }
+}
+
+pub(super) fn internal_error(kernel: &str, fault: &Invalid) -> Error {
+    Error::uncompilable(kernel, format_args!("internal error in cuprous: {fault}"))
 }
 
 /// Lays parameters out as the GPU expects: little-endian, each aligned to its size.

@@ -7,6 +7,7 @@ mod faults;
 mod findings;
 mod info;
 mod queue;
+mod variants;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub(crate) use buffer::{Buffer, Mode, Touch};
 pub(crate) use executable::{Executable, KernelCache, Shape as LaunchShape};
 pub use info::versioninfo;
 use queue::{Hardware, Queue};
+pub(crate) use variants::Variants;
 
 use crate::Result;
 

@@ -1,7 +1,7 @@
 //! Host values on their way into a kernel, and the launch that takes them there.
 //!
 //! Arguments are flattened into tokens, which give their structure and are part of the cache's key,
-//! and words, which are passed as parameters. So a new value never recompiles.
+//! and words, which are passed as parameters. So a new value is never traced again.
 
 use std::sync::Arc;
 
@@ -11,10 +11,10 @@ use cuprous_compiler::trace::{Capture, Code, Datum, Kind, Tracer, Variant};
 use smallvec::SmallVec;
 
 use crate::array::Storage;
-use crate::device::{Buffer, Executable, KernelCache, Mode, Touch};
+use crate::device::{Buffer, KernelCache, Mode, Touch, Variants};
 use crate::element::for_each_word;
 use crate::twin::{Composite, Entry, trace};
-use crate::{Device, Element, Error, ErrorKind, Grid, Launch, Result, Stored, StoredMut};
+use crate::{Device, Element, Error, Grid, Launch, Result, Stored, StoredMut};
 
 /// A value that can be a kernel's argument, or a constant in device code.
 #[diagnostic::on_unimplemented(
@@ -258,7 +258,7 @@ impl<'host> Arguments<'host> {
             threads: [u32; 3],
             tokens: Tokens,
         }
-        static CACHE: KernelCache<Key, Arc<Executable>> = KernelCache::new();
+        static CACHE: KernelCache<Key, Arc<Variants>> = KernelCache::new();
 
         let device = match self.device(queue) {
             Ok(device) => device,
@@ -269,15 +269,16 @@ impl<'host> Arguments<'host> {
         let (threads, shape) = grid.checked(name)?;
         let key =
             Key { entry: entry as usize, name: name.as_ptr().addr(), threads, tokens: self.tokens.clone() };
-        let executable = CACHE.get(device, &key, || {
+        let variants = CACHE.get(device, &key, || {
             let mut b = Builder::new(name, threads);
-            trace(&mut b, entry, |t| self.data(t, &mut |b, ty, _| b.param(ty))).map_err(|refusal| {
-                Error::new(ErrorKind::Compile, format!("cannot compile kernel `{name}`: {refusal}"))
-            })?;
-            Executable::compile(device, b.finish())
+            trace(&mut b, entry, |t| self.data(t, &mut |b, ty, _| b.param(ty)))
+                .map_err(|refusal| Error::uncompilable(name, refusal))?;
+            Variants::new(b.finish()).map(Arc::new)
         })?;
+        let executable = variants.choose(device, shape, &self.words)?;
         // SAFETY: the parameters were declared from the same tokens as the words, each address comes with
-        // the true extent of its view, and the tracer checks every index against that.
+        // the true extent of its view, and the tracer checks every index against that. The variant's
+        // guard has admitted these words.
         unsafe { executable.launch(device, shape, &self.words, &self.touches) }
     }
 

@@ -1,0 +1,46 @@
+//! How a loop repeats and ends.
+
+use crate::ir::{Instr, Label, Stmt, Value, Values, walk};
+
+pub(super) struct LoopShape<'k> {
+    /// The arguments of each jump that repeats it.
+    pub(super) repeats: Vec<&'k Values>,
+    /// The branches that a turn must pass if it is to repeat.
+    pub(super) exits: Vec<Exit>,
+    pub(super) is_innermost: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    /// In the loop's body.
+    pub(super) position: usize,
+    pub(super) condition: Value,
+    pub(super) goes_on_if: bool,
+}
+
+impl<'k> LoopShape<'k> {
+    pub(super) fn of(label: Label, body: &'k [Instr]) -> Self {
+        let mut shape = Self { repeats: Vec::new(), exits: Vec::new(), is_innermost: true };
+        // The branch that holds every repeat so far.
+        let mut enclosing = None;
+        for (position, instr) in body.iter().enumerate() {
+            let before = shape.repeats.len();
+            walk(std::slice::from_ref(instr), &mut |inner| match &inner.stmt {
+                Stmt::Jump { label: target, args } if *target == label => shape.repeats.push(args),
+                Stmt::Loop { .. } => shape.is_innermost = false,
+                _ => {}
+            });
+            let repeats_here = shape.repeats.len() > before;
+            match instr.stmt {
+                Stmt::If { condition, .. } if before == 0 => {
+                    let exit = Exit { position, condition, goes_on_if: repeats_here };
+                    if repeats_here { enclosing = Some(exit) } else { shape.exits.push(exit) }
+                }
+                _ if repeats_here => enclosing = None,
+                _ => {}
+            }
+        }
+        shape.exits.extend(enclosing);
+        shape
+    }
+}

@@ -1,0 +1,149 @@
+//! A loop's counters, as polynomials in the number of its turns.
+
+use super::poly::{Interval, Poly};
+use super::{Basis, Origin, Ranges, type_interval};
+use crate::ir::{Binary, Compare, Op, Stmt, Unary, Value};
+use crate::opt::loops::{Exit, LoopShape};
+
+/// A counter is followed through this many sums in a turn.
+const MAX_STEPS: usize = 64;
+
+#[derive(Default)]
+pub(in crate::opt) struct Induction {
+    /// For each parameter, what every turn adds to it.
+    pub(in crate::opt) steps: Vec<Option<Poly>>,
+    pub(in crate::opt) counters: Vec<Counter>,
+}
+
+/// An exit that compares a parameter, plus some offset, with a bound that it moves towards.
+#[derive(Clone)]
+pub(in crate::opt) struct Counter {
+    pub(in crate::opt) exit: Exit,
+    pub(in crate::opt) compared: Value,
+    pub(in crate::opt) bound: Value,
+    pub(in crate::opt) rises: bool,
+    /// Whether the loop goes on when it equals its bound.
+    pub(in crate::opt) is_inclusive: bool,
+    /// This and the rest are negated if it falls.
+    pub(in crate::opt) step: Poly,
+    first: Poly,
+    /// The last that passes.
+    last: Poly,
+    /// Of its type.
+    ends: Interval,
+}
+
+impl Counter {
+    /// What must not be negative if it is never to wrap.
+    pub(in crate::opt) fn goals(&self) -> Option<[Poly; 3]> {
+        let room = |reached: &Poly| reached.negated().shifted(self.ends.most);
+        Some([self.first.shifted(-self.ends.least), room(&self.first), room(&self.last.plus(&self.step)?)])
+    }
+
+    /// How far it has to go.
+    pub(in crate::opt) fn distance(&self) -> Option<Poly> {
+        Some(self.last.minus(&self.first)?.shifted(1))
+    }
+}
+
+impl Ranges<'_, '_> {
+    /// Analyses a loop that the walk is about to enter.
+    pub(in crate::opt) fn induction(&mut self, stmt: &Stmt) -> Induction {
+        let Stmt::Loop { label, params, initial, body } = stmt else { return Induction::default() };
+        let shape = LoopShape::of(*label, body);
+        let mut steps = Vec::new();
+        for (n, &param) in params.iter().enumerate() {
+            let is_integer = self.kernel.ty(param).is_integer();
+            let mut all =
+                shape.repeats.iter().map(|args| self.distance(param, args[n]).filter(|_| is_integer));
+            steps.push(all.next().flatten().filter(|first| all.all(|other| other.as_ref() == Some(first))));
+        }
+        let counters =
+            shape.exits.iter().filter_map(|&exit| self.counter(exit, params, initial, &steps)).collect();
+        Induction { steps, counters }
+    }
+
+    /// `value - param`, if only values from outside the loop are added to it.
+    fn distance(&mut self, param: Value, mut value: Value) -> Option<Poly> {
+        let mut sum = Poly::default();
+        for _ in 0..MAX_STEPS {
+            if value == param {
+                return Some(sum);
+            }
+            (value, sum) = match self.definition(value).filter(|_| self.kernel.ty(value).is_integer())? {
+                Op::Binary(Binary::Add, a, b) if self.is_defined(b) => (a, sum.plus(&self.form(b))?),
+                Op::Binary(Binary::Add, a, b) if self.is_defined(a) => (b, sum.plus(&self.form(a))?),
+                Op::Binary(Binary::Sub, a, b) if self.is_defined(b) => (a, sum.minus(&self.form(b))?),
+                _ => return None,
+            };
+        }
+        None
+    }
+
+    fn counter(
+        &mut self,
+        exit: Exit,
+        params: &[Value],
+        initial: &[Value],
+        steps: &[Option<Poly>],
+    ) -> Option<Counter> {
+        let (mut condition, mut goes_on_if) = (exit.condition, exit.goes_on_if);
+        while let Some(Op::Unary(Unary::Not, inner)) = self.definition(condition) {
+            (condition, goes_on_if) = (inner, !goes_on_if);
+        }
+        let Op::Compare(Compare::Lt, a, b) = self.definition(condition)? else { return None };
+        let is_left = self.is_defined(b);
+        let (compared, bound) = if is_left { (a, b) } else { (b, a) };
+        if !self.is_defined(bound) {
+            return None;
+        }
+        let (param, offset) = (0..params.len())
+            .filter(|&n| steps[n].is_some())
+            .find_map(|n| Some((n, self.distance(params[n], compared)?)))?;
+
+        let rises = is_left == goes_on_if;
+        let oriented = |poly: Poly| if rises { poly } else { poly.negated() };
+        let Interval { least, most } = type_interval(self.kernel.ty(bound));
+        let step = oriented(steps[param].clone()?);
+        let counter = Counter {
+            first: oriented(self.exact(initial[param]).plus(&offset)?),
+            last: oriented(self.exact(bound)).shifted(-i128::from(goes_on_if)),
+            ends: if rises { Interval::new(least, most) } else { Interval::new(-most, -least) },
+            step: step.clone(),
+            is_inclusive: !goes_on_if,
+            exit,
+            compared,
+            bound,
+            rises,
+        };
+        self.proves(&[step], Basis::Launch).then_some(counter)
+    }
+
+    /// Defines the parameters of the loop that the walk has entered.
+    pub(super) fn define_turns(&mut self, stmt: &Stmt, Induction { steps, mut counters }: Induction) {
+        let Stmt::Loop { params, initial, .. } = stmt else { return };
+        counters.retain(|counter| counter.goals().is_some_and(|goals| self.proves(&goals, Basis::Launch)));
+        let starts: Vec<Option<Poly>> = steps
+            .iter()
+            .zip(initial)
+            .map(|(step, &start)| step.as_ref().map(|_| self.exact(start)))
+            .collect();
+        let atom = self.new_atom(Origin::Imagined, Interval::new(0, u64::MAX.into()));
+        let turns = Poly::from(atom);
+
+        // No counter wraps, so either this is the first turn, or each passed its test in the turn before.
+        let mut passed = Vec::new();
+        for Counter { first, last, step, ends, .. } in &counters {
+            let Some(now) = step.times(&turns).and_then(|gone| gone.plus(first)) else { continue };
+            passed.extend(last.plus(step).and_then(|limit| limit.minus(&now)));
+            self.bound(atom, Some(now.negated().shifted(ends.most)));
+        }
+        if let Some(varying) = self.varying(atom).filter(|_| !passed.is_empty()) {
+            varying.cases = vec![vec![turns.negated()], passed];
+        }
+        for ((&param, step), start) in params.iter().zip(steps).zip(starts) {
+            self.define_opaque(param);
+            self.set_form(param, step.zip(start).and_then(|(step, start)| step.times(&turns)?.plus(&start)));
+        }
+    }
+}
