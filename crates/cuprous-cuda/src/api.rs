@@ -102,6 +102,15 @@ driver_functions! {
         threads_x: c_uint, threads_y: c_uint, threads_z: c_uint,
         shared_bytes: c_uint, stream: Stream, params: *mut *mut c_void, extra: *mut *mut c_void,
     );
+    fn cuLaunchCooperativeKernel(
+        function: Function,
+        blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint,
+        threads_x: c_uint, threads_y: c_uint, threads_z: c_uint,
+        shared_bytes: c_uint, stream: Stream, params: *mut *mut c_void,
+    );
+    fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int, function: Function, threads: c_int, shared_bytes: usize,
+    );
 
     fn cuStreamCreate(stream: *mut Stream, flags: c_uint);
     fn cuStreamDestroy_v2(stream: Stream);
@@ -127,4 +136,7 @@ driver_functions! {
     fn cuMemPoolTrimTo(pool: MemoryPool, bytes_to_keep: usize);
     fn cuMemAllocFromPoolAsync(address: *mut DeviceAddress, bytes: usize, pool: MemoryPool, stream: Stream);
     fn cuMemFreeAsync(address: DeviceAddress, stream: Stream);
+
+    // From CUDA 12.4.
+    fn cuFuncGetParamInfo(function: Function, index: usize, offset: *mut usize, bytes: *mut usize);
 }

@@ -50,9 +50,36 @@ impl Stream {
                 extra,
             )
         };
-        launched.map_err(|error| match error.status() {
-            Some(status) => Error::LaunchFailed { entry: function.entry.clone(), blocks, threads, status },
-            None => error,
-        })
+        launched.map_err(|error| blame(error, function, blocks, threads))
+    }
+
+    /// As [`launch`](Self::launch), but all the blocks run at once. Each parameter is the low bytes of a word.
+    ///
+    /// # Safety
+    /// As for `launch`. There is a word for each parameter, and none is larger.
+    pub unsafe fn launch_cooperative(
+        &self,
+        function: &Function,
+        blocks: [u32; 3],
+        threads: [u32; 3],
+        shared_bytes: u32,
+        words: &[u64],
+    ) -> Result<()> {
+        function.allow_shared_bytes(shared_bytes)?;
+        let api = self.gpu().bind()?;
+        let mut params: Vec<_> = words.iter().map(|word| ptr::from_ref(word).cast_mut().cast()).collect();
+        let ([bx, by, bz], [tx, ty, tz], params) = (blocks, threads, params.as_mut_ptr());
+        let (kernel, stream) = (function.handle, self.handle);
+        // SAFETY: the driver only reads the parameters, during the call. The caller vouches for them.
+        unsafe { api.cuLaunchCooperativeKernel(kernel, bx, by, bz, tx, ty, tz, shared_bytes, stream, params) }
+            .map_err(|error| blame(error, function, blocks, threads))
+    }
+}
+
+#[cold]
+fn blame(error: Error, function: &Function, blocks: [u32; 3], threads: [u32; 3]) -> Error {
+    match error.status() {
+        Some(status) => Error::LaunchFailed { entry: function.entry.clone(), blocks, threads, status },
+        None => error,
     }
 }

@@ -1,12 +1,12 @@
-//! Compiles PTX to kernels with the driver's JIT.
+//! Loads modules, through the driver's JIT if they are PTX, and finds their kernels.
 
-use std::ffi::{CStr, CString, c_int, c_uint};
+use std::ffi::{CString, c_int, c_uint};
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::api::Api;
-use crate::{Error, Gpu, Result, Status, sys};
+use crate::{Error, Gpu, Result, Status, image, sys};
 
 const JIT_LOG_BYTES: usize = 16 * 1024;
 
@@ -22,32 +22,71 @@ pub struct Function {
     raising_limit: Mutex<()>,
 }
 
+/// Loaded code. It is never unloaded.
+#[derive(Debug)]
+pub struct Module {
+    gpu: &'static Gpu,
+    handle: sys::Module,
+}
+
 impl Gpu {
     /// Compiles `ptx` and gives its kernel named `entry`.
     pub fn load(&'static self, ptx: &str, entry: &str) -> Result<Function> {
-        let (Ok(image), Ok(name)) = (CString::new(ptx), CString::new(entry)) else {
+        if ptx.contains('\0') || entry.contains('\0') {
             return Err(Error::NulInPtx { entry: entry.to_owned() });
-        };
-        let api = self.bind()?;
-        let module = compile(api, &image, entry)?;
-        let entry = entry.to_owned();
-        let mut handle = sys::Function::NULL;
+        }
+        // SAFETY: the driver reads text no further than its terminator.
+        unsafe { load(self, ptx.as_bytes(), entry) }?.function(entry)
+    }
+
+    /// Loads PTX, a cubin or a fatbin from another compiler.
+    ///
+    /// # Safety
+    /// Beyond its length, nothing checks that a binary is well formed.
+    pub unsafe fn load_module(&'static self, image: &[u8]) -> Result<Module> {
+        if let Some(defect) = image::defect(image) {
+            return Err(Error::BadImage { cause: defect.into() });
+        }
+        // SAFETY: the caller vouches for the image.
+        unsafe { load(self, image, "") }.map_err(|error| match error {
+            Error::JitFailed { status, log, .. } => Error::BadImage {
+                cause: format!("the driver refused the image: {status}\n{log}").trim_end().into(),
+            },
+            _ => error,
+        })
+    }
+}
+
+impl Module {
+    /// Its kernel named `entry`.
+    pub fn function(&self, entry: &str) -> Result<Function> {
+        let missing = || Error::NoSuchEntry { entry: entry.to_owned() };
+        let (name, mut handle) = (CString::new(entry).map_err(|_| missing())?, sys::Function::NULL);
         // SAFETY: the output is a live local, the module is loaded, and the name is terminated.
-        match unsafe { api.cuModuleGetFunction(&mut handle, module, name.as_ptr()) } {
-            Err(Error::Call { status: Status::NOT_FOUND, .. }) => return Err(Error::NoSuchEntry { entry }),
+        match unsafe { self.gpu.bind()?.cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()) } {
+            Err(Error::Call { status: Status::NOT_FOUND | Status::INVALID_VALUE, .. }) => {
+                return Err(missing());
+            }
             found => found?,
         }
         Ok(Function {
-            gpu: self,
+            gpu: self.gpu,
             handle,
-            entry,
+            entry: entry.to_owned(),
             shared_limit: AtomicU32::new(0),
             raising_limit: Mutex::new(()),
         })
     }
 }
 
-fn compile(api: &Api, ptx: &CStr, entry: &str) -> Result<sys::Module> {
+/// # Safety
+/// `image` is text, or a well-formed binary.
+unsafe fn load(gpu: &'static Gpu, image: &[u8], entry: &str) -> Result<Module> {
+    // Text needs a terminator, and a binary needs alignment.
+    let mut copy = vec![0u64; image.len() / 8 + 1];
+    // SAFETY: the copy is the longer.
+    unsafe { image.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), image.len()) };
+    let api = gpu.bind()?;
     let mut log = vec![0u8; JIT_LOG_BYTES];
     let mut options =
         [sys::JIT_ERROR_LOG_BUFFER, sys::JIT_ERROR_LOG_BUFFER_SIZE_BYTES, sys::JIT_GENERATE_LINE_INFO];
@@ -56,17 +95,17 @@ fn compile(api: &Api, ptx: &CStr, entry: &str) -> Result<sys::Module> {
         [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len()), ptr::without_provenance_mut(1)];
     let count = options.len() as c_uint;
     let mut module = sys::Module::NULL;
-    // SAFETY: the PTX is terminated, each option has its value, and the log has the stated size.
+    // SAFETY: the caller vouches for the image, each option has its value, and the log has its size.
     let loaded = unsafe {
         api.cuModuleLoadDataEx(
             &mut module,
-            ptx.as_ptr().cast(),
+            copy.as_ptr().cast(),
             count,
             options.as_mut_ptr(),
             values.as_mut_ptr(),
         )
     };
-    loaded.map(|()| module).map_err(|error| diagnose_jit(error, entry, &log))
+    loaded.map(|()| Module { gpu, handle: module }).map_err(|error| diagnose_jit(error, entry, &log))
 }
 
 fn diagnose_jit(error: Error, entry: &str, log: &[u8]) -> Error {
@@ -90,6 +129,36 @@ impl Function {
     /// How many registers each thread uses.
     pub fn registers(&self) -> Result<u32> {
         self.attribute(sys::FUNC_ATTRIBUTE_NUM_REGS)
+    }
+
+    /// How much local memory each thread uses.
+    pub fn local_bytes(&self) -> Result<u32> {
+        self.attribute(sys::FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+    }
+
+    /// How many blocks of `threads`, each with that much dynamic shared memory, fit on a multiprocessor.
+    pub fn blocks_per_multiprocessor(&self, threads: u32, shared_bytes: u32) -> Result<u32> {
+        self.allow_shared_bytes(shared_bytes)?;
+        let (api, mut blocks, threads, bytes) =
+            (self.gpu.bind()?, 0, threads as c_int, shared_bytes as usize);
+        // SAFETY: the output is a live local, and the module is never unloaded.
+        unsafe { api.cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, self.handle, threads, bytes) }?;
+        Ok(u32::try_from(blocks).unwrap_or(0))
+    }
+
+    /// The bytes that each parameter takes in a launch, or `None` if the driver is too old to tell.
+    pub fn params(&self) -> Result<Option<Vec<Range<usize>>>> {
+        let (api, mut params) = (self.gpu.bind()?, Vec::new());
+        loop {
+            let (mut start, mut bytes) = (0, 0);
+            // SAFETY: the outputs are live locals, and the module is never unloaded.
+            match unsafe { api.cuFuncGetParamInfo(self.handle, params.len(), &mut start, &mut bytes) } {
+                Ok(()) => params.push(start..start + bytes),
+                Err(Error::Call { status: Status::INVALID_VALUE, .. }) => return Ok(Some(params)),
+                Err(Error::MissingSymbol { .. }) => return Ok(None),
+                Err(error) => return Err(error),
+            }
+        }
     }
 
     fn attribute(&self, attribute: c_int) -> Result<u32> {

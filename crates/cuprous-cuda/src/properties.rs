@@ -19,6 +19,8 @@ pub struct Properties {
     pub max_threads_per_multiprocessor: u32,
     /// The most shared memory, static and dynamic together, that a block can opt in to.
     pub max_shared_bytes_per_block: u32,
+    /// Whether it can promise to run all the blocks of a grid at once.
+    pub has_cooperative_launch: bool,
 }
 
 impl Properties {
@@ -43,6 +45,7 @@ impl Properties {
             // A GPU with nothing to opt in to may report zero.
             max_shared_bytes_per_block: attribute(sys::DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
                 .max(attribute(sys::DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
+            has_cooperative_launch: attribute(sys::DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
         })
     }
 }

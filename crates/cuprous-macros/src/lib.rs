@@ -54,6 +54,29 @@ pub fn closure(input: TokenStream) -> TokenStream {
     body::host::expand(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// Inline PTX, for device code. It is `unsafe`, and written as `asm!` is.
+///
+/// ```text
+/// unsafe { ptx!("mad.lo.u32 {}, {}, {n}, 1;", out(reg) y, in(reg) x, n = in(reg) 3u32) };
+/// ```
+///
+/// | Operand | Meaning |
+/// |---|---|
+/// | `in(reg) value` | A register that the PTX must not write, for `bool` or a number of 16, 32 or 64 bits. |
+/// | `in(reg) &x[i]` | An address: 64 bits in `.global`, or 32 bits in `.shared`. |
+/// | `out(reg) place`, `inout(reg) place` | A register that is copied to `place` afterwards. |
+///
+/// Several strings are joined as lines. Each use has its own scope for registers and labels. cuprous never removes
+/// it, or moves an access to writable memory across it. Only a GPU can run it: on the CPU, the launch is an error.
+///
+/// # Safety
+/// The PTX must write only its outputs and memory that the kernel may write, and must end by running off its
+/// last line. The compiler does not check that the threads it waits for can get there.
+#[proc_macro]
+pub fn ptx(input: TokenStream) -> TokenStream {
+    parse_macro_input!(input as body::asm::Asm).on_host().into()
+}
+
 /// `#[device]` for cuprous's own code: errors blame the caller's line, and a function may have
 /// `#[intrinsic(f)]`, which makes `f` its twin.
 #[proc_macro_attribute]

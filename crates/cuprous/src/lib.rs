@@ -31,7 +31,8 @@
 //! | choose where to run | [`Device`] |
 //! | hold data, and view it without a copy | [`Array`], [`View`], [`ViewMut`], [`s!`] |
 //! | compute with whole arrays | [`Expr`] |
-//! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`Atomic`] |
+//! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`grid`], [`Atomic`] |
+//! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`Module`] |
 //! | read and write files | [`npy`] |
 
 // The macros' output names this crate, also inside it.
@@ -57,12 +58,14 @@ pub use array::{
     Array, Axes, Expr, Integer, IntoExpr, Keep, NewAxis, Operand, REST, Shape, Slice, Slices, Stored,
     StoredMut, Tree, View, ViewMut, eval, keep,
 };
-pub use cuprous_macros::{Element, closure, device, kernel};
-pub use device::{Device, versioninfo};
+pub use cuprous_macros::{Element, closure, device, kernel, ptx};
+pub use device::{Device, KernelInfo, versioninfo};
 pub use element::{Arithmetic, Bitwise, Element, Float, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
-pub use kernel::{Atomic, Closure, Grid, GridOn, Launch, NdMut, NdRef, block, thread, warp};
+pub use kernel::{
+    Atomic, Call, Closure, Grid, GridOn, Launch, Module, NdMut, NdRef, block, grid, thread, warp,
+};
 pub use num_complex::Complex;
 use sealed::Sealed;
 
@@ -71,7 +74,7 @@ pub mod prelude {
     pub use crate::{
         Array, Atomic, Closure, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
     };
-    pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, keep, npy, s, thread, warp};
+    pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, grid, keep, npy, s, thread, warp};
     pub use cuprous_macros::{closure, device, kernel};
 }
 

@@ -185,3 +185,112 @@ fn accesses_of_different_widths_are_compared_by_byte() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_barrier_that_some_threads_miss_names_its_line() -> Result<()> {
+    let origin = line!();
+    #[kernel]
+    unsafe fn meet(in_block: usize, in_warp: usize, spins: &[Atomic<u32>]) {
+        let t = thread::local_x();
+        while spins[t].fetch_add(1) < t as u32 % 3 {}
+        if t < in_block {
+            // SAFETY: the caller vouches for the limit.
+            unsafe { block::sync_unchecked() };
+        }
+        if t < in_warp {
+            // SAFETY: as above.
+            unsafe { warp::assume_converged() };
+            warp::sync();
+        }
+    }
+
+    let dev = Device::checked();
+    // SAFETY: the checked device finds a false claim before it can do harm.
+    let run = |in_block, in_warp| unsafe {
+        meet(Grid::new(1, 70), in_block, in_warp, &mut Array::zeros(&dev, 70)?)
+    };
+    for (in_block, in_warp) in [(0, 32), (70, 70)] {
+        run(in_block, in_warp)?;
+        dev.sync()?;
+    }
+    let missed = |line, scope, thread| {
+        format!(
+            "kernel `meet` failed at +{line}: the whole {scope} must get here together, but a thread did not (block [0, 0, 0], thread [{thread}, 0, 0])"
+        )
+    };
+    run(64, 0)?;
+    assert_eq!(finding(&dev, origin), missed(7, "block", 64));
+    run(70, 40)?;
+    assert_eq!(finding(&dev, origin), missed(11, "warp", 40));
+    Ok(())
+}
+
+#[test]
+fn every_block_must_reach_a_barrier_of_the_grid() -> Result<()> {
+    let origin = line!();
+    #[kernel]
+    unsafe fn meet(blocks: usize) {
+        if block::index_x() < blocks {
+            // SAFETY: the caller vouches for the limit.
+            unsafe { grid::assume_converged() };
+            grid::sync();
+        }
+    }
+
+    let dev = Device::checked();
+    // SAFETY: the checked device finds a false claim before it can do harm.
+    unsafe { meet(Grid::new(3, 2).on(&dev), 2) }?;
+    assert_eq!(
+        finding(&dev, origin),
+        "kernel `meet` failed at +6: the whole grid must get here together, but a thread did not (block [2, 0, 0], \
+         thread [0, 0, 0])"
+    );
+    Ok(())
+}
+
+#[test]
+fn each_barrier_orders_only_its_own_scope() -> Result<()> {
+    #[kernel]
+    fn overwrite(scope: u8, readers: usize, x: &mut [usize]) {
+        let i = thread::global_x();
+        let seen = if i < readers { x[0] } else { 0 };
+        match scope {
+            0 => warp::sync(),
+            1 => _ = block::sync_count(true),
+            _ => grid::sync(),
+        }
+        x[i] = seen + 1;
+    }
+
+    let dev = Device::checked();
+    for (scope, most) in [(0, 32), (1, 64), (2, 128)] {
+        let run = |readers| {
+            overwrite(Grid::new(2, 64), scope, readers, &mut Array::zeros(&dev, 128)?)
+                .and_then(|()| dev.sync())
+        };
+        run(most)?;
+        assert_eq!(run(most + 1).is_err_and(|error| error.to_string().contains("data race")), scope < 2);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fence_of_the_block_hands_nothing_to_another_block() -> Result<()> {
+    #[kernel]
+    fn relay(turn: &[Atomic<u32>], total: &mut [u32]) {
+        let me = thread::global_x() as u32;
+        while turn[0].load() != me {}
+        block::fence();
+        total[0] += me;
+        block::fence();
+        turn[0].store(me + 1);
+    }
+
+    let dev = Device::checked();
+    let run = |grid| {
+        relay(grid, &mut Array::zeros(&dev, 1)?, &mut Array::zeros(&dev, 1)?).and_then(|()| dev.sync())
+    };
+    run(Grid::new(1, 4))?;
+    assert!(run(Grid::new(2, 2)).is_err_and(|error| error.to_string().contains("data race")));
+    Ok(())
+}

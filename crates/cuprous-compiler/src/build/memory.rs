@@ -1,7 +1,7 @@
 //! Loads, stores and atomics.
 
 use super::{Builder, Known, Layout, Leaf};
-use crate::ir::{Access, Address, AtomicOp, Binary, Compare, Op, Stmt, Type, Value, Values};
+use crate::ir::{Access, Address, AtomicOp, Op, Stmt, Type, Value, Values};
 
 /// The most bytes that one access moves.
 const WIDEST: usize = 16;
@@ -106,42 +106,11 @@ impl Builder {
         address
     }
 
-    /// Updates memory in one step, and gives what it held before. Floats allow `min` and `max` too.
+    /// Updates memory in one step, and gives what it held before.
     pub fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[Value]) -> Value {
-        let ty = self.ty(operands[0]);
-        let on_floats = match op {
-            AtomicOp::Min if ty.is_float() => Binary::Min,
-            AtomicOp::Max if ty.is_float() => Binary::Max,
-            _ => {
-                let (result, address) = (self.fresh(ty), self.simplest(address));
-                self.emit(Stmt::Atomic { result, op, address, operands: operands.into() });
-                return result;
-            }
-        };
-        self.atomic_update(ty, address, |b, old| b.binary(on_floats, old, operands[0]))
-    }
-
-    /// Replaces the number at `address` by `update` of it, retrying until no other thread interferes.
-    fn atomic_update(
-        &mut self,
-        ty: Type,
-        address: Address,
-        update: impl FnOnce(&mut Self, Value) -> Value,
-    ) -> Value {
-        let first = self.load(ty.unsigned(), address, Access::Volatile);
-        let done = self.begin_block();
-        let (retry, expected) = self.begin_loop(&[first]);
-        let old = self.bitcast(ty, expected[0]);
-        let new = update(self, old);
-        let new = self.bitcast(ty.unsigned(), new);
-        let found = self.atomic(AtomicOp::CompareSwap, address, &[expected[0], new]);
-        let interfered = self.compare(Compare::Ne, found, expected[0]);
-        self.begin_if(interfered);
-        self.jump(retry, &[found]);
-        self.end();
-        self.jump(done, &[old]);
-        self.end();
-        self.end().first().copied().unwrap_or(old)
+        let (result, address) = (self.fresh(self.ty(operands[0])), self.simplest(address));
+        self.emit(Stmt::Atomic { result, op, address, operands: operands.into() });
+        result
     }
 }
 

@@ -15,6 +15,7 @@ mod effects;
 mod iterator;
 mod loan;
 mod operator;
+mod option;
 mod pattern;
 mod place;
 mod range;

@@ -50,6 +50,15 @@ impl Tracer {
         })
     }
 
+    /// The address of `place`, if it is sure to be in one kind of memory.
+    pub fn address(&mut self, place: &Place) -> Option<Value> {
+        let space =
+            |spot: Spot| if let Target::Memory { space, .. } = spot.target { Some(space) } else { None };
+        place.spots().map(space).reduce(|a, b| a.filter(|_| a == b))??;
+        let address = self.at_address(place, |_, address, _| Some(address.pointer.into()))?;
+        self.scalar(&address)
+    }
+
     /// What the reference in `place` refers to.
     pub fn deref(&mut self, place: &Place) -> Option<Place> {
         self.load(place)?.referent().or_else(|| self.mismatch("a reference"))

@@ -33,7 +33,7 @@ impl Tracer {
                 self.item(&place, *index)
             }
             Datum::Record(range) => self.checked_slice(&place, range),
-            Datum::Array(coordinates) => self.strided_item(&place, coordinates),
+            Datum::Array(coordinates) => self.strided_item(&place, coordinates, true),
             Datum::Choice(_) => self.mismatch("an index"),
         }
     }
@@ -119,7 +119,8 @@ impl Tracer {
         self.slice(place, start, count)
     }
 
-    fn strided_item(&mut self, place: &Place, coordinates: &[Datum]) -> Option<Place> {
+    /// An element of a strided array. Unless it `is_checked`, the caller vouches for the coordinates.
+    pub fn strided_item(&mut self, place: &Place, coordinates: &[Datum], is_checked: bool) -> Option<Place> {
         let Datum::Record(array) = self.load(place)? else { return self.mismatch("a strided array") };
         let (Some(Datum::Array(shape)), Some(Datum::Array(strides)), Some(first)) =
             (array.field("shape"), array.field("strides"), array.field("first").and_then(Datum::referent))
@@ -133,7 +134,8 @@ impl Tracer {
         let mut offset = self.b.constant(0u64);
         for (axis, ((&coordinate, &len), &stride)) in coordinates.iter().zip(&shape).zip(&strides).enumerate()
         {
-            let inside = self.b.compare(Compare::Lt, coordinate, len);
+            let inside =
+                if is_checked { self.b.compare(Compare::Lt, coordinate, len) } else { self.b.constant(true) };
             if 2 * shape.len() <= MAX_FAILURE_VALUES {
                 let commas = vec![", "; shape.len() - 1];
                 let pieces = [

@@ -102,7 +102,13 @@ pub enum Error {
     #[error("cannot load kernel {entry:?}, as its name or its PTX holds a NUL byte; remove that byte")]
     NulInPtx { entry: String },
 
-    #[error("the PTX has no kernel `{entry}`; use the name that follows its `.entry`")]
+    #[error("{cause}")]
+    BadImage { cause: String },
+
+    #[error(
+        "the module has no kernel `{entry}`; use the name that follows `.entry` in its PTX, which C++ mangles \
+         unless the kernel is `extern \"C\"`"
+    )]
     NoSuchEntry { entry: String },
 
     #[error(

@@ -1,20 +1,23 @@
-//! The macros of `core` that device code may call.
+//! The macros that device code may call.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprLit, Ident, Lit, LitStr, Macro, Pat, Result, Token, parse_quote, parse_quote_spanned};
+use syn::{Expr, Macro, Pat, Result, Token, parse_quote, parse_quote_spanned};
 
 use super::aggregate::last_name;
-use super::{Destination, Translator, bare, deliver_unit, unsupported};
+use super::message::Message;
+use super::{Destination, Translator, deliver_unit, unsupported};
 
 /// What a macro that always panics says, ahead of the user's message and without one.
 fn panic_texts(call: &Macro) -> Option<(&'static str, &'static str)> {
     Some(match &*last_name(&call.path) {
         "panic" => ("", "explicit panic"),
-        "unreachable" => ("entered unreachable code: ", "entered unreachable code"),
+        "unreachable" => {
+            ("internal error: entered unreachable code: ", "internal error: entered unreachable code")
+        }
         "unimplemented" => ("not implemented: ", "not implemented"),
         "todo" => ("not yet implemented: ", "not yet implemented"),
         _ => return None,
@@ -23,27 +26,6 @@ fn panic_texts(call: &Macro) -> Option<(&'static str, &'static str)> {
 
 pub(super) fn panics(call: &Macro) -> bool {
     panic_texts(call).is_some()
-}
-
-/// Text with values between its pieces.
-struct Message {
-    pieces: Vec<String>,
-    values: Vec<Expr>,
-}
-
-impl Message {
-    fn new(text: &str) -> Self {
-        Self { pieces: vec![text.to_owned()], values: Vec::new() }
-    }
-
-    fn text(&mut self, text: &str) {
-        self.pieces.last_mut().into_iter().for_each(|last| last.push_str(text));
-    }
-
-    fn value(&mut self, value: Expr) {
-        self.values.push(value);
-        self.pieces.push(String::new());
-    }
 }
 
 impl Translator {
@@ -56,7 +38,7 @@ impl Translator {
         };
         if let Some((prefix, alone)) = panic_texts(call) {
             let args = args()?;
-            return self.fail(call, Message::new(if args.is_empty() { alone } else { prefix }), &args);
+            return self.fail(call, if args.is_empty() { alone } else { prefix }, &[&args]);
         }
         let written = last_name(&call.path);
         let name = written.strip_prefix("debug_").unwrap_or(&written);
@@ -66,11 +48,9 @@ impl Translator {
                 let Some((condition, format)) = args.split_first() else {
                     return unsupported(call, "this needs a condition");
                 };
-                let written = format.is_empty().then(|| call.tokens.to_string());
-                let message = Message::new(
-                    &written.map(|text| format!("assertion failed: {text}")).unwrap_or_default(),
-                );
-                self.either(condition, |_| Ok(quote!()), |this| this.fail(call, message, format))?
+                let written = format!("assertion failed: {}", call.tokens);
+                let opening = if format.is_empty() { written.trim_end_matches([',', ' ']) } else { "" };
+                self.either(condition, |_| Ok(quote!()), |this| this.fail(call, opening, &[format]))?
             }
             "assert_eq" | "assert_ne" => {
                 let args = args()?;
@@ -80,23 +60,35 @@ impl Translator {
                 let (op, [a, b]) =
                     (if name == "assert_eq" { quote!(==) } else { quote!(!=) }, self.temporaries());
                 let (left, right) = (self.value(left)?, self.value(right)?);
-                let mut message = Message::new(&format!("assertion `left {op} right` failed (left: "));
-                message.value(parse_quote!(#a));
-                message.text(", right: ");
-                message.value(parse_quote!(#b));
-                message.text(if format.is_empty() { ")" } else { "): " });
+                let opening = format!(
+                    "assertion `left {op} right` failed{}",
+                    if format.is_empty() { "" } else { ": " }
+                );
+                let values =
+                    [parse_quote!("\n  left: {:?}\n right: {:?}"), parse_quote!(#a), parse_quote!(#b)];
                 self.scoped(|this| {
                     this.locals.extend([a.clone(), b.clone()]);
                     let condition = parse_quote_spanned!(span=> #a #op #b);
-                    let check =
-                        this.either(&condition, |_| Ok(quote!()), |this| this.fail(call, message, format))?;
+                    let check = this.either(
+                        &condition,
+                        |_| Ok(quote!()),
+                        |this| this.fail(call, &opening, &[format, &values]),
+                    )?;
                     Ok(quote!(let (#a, #b) = (__rt::local(#left), __rt::local(#right)); #check))
                 })?
             }
+            "print" | "println" | "eprint" | "eprintln" => {
+                let mut message = Message::default();
+                self.format(&mut message, &args()?)?;
+                message.text(if name.ends_with("ln") { "\n" } else { "" });
+                message
+                    .print(self.at(span), if name.starts_with('e') { quote!(Stderr) } else { quote!(Stdout) })
+            }
+            "ptx" => self.asm(&call.parse_body()?, &self.at(span))?,
             "matches" => return self.deliver(&call.parse_body_with(as_match)?, destination),
             _ => {
-                let known = "device code can call only `panic!`, `unreachable!`, `matches!` and the `assert!` family: \
-                    it cannot see what other macros expand to";
+                let known = "device code can call only `matches!`, `ptx!`, and the `panic!`, `assert!` and `println!` \
+                    families: it cannot see what other macros expand to";
                 return unsupported(&call.path, known);
             }
         };
@@ -108,71 +100,13 @@ impl Translator {
         Ok(quote!(#check #unit))
     }
 
-    /// Fails with `message`, followed by what `format` gives if it is not empty.
-    fn fail(&mut self, call: &Macro, mut message: Message, format: &[Expr]) -> Result<TokenStream> {
-        let mut evaluate = TokenStream::new();
-        let outer = self.locals.len();
-        if let Some((template, args)) = format.split_first() {
-            let Expr::Lit(ExprLit { lit: Lit::Str(template), .. }) = bare(template) else {
-                return unsupported(template, "the message must be a string literal");
-            };
-            let mut named = Vec::new();
-            for arg in args {
-                let (name, value) = match arg {
-                    Expr::Assign(pair) => {
-                        (Some(quote::ToTokens::to_token_stream(&pair.left).to_string()), &*pair.right)
-                    }
-                    _ => (None, arg),
-                };
-                let (handle, value) = (self.temporary(), self.value(value)?);
-                evaluate.extend(quote!(let #handle = __rt::local(#value);));
-                self.locals.push(handle.clone());
-                named.push((name, handle));
-            }
-            interpolate(&mut message, template, &named)?;
-        }
-        let shown = |value: &Expr| {
-            self.value(value).map(|handle| quote_spanned!(call.path.span()=> __rt::shown(#handle)))
-        };
-        let values = message.values.iter().map(shown).collect::<Result<Vec<_>>>()?;
-        self.locals.truncate(outer);
-        let (pieces, at) = (&message.pieces, self.at(call.path.span()));
-        Ok(quote!({ #evaluate #at __rt::fail(&[#(#pieces),*], &[#(#values),*]); }))
+    /// Fails with `opening`, followed by what each of `formats` gives.
+    fn fail(&mut self, call: &Macro, opening: &str, formats: &[&[Expr]]) -> Result<TokenStream> {
+        let mut message = Message::default();
+        message.text(opening);
+        formats.iter().try_for_each(|format| self.format(&mut message, format))?;
+        Ok(message.fail(self.at(call.path.span())))
     }
-}
-
-/// Appends `template` to `message`. rustc checks the template too, so it is well formed.
-fn interpolate(message: &mut Message, template: &LitStr, args: &[(Option<String>, Ident)]) -> Result<()> {
-    let text = template.value();
-    let (mut rest, mut next) = (text.as_str(), 0..);
-    while let Some(brace) = rest.find(['{', '}']) {
-        message.text(&rest[..brace]);
-        rest = &rest[brace..];
-        if rest.starts_with("{{") || rest.starts_with("}}") {
-            message.text(&rest[..1]);
-            rest = &rest[2..];
-            continue;
-        }
-        let Some((field, after)) = rest[1..].split_once('}') else { break };
-        let (name, spec) = field.split_once(':').unwrap_or((field, ""));
-        if !matches!(spec, "" | "?") {
-            return unsupported(template, "device code formats only with `{}` and `{:?}`");
-        }
-        let position = match name.trim() {
-            "" => next.next(),
-            name => {
-                name.parse().ok().or_else(|| args.iter().position(|(own, _)| own.as_deref() == Some(name)))
-            }
-        };
-        let handle = match position.and_then(|position: usize| args.get(position)) {
-            Some((_, handle)) => handle.clone(),
-            None => LitStr::new(name, template.span()).parse()?,
-        };
-        message.value(parse_quote!(#handle));
-        rest = after;
-    }
-    message.text(rest);
-    Ok(())
 }
 
 /// Reads the arguments of `matches!` as the `match` that it stands for.

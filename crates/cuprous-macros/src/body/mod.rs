@@ -4,6 +4,7 @@
 //! the twin as it does in the original. Syntax that is not listed here is an error.
 
 mod aggregate;
+pub(crate) mod asm;
 mod call;
 mod closure;
 mod control;
@@ -11,8 +12,10 @@ mod diverge;
 pub(crate) mod host;
 mod library;
 mod macros;
+mod message;
 mod pattern;
 mod place;
+mod template;
 mod types;
 mod value;
 

@@ -86,7 +86,7 @@ impl Buffer {
         };
         let bytes = len.checked_mul(element.bytes).ok_or_else(too_large)?;
         let memory = match &device.0.stream {
-            Some(stream) => Memory::Gpu(stream.alloc(bytes).map_err(driver)?),
+            Some(stream) => Memory::Gpu(stream.alloc(in_words(bytes)).map_err(driver)?),
             None => {
                 let layout = alloc::Layout::from_size_align(bytes.max(1), element.align.max(16))
                     .map_err(|_| too_large())?;
@@ -106,7 +106,8 @@ impl Buffer {
         let buffer = Self::new(device, element, len)?;
         if let (Memory::Gpu(start), Some(stream)) = (&buffer.memory, &device.0.stream) {
             // SAFETY: the range is this new allocation.
-            buffer.initialise(|| unsafe { stream.fill_zero(*start, buffer.bytes) }.map_err(driver))?;
+            buffer
+                .initialise(|| unsafe { stream.fill_zero(*start, in_words(buffer.bytes)) }.map_err(driver))?;
         }
         Ok(buffer)
     }
@@ -185,6 +186,11 @@ impl Buffer {
         }
         Ok(())
     }
+}
+
+/// On a GPU, an atomic on 8 or 16 bits touches the whole word around them.
+fn in_words(bytes: usize) -> usize {
+    bytes.checked_next_multiple_of(4).unwrap_or(bytes)
 }
 
 impl Drop for Buffer {

@@ -13,8 +13,8 @@ use cuprous_cuda::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::faults::{Evidence, Lineage, Parents};
-use super::findings::{explain_fault, explain_finding};
+use super::faults::Lineage;
+use super::findings::{explain_fault, explain_finding, explain_jit, refuse_inline_ptx};
 use super::queue::{CodeId, Hardware};
 use super::{Device, Touch, choice, lock};
 use crate::error::driver;
@@ -27,21 +27,22 @@ const MAX_PARAM_BYTES: usize = 4096;
 const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
 const MAX_LOCAL_BYTES: u64 = 256 << 10;
 /// The most that any GPU has.
-const SHARED_BYTES_ON_CPU: u64 = 227 << 10;
+pub(super) const SHARED_BYTES_ON_CPU: u64 = 227 << 10;
 
 /// A kernel that is ready to run on one piece of hardware.
 pub(crate) struct Executable {
     /// Its tables explain failures.
-    kernel: Verified,
+    pub(super) kernel: Verified,
+    pub(super) is_cooperative: bool,
     /// How much a launch may add to the kernel's own shared memory.
     spare_shared_bytes: u64,
-    code: Code,
+    pub(super) code: Code,
 }
 
-enum Code {
+pub(super) enum Code {
     Cpu(Program),
     Checked(Program),
-    Cuda { function: Function, params: Vec<Type>, can_fail: bool },
+    Cuda { function: Function, params: Vec<Type>, has_report: bool },
 }
 
 /// How many blocks to run, and their dynamic shared memory.
@@ -71,15 +72,22 @@ impl Executable {
     pub(super) fn load(device: &Device, kernel: Verified) -> Result<Arc<Self>> {
         dump(&kernel, "ir", || kernel.to_string())?;
 
+        refuse_inline_ptx(&kernel, device)?;
+        let is_cooperative = kernel.is_cooperative();
         let (code, shared_bytes) = match device.0.hardware {
             Hardware::Cpu => (Code::Cpu(Program::new(&kernel)), SHARED_BYTES_ON_CPU),
             Hardware::Checked => (Code::Checked(Program::new(&kernel)), SHARED_BYTES_ON_CPU),
             Hardware::Cuda { gpu, target } => {
-                let ptx::Ptx { text, entry, params } = ptx::write(&kernel, target);
-                dump(&kernel, "ptx", || text.clone())?;
-                let function = gpu.load(&text, &entry).map_err(driver)?;
+                let ptx = ptx::write(&kernel, target);
+                dump(&kernel, "ptx", || ptx.text.clone())?;
+                let function =
+                    gpu.load(&ptx.text, &ptx.entry).map_err(|error| explain_jit(&kernel, &ptx, error))?;
                 (
-                    Code::Cuda { function, params, can_fail: kernel.can_fail() },
+                    Code::Cuda {
+                        function,
+                        params: ptx.params,
+                        has_report: kernel.can_fail() || is_cooperative,
+                    },
                     gpu.properties().max_shared_bytes_per_block.into(),
                 )
             }
@@ -87,6 +95,7 @@ impl Executable {
         Ok(Arc::new(Self {
             spare_shared_bytes: shared_bytes.saturating_sub(kernel.shared_layout().1),
             kernel,
+            is_cooperative,
             code,
         }))
     }
@@ -102,36 +111,32 @@ impl Executable {
         args: &[u64],
         touches: &[Touch],
     ) -> Result<()> {
-        if shape.shared_bytes as u64 > self.spare_shared_bytes {
-            let (name, asked, spare) = (&self.kernel.name, shape.shared_bytes, self.spare_shared_bytes);
-            let message = format!(
-                "the grid of `{name}` asks for {asked} bytes of shared memory, but {device} has {spare} to spare"
-            );
-            return Err(Error::new(ErrorKind::InvalidSetting, message));
-        }
+        self.check_shared_bytes(device, shape)?;
         if shape.blocks.contains(&0) {
             return Ok(());
         }
+        if self.is_cooperative {
+            self.check_residence(device, shape)?;
+        }
         let (queue, shared_bytes) = (&device.0, shape.shared_bytes as u32);
-        let follow = |mut parents: Parents, error: Option<Error>| {
-            if parents.len() <= 1 && error.is_none() {
-                return Ok(parents.pop());
-            }
-            let mut faults = lock(&queue.faults);
-            faults.make_room(queue)?;
-            Ok(Some(faults.push(parents, Evidence::Known(error))))
-        };
+        let follow = |parents, error| queue.known_lineage(parents, error);
         queue.submit(touches, |parents| match (&self.code, &queue.stream) {
-            (Code::Cuda { function, params, can_fail }, Some(stream)) => {
+            (Code::Cuda { function, params, has_report }, Some(stream)) => {
                 let start = |extra: &[u64]| {
-                    let packed = pack(params, args.iter().chain(extra));
+                    let (blocks, threads) = (shape.blocks, self.kernel.threads);
                     // SAFETY: the caller vouches for the arguments, and the queue for the order.
                     unsafe {
-                        stream.launch(function, shape.blocks, self.kernel.threads, shared_bytes, &packed)
+                        if self.is_cooperative {
+                            let words = [args, extra].concat();
+                            stream.launch_cooperative(function, blocks, threads, shared_bytes, &words)
+                        } else {
+                            let packed = pack(params, args.iter().chain(extra));
+                            stream.launch(function, blocks, threads, shared_bytes, &packed)
+                        }
                     }
                     .map_err(driver)
                 };
-                if !can_fail {
+                if !has_report {
                     return start(&[]).and_then(|()| follow(parents, None));
                 }
                 let mut faults = lock(&queue.faults);
@@ -158,6 +163,17 @@ impl Executable {
                 "internal error in cuprous: a kernel reached the wrong device",
             )),
         })
+    }
+
+    pub(super) fn check_shared_bytes(&self, device: &Device, shape: Shape) -> Result<()> {
+        if shape.shared_bytes as u64 > self.spare_shared_bytes {
+            let (name, asked, spare) = (&self.kernel.name, shape.shared_bytes, self.spare_shared_bytes);
+            let message = format!(
+                "the grid of `{name}` asks for {asked} bytes of shared memory, but {device} has {spare} to spare"
+            );
+            return Err(Error::new(ErrorKind::InvalidSetting, message));
+        }
+        Ok(())
     }
 
     pub(super) fn explain(&self, fault: &Fault) -> Error {

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use cuprous_compiler::ptx::FaultRecord;
+use cuprous_compiler::ptx::{FaultRecord, GRID_WORDS};
 use cuprous_cuda::{DevicePtr, MappedMemory, Stream};
 use smallvec::SmallVec;
 
@@ -174,12 +174,16 @@ impl FaultLog {
             None => {
                 let records =
                     MappedMemory::zeroed(stream.gpu(), RECORDS * size_of::<FaultRecord>()).map_err(driver)?;
-                let claim = stream.alloc(size_of::<u64>()).map_err(driver)?;
+                let claim = stream.alloc(GRID_WORDS.end).map_err(driver)?;
                 // SAFETY: the range is the new allocation.
                 unsafe { stream.fill_zero(claim, size_of::<u64>()) }.map_err(driver)?;
                 self.reporting.insert((claim, Arc::new(records)))
             }
         };
+        if kernel.is_cooperative {
+            // SAFETY: the words follow the claim word in its allocation.
+            unsafe { stream.fill_zero(claim.add(GRID_WORDS.start), GRID_WORDS.len()) }.map_err(driver)?;
+        }
         let ticket = self.last_ticket + 1;
         let params = [claim.address(), records.device_ptr().add(slot(ticket)).address(), ticket];
         Ok((params, Evidence::Record { records: records.clone(), ticket, kernel: kernel.clone() }))

@@ -5,7 +5,10 @@ mod choice;
 mod executable;
 mod faults;
 mod findings;
+mod foreign;
 mod info;
+mod inspect;
+pub(crate) mod log;
 mod queue;
 mod variants;
 
@@ -15,10 +18,14 @@ use std::sync::Arc;
 pub(crate) use buffer::{Buffer, Mode, Touch};
 pub(crate) use executable::{Executable, KernelCache, Shape as LaunchShape};
 pub use info::versioninfo;
+pub use inspect::KernelInfo;
 use queue::{Hardware, Queue};
 pub(crate) use variants::Variants;
 
 use crate::Result;
+
+/// What the CPU counts as. A constant, so that sums have the same bits on every CPU.
+const CPU_MULTIPROCESSORS: usize = 16;
 
 /// One ordered queue of work on a GPU, or on the CPU. Cloning gives another handle to the same queue.
 ///
@@ -44,8 +51,9 @@ impl Device {
         Self(Arc::new(Queue::cpu()))
     }
 
-    /// A new queue on the CPU, on which a kernel also fails if it has a data race, or reads shared memory
-    /// that its block has not written. It uses one core, and its arrays mix with those of [`Device::cpu`].
+    /// A new queue on the CPU, on which a kernel also fails if it has a data race, reads shared memory
+    /// that its block has not written, or has a barrier that some threads miss. It uses one core, and its arrays
+    /// mix with those of [`Device::cpu`].
     pub fn checked() -> Self {
         Self(Arc::new(Queue::checked()))
     }
@@ -76,11 +84,9 @@ impl Device {
 
     /// How many blocks of 256 threads keep the device busy.
     pub(crate) fn resident_blocks(&self) -> usize {
-        // A constant, so that sums have the same bits on every CPU.
-        const ON_CPU: usize = 16;
         let on_gpu =
             |gpu: &cuprous_cuda::Properties| gpu.multiprocessors * (gpu.max_threads_per_multiprocessor / 256);
-        self.0.hardware.gpu().map_or(ON_CPU, |gpu| on_gpu(gpu.properties()).max(1) as usize)
+        self.0.hardware.gpu().map_or(CPU_MULTIPROCESSORS, |gpu| on_gpu(gpu.properties()).max(1) as usize)
     }
 }
 

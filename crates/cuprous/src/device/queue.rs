@@ -8,10 +8,11 @@ use cuprous_cuda::{Gpu, Stream};
 use rustc_hash::FxHashMap;
 
 use super::buffer::Touch;
-use super::faults::{FaultLog, Lineage, Parents};
+use super::faults::{Evidence, FaultLog, Lineage, Parents};
+use super::log::Log;
 use super::{lock, notify};
-use crate::Result;
 use crate::error::driver;
+use crate::{Error, Result};
 
 /// What a queue runs on.
 #[derive(Clone, Copy)]
@@ -65,6 +66,7 @@ pub(super) struct Queue {
     /// For each other queue, how much of its work this one is already behind.
     behind: Mutex<FxHashMap<u64, u64>>,
     pub(super) faults: Mutex<FaultLog>,
+    pub(super) log: Mutex<Log>,
     /// Set once the queue has been dropped and its work is done.
     pub(super) closed: Arc<OnceLock<()>>,
 }
@@ -84,7 +86,7 @@ impl Queue {
 
     fn with_stream(hardware: Hardware, stream: Option<Stream>) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let (submitted, behind, faults, closed) = Default::default();
+        let (submitted, behind, faults, log, closed) = Default::default();
         Self {
             hardware,
             stream,
@@ -92,6 +94,7 @@ impl Queue {
             submitted,
             behind,
             faults,
+            log,
             closed,
         }
     }
@@ -111,6 +114,20 @@ impl Queue {
         let position = self.count_submission();
         touches.iter().for_each(|touch| touch.record(self, position, &lineage));
         Ok(())
+    }
+
+    /// The lineage of work that has no record to read: it cannot fail, or has already ended with `error`.
+    pub(super) fn known_lineage(
+        &self,
+        mut parents: Parents,
+        error: Option<Error>,
+    ) -> Result<Option<Arc<Lineage>>> {
+        if parents.len() <= 1 && error.is_none() {
+            return Ok(parents.pop());
+        }
+        let mut faults = lock(&self.faults);
+        faults.make_room(self)?;
+        Ok(Some(faults.push(parents, Evidence::Known(error))))
     }
 
     /// The position of the work that was just submitted.
@@ -136,10 +153,12 @@ impl Queue {
         self.stream.as_ref().map_or(Ok(()), |stream| stream.sync().map_err(driver))
     }
 
-    /// Calls `finish`, which must drain the queue, then gives the first failure that nobody has seen.
+    /// Calls `finish`, which must drain the queue, writes out what kernels printed, then gives the first
+    /// failure that nobody has seen.
     pub(super) fn wait(&self, finish: impl FnOnce() -> Result<()>) -> Result<()> {
         let launched = lock(&self.faults).last_ticket();
         finish()?;
+        self.stream.as_ref().map_or(Ok(()), |stream| lock(&self.log).flush(stream))?;
         let mut faults = lock(&self.faults);
         faults.settle_through(launched);
         faults.collect()
@@ -148,8 +167,9 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
+        let printed = self.stream.as_ref().map_or(Ok(()), |stream| lock(&self.log).close(stream));
         let mut faults = lock(&self.faults);
-        if let Err(error) = faults.close(self) {
+        if let Err(error) = faults.close(self).and(printed) {
             notify(format_args!("{error}"));
         }
         self.closed.get_or_init(|| ());

@@ -10,11 +10,13 @@ use cuprous_compiler::ir::{Access, Type, Value};
 use cuprous_compiler::trace::{Capture, Code, Datum, Kind, Tracer, Variant};
 use smallvec::SmallVec;
 
+use super::launch::{Request, queue_for};
+use super::print::with_printing;
 use crate::array::Storage;
 use crate::device::{Buffer, KernelCache, Mode, Touch, Variants};
 use crate::element::for_each_word;
 use crate::twin::{Composite, Entry, trace};
-use crate::{Device, Element, Error, Grid, Launch, Result, Stored, StoredMut};
+use crate::{Device, Element, Error, Launch, Result, Stored, StoredMut};
 
 /// A value that can be a kernel's argument, or a constant in device code.
 #[diagnostic::on_unimplemented(
@@ -244,12 +246,11 @@ impl<'host> Arguments<'host> {
     /// Launches the kernel whose twin is `entry`, compiling it if this is the first time.
     #[track_caller]
     pub fn launch(self, name: &str, entry: Entry, grid: impl Launch) -> Result<()> {
-        let (grid, queue) = grid.parts();
-        self.launch_on(name, entry, grid, queue)
+        self.launch_on(name, entry, grid.request())
     }
 
     #[track_caller]
-    fn launch_on(&self, name: &str, entry: Entry, grid: Grid, queue: Option<&Device>) -> Result<()> {
+    fn launch_on(&self, name: &str, entry: Entry, request: Request) -> Result<()> {
         /// Twins with the same code may share an address, so the name and the tokens matter too.
         #[derive(Clone, PartialEq, Eq, Hash)]
         struct Key {
@@ -258,40 +259,45 @@ impl<'host> Arguments<'host> {
             threads: [u32; 3],
             tokens: Tokens,
         }
-        static CACHE: KernelCache<Key, Arc<Variants>> = KernelCache::new();
+        /// Each comes with whether it prints.
+        static CACHE: KernelCache<Key, (Arc<Variants>, bool)> = KernelCache::new();
 
-        let device = match self.device(queue) {
+        let device = match self.device(request.queue) {
             Ok(device) => device,
             Err(cause) => {
                 return Err(Error::mismatch(format_args!("cannot launch kernel `{name}`: {cause}")));
             }
         };
-        let (threads, shape) = grid.checked(name)?;
+        let (threads, shape) = request.grid.checked(name)?;
         let key =
             Key { entry: entry as usize, name: name.as_ptr().addr(), threads, tokens: self.tokens.clone() };
-        let variants = CACHE.get(device, &key, || {
+        let (variants, prints) = CACHE.get(device, &key, || {
             let mut b = Builder::new(name, threads);
-            trace(&mut b, entry, |t| self.data(t, &mut |b, ty, _| b.param(ty)))
-                .map_err(|refusal| Error::uncompilable(name, refusal))?;
-            Variants::new(b.finish()).map(Arc::new)
+            let (traced, prints) =
+                with_printing(|| trace(&mut b, entry, |t| self.data(t, &mut |b, ty, _| b.param(ty))));
+            traced.map_err(|refusal| Error::uncompilable(name, refusal))?;
+            Ok((Arc::new(Variants::new(b.finish())?), prints))
         })?;
-        let executable = variants.choose(device, shape, &self.words)?;
-        // SAFETY: the parameters were declared from the same tokens as the words, each address comes with
-        // the true extent of its view, and the tracer checks every index against that. The variant's
-        // guard has admitted these words.
-        unsafe { executable.launch(device, shape, &self.words, &self.touches) }
+        let launch = |words: &[u64]| {
+            let executable = variants.choose(device, shape, words)?;
+            if let Some(found) = request.inspection {
+                return executable.inspect(device, shape).map(|info| _ = found.set(info));
+            }
+            // SAFETY: the parameters were declared from the same tokens as the words, each address comes with
+            // the true extent of its view, and the tracer checks every index against that. The variant's
+            // guard has admitted these words.
+            unsafe { executable.launch(device, shape, words, &self.touches) }
+        };
+        if prints {
+            device.with_log(|log| launch(&[&self.words, &[log][..]].concat()))
+        } else {
+            launch(&self.words)
+        }
     }
 
     /// The queue to launch on, if the arguments are all right.
     fn device<'a>(&'a self, queue: Option<&'a Device>) -> Result<&'a Device, String> {
-        let mut homes = self.touches.iter().map(|touch| touch.buffer.device());
-        let device = queue
-            .or_else(|| homes.next())
-            .ok_or("it has no array to take a device from, so name one with `grid.on(&dev)`")?;
-        match homes.find(|home| !home.shares_memory_with(device)) {
-            Some(other) => Err(format!("it would run on {device}, but an argument is on {other}")),
-            None => self.misfit.clone().map_or(Ok(device), Err),
-        }
+        queue_for(queue, &self.touches).and_then(|device| self.misfit.clone().map_or(Ok(device), Err))
     }
 }
 

@@ -1,17 +1,18 @@
 use std::marker::PhantomData;
 
-use cuprous_compiler::ir::{Access, AtomicOp, Unary, Value};
+use cuprous_compiler::ir::{Access, Address, AtomicOp, Binary, Compare, Type, Unary, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
 use cuprous_macros::library;
 
-use super::outside_kernel;
+use super::{outside_kernel, to_bits};
 use crate::{Bitwise, Number, Ordered};
 
-/// A number that threads update at once. For a `&[Atomic<T>]` parameter, the host passes `&mut Array<T>`.
+/// A value that threads update at once. For a `&[Atomic<T>]` parameter, the host passes `&mut Array<T>`.
 ///
-/// `T` is an integer or float of 32 or 64 bits. Every operation is relaxed: use
+/// `T` is `bool`, an integer or a float. Every operation is relaxed: use
 /// [`thread::fence`](crate::thread::fence()) to order it with other accesses. The `fetch_` methods give
-/// the value from before. On a GPU, adding `f32`s takes subnormal numbers for zero.
+/// the value from before, and are faster if it is not used. On a GPU, adding `f32`s takes subnormal numbers for
+/// zero. What a GPU lacks, such as most operations on 8 and 16 bits, is a slower loop around compare-and-swap.
 ///
 /// ```
 /// use cuprous::prelude::*;
@@ -35,7 +36,7 @@ pub struct Atomic<T>(PhantomData<T>);
 
 #[library]
 #[expect(unused_variables)]
-impl<T: Number + Ordered> Atomic<T> {
+impl<T: Ordered> Atomic<T> {
     /// Reads it.
     #[intrinsic(|t, args| t.at_address(&args[0].referent()?, |t, at, layout| Some(t.b.load(layout.scalar()?, at, Access::Volatile).into())))]
     pub fn load(&self) -> T {
@@ -49,7 +50,7 @@ impl<T: Number + Ordered> Atomic<T> {
     }
 
     /// Writes it, and gives the value from before.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Swap, |_, value| value))]
+    #[intrinsic(|t, args| update(t, args, AtomicOp::Swap))]
     pub fn swap(&self, value: T) -> T {
         outside_kernel()
     }
@@ -60,48 +61,58 @@ impl<T: Number + Ordered> Atomic<T> {
         outside_kernel()
     }
 
-    /// Adds `value`. Integers wrap.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Add, |_, value| value))]
-    pub fn fetch_add(&self, value: T) -> T {
-        outside_kernel()
-    }
-
-    /// Subtracts `value`. Integers wrap.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Add, |t, value| t.b.unary(Unary::Neg, value)))]
-    pub fn fetch_sub(&self, value: T) -> T {
-        outside_kernel()
-    }
-
     /// Keeps the lesser of it and `value`, ignoring a NaN.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Min, |_, value| value))]
+    #[intrinsic(|t, args| update(t, args, AtomicOp::Min))]
     pub fn fetch_min(&self, value: T) -> T {
         outside_kernel()
     }
 
     /// Keeps the greater of it and `value`, ignoring a NaN.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Max, |_, value| value))]
+    #[intrinsic(|t, args| update(t, args, AtomicOp::Max))]
     pub fn fetch_max(&self, value: T) -> T {
+        outside_kernel()
+    }
+
+    /// Replaces it by `update` of it. If another thread gets in between, `update` is called again.
+    #[intrinsic(fetch_update)]
+    pub fn fetch_update<F: FnMut(T) -> T>(&self, update: F) -> T {
         outside_kernel()
     }
 }
 
 #[library]
 #[expect(unused_variables)]
-impl<T: Number + Bitwise> Atomic<T> {
+impl<T: Number + Ordered> Atomic<T> {
+    /// Adds `value`. Integers wrap.
+    #[intrinsic(|t, args| update(t, args, AtomicOp::Add))]
+    pub fn fetch_add(&self, value: T) -> T {
+        outside_kernel()
+    }
+
+    /// Subtracts `value`. Integers wrap.
+    #[intrinsic(fetch_sub)]
+    pub fn fetch_sub(&self, value: T) -> T {
+        outside_kernel()
+    }
+}
+
+#[library]
+#[expect(unused_variables)]
+impl<T: Bitwise> Atomic<T> {
     /// Applies `&` with `value`.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::And, |_, value| value))]
+    #[intrinsic(|t, args| update(t, args, AtomicOp::And))]
     pub fn fetch_and(&self, value: T) -> T {
         outside_kernel()
     }
 
     /// Applies `|` with `value`.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Or, |_, value| value))]
+    #[intrinsic(|t, args| update(t, args, AtomicOp::Or))]
     pub fn fetch_or(&self, value: T) -> T {
         outside_kernel()
     }
 
     /// Applies `^` with `value`.
-    #[intrinsic(|t, args| update(t, args, AtomicOp::Xor, |_, value| value))]
+    #[intrinsic(|t, args| update(t, args, AtomicOp::Xor))]
     pub fn fetch_xor(&self, value: T) -> T {
         outside_kernel()
     }
@@ -115,32 +126,74 @@ fn store(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
     })
 }
 
-fn update(
-    t: &mut Tracer,
-    args: &[Datum],
-    op: AtomicOp,
-    prepare: fn(&mut Tracer, Value) -> Value,
-) -> Option<Datum> {
-    let value = operand(t, &args[1])?;
-    let value = prepare(t, value);
-    t.at_address(&args[0].referent()?, |t, address, _| Some(t.b.atomic(op, address, &[value]).into()))
+fn update(t: &mut Tracer, args: &[Datum], op: AtomicOp) -> Option<Datum> {
+    let value = t.scalar(&args[1])?;
+    let ty = t.b.ty(value);
+    let on_floats = match op {
+        AtomicOp::Min if ty.is_float() => Binary::Min,
+        AtomicOp::Max if ty.is_float() => Binary::Max,
+        _ => {
+            let operand = if ty == Type::Bool { to_bits(&mut t.b, value) } else { value };
+            return at_cell(t, args, |t, address, _| Some(t.b.atomic(op, address, &[operand])));
+        }
+    };
+    at_cell(t, args, |t, address, ty| retry(t, address, ty, |t, old| Some(t.b.binary(on_floats, old, value))))
+}
+
+fn fetch_sub(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+    let value = t.scalar(&args[1])?;
+    let negated = t.b.unary(Unary::Neg, value);
+    update(t, &[args[0].clone(), negated.into()], AtomicOp::Add)
 }
 
 fn compare_and_swap(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
-    let values = [operand(t, &args[1])?, operand(t, &args[2])?];
-    let ty = t.b.ty(values[0]);
-    let bits = values.map(|value| t.b.bitcast(ty.unsigned(), value));
-    t.at_address(&args[0].referent()?, |t, address, _| {
-        let before = t.b.atomic(AtomicOp::CompareSwap, address, &bits);
-        Some(t.b.bitcast(ty, before).into())
+    let bits = [t.scalar(&args[1])?, t.scalar(&args[2])?].map(|value| to_bits(&mut t.b, value));
+    at_cell(t, args, |t, address, _| Some(t.b.atomic(AtomicOp::CompareSwap, address, &bits)))
+}
+
+fn fetch_update(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+    let closure = t.variable(&args[1])?;
+    let update =
+        |t: &mut Tracer, old: Value| t.invoke(&closure, &[old.into()]).and_then(|new| t.scalar(&new));
+    at_cell(t, args, |t, address, ty| retry(t, address, ty, update))
+}
+
+/// Runs `operation` on the receiver's address and type. It gives the value from before, or its bits.
+fn at_cell(
+    t: &mut Tracer,
+    args: &[Datum],
+    operation: impl Fn(&mut Tracer, Address, Type) -> Option<Value>,
+) -> Option<Datum> {
+    t.at_address(&args[0].referent()?, |t, address, layout| {
+        let ty = layout.scalar()?;
+        operation(t, address, ty).map(|before| from_bits(t, ty, before).into())
     })
 }
 
-fn operand(t: &mut Tracer, datum: &Datum) -> Option<Value> {
-    let value = t.scalar(datum)?;
-    let ty = t.b.ty(value);
-    if ty.bits() < 32 {
-        return t.refuse(format!("atomics update numbers of 32 or 64 bits, not the `{ty}`"));
-    }
-    Some(value)
+/// Replaces a value by `update` of it, until no other thread interferes. Gives the bits from before.
+fn retry(
+    t: &mut Tracer,
+    address: Address,
+    ty: Type,
+    update: impl Fn(&mut Tracer, Value) -> Option<Value>,
+) -> Option<Value> {
+    let first = t.b.load(ty.unsigned(), address, Access::Volatile);
+    let seen = t.b.variable(first);
+    t.repeat(|t, done| {
+        let expected = t.b.read(seen);
+        let old = from_bits(t, ty, expected);
+        let new = update(t, old).map(|new| to_bits(&mut t.b, new))?;
+        // Most updates of a minimum change nothing, and need not contend.
+        let changes = t.b.compare(Compare::Ne, new, expected);
+        t.continue_if(changes, done)?;
+        let found = t.b.atomic(AtomicOp::CompareSwap, address, &[expected, new]);
+        t.b.write(seen, found);
+        let interfered = t.b.compare(Compare::Ne, found, expected);
+        t.continue_if(interfered, done)
+    })?;
+    Some(t.b.read(seen))
+}
+
+fn from_bits(t: &mut Tracer, ty: Type, bits: Value) -> Value {
+    if ty == Type::Bool { t.b.convert(ty, bits) } else { t.b.bitcast(ty, bits) }
 }

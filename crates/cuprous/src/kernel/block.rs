@@ -1,29 +1,53 @@
 //! What the threads of a block share. These functions panic outside a kernel.
+//!
+//! The whole block must reach each barrier, reduction and scan together: if the compiler cannot prove that, the
+//! first launch fails. Threads are counted with x fastest.
+//!
+//! Every thread gets the result of a reduction. Reductions and scans give the same bits on every run and device,
+//! and bring the shared memory that they need. They are no substitute for [`sync()`].
 
 use cuprous_compiler::build::{Builder, Layout};
-use cuprous_compiler::ir::{Access, Axis, Binary, Coordinate, Op, SharedArray, Type, Value};
+use cuprous_compiler::ir::{Access, Axis, Binary, Coordinate, Op, Scope, SharedArray, Type, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
 use cuprous_macros::library;
 
-use super::{outside_kernel, per_axis};
+use super::collective::{assume_converged, collectives, votes};
+use super::{effect, outside_kernel, per_axis};
 use crate::element::layout_of;
-use crate::{Atomic, Element, Number};
+use crate::{Atomic, Element, Ordered};
 
 per_axis!("This block's index in the grid", index_x index_y index_z, index);
 per_axis!("The number of threads in a block", size_x size_y size_z, size);
 per_axis!("The number of blocks in the grid", count_x count_y count_z, count);
 
 /// Waits for every thread of the block, and makes what they wrote visible to each other.
-///
-/// All of them must reach it together. If the compiler cannot prove that, the first launch fails.
 #[library]
-#[intrinsic(|t, _| {
-    t.b.barrier();
-    Some(Datum::UNIT)
-})]
+#[intrinsic(|t, _| effect(t, Builder::barrier))]
 pub fn sync() {
     outside_kernel()
 }
+
+/// As [`sync()`], with no proof that the whole block gets here.
+///
+/// # Safety
+/// As for [`assume_converged()`].
+#[library]
+pub unsafe fn sync_unchecked() {
+    // SAFETY: the caller vouches for it.
+    unsafe { assume_converged() };
+    sync();
+}
+
+/// As [`thread::fence`](crate::thread::fence()), but only as this block sees it, which is much faster.
+#[library]
+#[intrinsic(|t, _| effect(t, |b| b.fence(Scope::Block)))]
+pub fn fence() {
+    outside_kernel()
+}
+
+assume_converged!(Block, "block");
+votes!(Block);
+collectives!(Block, "block");
 
 /// An array that all threads of the block see. Its first contents are unspecified.
 ///
@@ -34,10 +58,10 @@ pub fn shared<'block, T: Element, const N: usize>() -> &'block mut [T; N] {
     outside_kernel()
 }
 
-/// As [`shared()`], for numbers that several threads update at once.
+/// As [`shared()`], for values that several threads update at once.
 #[library]
 #[intrinsic(|t, _| declare(t, layout_of::<[T; N]>()))]
-pub fn shared_atomic<'block, T: Number, const N: usize>() -> &'block [Atomic<T>; N] {
+pub fn shared_atomic<'block, T: Ordered, const N: usize>() -> &'block [Atomic<T>; N] {
     outside_kernel()
 }
 

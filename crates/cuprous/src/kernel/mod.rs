@@ -4,20 +4,43 @@ pub(crate) mod arguments;
 mod atomic;
 pub mod block;
 mod closure;
-mod grid;
+mod collective;
+mod foreign;
+pub mod grid;
+mod launch;
+pub(crate) mod print;
 mod strided;
 pub mod thread;
 pub mod warp;
 
+use cuprous_compiler::build::Builder;
+use cuprous_compiler::ir::{Type, Value};
+use cuprous_compiler::trace::{Datum, Tracer};
+
 pub use atomic::Atomic;
 pub use closure::Closure;
-pub use grid::{Grid, GridOn, Launch};
+pub use foreign::{Call, Module};
+pub use launch::{Grid, GridOn, Launch};
 pub use strided::{NdMut, NdRef};
 
 /// The host's body of a function that only means something in a kernel.
 #[track_caller]
-fn outside_kernel() -> ! {
+pub(crate) fn outside_kernel() -> ! {
     panic!("this function works only inside a kernel, and was called on the host")
+}
+
+/// The twin of a function that only emits a statement.
+fn effect(t: &mut Tracer, emit: impl FnOnce(&mut Builder)) -> Option<Datum> {
+    emit(&mut t.b);
+    Some(Datum::UNIT)
+}
+
+/// A scalar as the unsigned integer of its size.
+fn to_bits(b: &mut Builder, value: Value) -> Value {
+    match b.ty(value) {
+        Type::Bool => b.convert(Type::U8, value),
+        ty => b.bitcast(ty.unsigned(), value),
+    }
 }
 
 /// Declares the same `usize` function for each axis. `$value` gives it from a builder and the axis.

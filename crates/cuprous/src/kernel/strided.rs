@@ -10,7 +10,7 @@ use super::arguments::{Argument, Arguments};
 use super::outside_kernel;
 use crate::array::{Geometry, Storage, dims};
 use crate::device::{Buffer, Mode};
-use crate::{Atomic, Element, Number, Result};
+use crate::{Atomic, Element, Ordered, Result};
 
 /// The parts of a view, with its rank in the type so that it is `Copy`.
 #[derive(Clone, Copy)]
@@ -73,6 +73,16 @@ macro_rules! strided {
             pub fn shape(&self) -> [usize; N] {
                 self.0.shape
             }
+
+            /// The element at `index`, with no check. It panics outside a kernel.
+            ///
+            /// # Safety
+            /// Each coordinate is below the length of its axis.
+            #[intrinsic(unchecked)]
+            #[expect(unused_variables)]
+            pub unsafe fn get_unchecked(&self, index: [usize; N]) -> &T {
+                outside_kernel()
+            }
         }
 
         impl<T, const N: usize> Index<[usize; N]> for $name<'_, T, N> {
@@ -92,6 +102,24 @@ impl<T, const N: usize> IndexMut<[usize; N]> for NdMut<'_, T, N> {
     }
 }
 
+#[library]
+impl<T, const N: usize> NdMut<'_, T, N> {
+    /// As [`get_unchecked`](Self::get_unchecked), for writing.
+    ///
+    /// # Safety
+    /// Each coordinate is below the length of its axis.
+    #[intrinsic(unchecked)]
+    #[expect(unused_variables)]
+    pub unsafe fn get_unchecked_mut(&mut self, index: [usize; N]) -> &mut T {
+        outside_kernel()
+    }
+}
+
+fn unchecked(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+    let Datum::Array(coordinates) = &args[1] else { return None };
+    t.strided_item(&args[0].referent()?, coordinates, false).map(Datum::from)
+}
+
 fn shape(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
     t.field(&args[0].referent()?, "shape").and_then(|shape| t.load(&shape))
 }
@@ -102,7 +130,7 @@ impl<T: Element, const N: usize> Argument for NdRef<'_, T, N> {
     }
 }
 
-impl<T: Number, const N: usize> Argument for NdRef<'_, Atomic<T>, N> {
+impl<T: Ordered, const N: usize> Argument for NdRef<'_, Atomic<T>, N> {
     fn describe<'host>(&'host self, to: &mut Arguments<'host>) {
         self.0.describe::<T>(to, Mode::Write);
     }

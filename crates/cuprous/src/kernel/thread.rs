@@ -2,7 +2,6 @@
 
 use cuprous_compiler::build::Builder;
 use cuprous_compiler::ir::{Axis, Coordinate, Scope, Type, Value};
-use cuprous_compiler::trace::Datum;
 use cuprous_macros::library;
 
 use super::{block, per_axis};
@@ -11,17 +10,17 @@ per_axis!("This thread's index in the whole grid", global_x global_y global_z, g
 per_axis!("This thread's index in its block", local_x local_y local_z, local);
 per_axis!("The number of threads in the whole grid", count_x count_y count_z, count);
 
-/// Makes this thread's earlier writes visible to the whole device before its later ones.
+/// Orders this thread's earlier accesses to memory before its later ones, as the whole device sees them.
+///
+/// To hand data over, write it, call `fence` and store to an [`Atomic`](crate::Atomic) flag. The reader loads the
+/// flag, calls `fence` and reads the data. Those are Rust's release and acquire.
 #[library]
-#[intrinsic(|t, _| {
-    t.b.fence(Scope::Grid);
-    Some(Datum::UNIT)
-})]
+#[intrinsic(|t, _| super::effect(t, |b| b.fence(Scope::Grid)))]
 pub fn fence() {
     super::outside_kernel()
 }
 
-pub(super) fn local(b: &mut Builder, axis: Axis) -> Value {
+fn local(b: &mut Builder, axis: Axis) -> Value {
     let index = b.coordinate(Coordinate::Thread, axis);
     b.convert(Type::U64, index)
 }

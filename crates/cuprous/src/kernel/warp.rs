@@ -1,14 +1,18 @@
-//! What the 32 threads of a warp do together. These functions panic outside a kernel.
+//! What the threads of a warp do together. These functions panic outside a kernel.
 //!
-//! All 32 must reach a shuffle or a vote together, and the block must be a whole number of warps.
-//! If the compiler cannot prove that, the first launch fails. Lane numbers are taken modulo 32.
+//! A warp is 32 consecutive threads of a block, counted with x fastest. The last has fewer if the block's size
+//! is no multiple of 32. The whole warp must reach each operation together: if the compiler cannot prove that,
+//! the first launch fails. Lane numbers and distances are taken modulo 32.
+//!
+//! Every thread gets the result of a reduction. Reductions and scans give the same bits on every run and device.
 
-use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Axis, Binary, Shuffle, Type, WARP_SIZE};
+use cuprous_compiler::build::{Builder, Layout};
+use cuprous_compiler::ir::{Axis, Binary, Compare, Coordinate, Scope, Shuffle, Type, Value, WARP_SIZE};
 use cuprous_compiler::trace::{Datum, Tracer};
 use cuprous_macros::library;
 
-use super::{block, outside_kernel, thread};
+use super::collective::{assume_converged, collectives};
+use super::{effect, outside_kernel};
 use crate::Element;
 
 /// The number of threads in a warp.
@@ -16,12 +20,30 @@ pub const SIZE: usize = WARP_SIZE as usize;
 
 /// This thread's number in its warp.
 #[library]
-#[intrinsic(|t, _| lane_number(t))]
+#[intrinsic(|t, _| seat_number(t, |seat| seat.lane))]
 pub fn lane() -> usize {
     outside_kernel()
 }
 
-/// The `value` of that `lane`.
+/// This warp's number in its block.
+#[library]
+#[intrinsic(|t, _| seat_number(t, |seat| seat.warp))]
+pub fn index() -> usize {
+    outside_kernel()
+}
+
+/// Waits for every thread of the warp, and makes what they wrote visible to each other.
+/// No other warp operation orders memory.
+#[library]
+#[intrinsic(|t, _| effect(t, |b| b.barrier_of(Scope::Warp)))]
+pub fn sync() {
+    outside_kernel()
+}
+
+assume_converged!(Warp, "warp");
+collectives!(Warp, "warp");
+
+/// The `value` of that `lane`, or this thread's own if there is none.
 #[library]
 #[intrinsic(|t, args| exchange(t, args, Shuffle::Index, T::LAYOUT))]
 #[expect(unused_variables)]
@@ -45,7 +67,7 @@ pub fn shuffle_down<T: Element>(value: T, distance: usize) -> T {
     outside_kernel()
 }
 
-/// The `value` of lane `lane() ^ mask`.
+/// The `value` of lane `lane() ^ mask`, or this thread's own if there is none.
 #[library]
 #[intrinsic(|t, args| exchange(t, args, Shuffle::Xor, T::LAYOUT))]
 #[expect(unused_variables)]
@@ -55,7 +77,7 @@ pub fn shuffle_xor<T: Element>(value: T, mask: usize) -> T {
 
 /// A word whose bit `i` is lane `i`'s `condition`.
 #[library]
-#[intrinsic(|t, args| whole_warps(t).and_then(|()| t.scalar(&args[0])).map(|condition| t.b.ballot(condition).into()))]
+#[intrinsic(|t, args| t.scalar(&args[0]).map(|condition| t.b.ballot(condition).into()))]
 #[expect(unused_variables)]
 pub fn ballot(condition: bool) -> u32 {
     outside_kernel()
@@ -73,31 +95,66 @@ pub fn all(condition: bool) -> bool {
     ballot(!condition) == 0
 }
 
-fn lane_number(t: &mut Tracer) -> Option<Datum> {
-    let mut position = t.b.constant(0u64);
-    for &axis in Axis::ALL.iter().rev() {
-        let (size, index) = (block::size(&mut t.b, axis), thread::local(&mut t.b, axis));
-        let earlier = t.b.mul(position, size);
-        position = t.b.add(earlier, index);
+/// Where a thread sits among the warps of its block. Each is a `u32`.
+#[derive(Clone, Copy)]
+pub(super) struct Seat {
+    pub(super) lane: Value,
+    pub(super) warp: Value,
+    /// How many lanes its warp has.
+    pub(super) lanes: Value,
+}
+
+impl Seat {
+    pub(super) fn of(b: &mut Builder) -> Self {
+        let (mut position, len) = (b.constant(0u32), b.kernel().block_len());
+        for &axis in Axis::ALL.iter().rev() {
+            let size = b.constant(b.kernel().threads[axis as usize]);
+            let (earlier, index) = (b.mul(position, size), b.coordinate(Coordinate::Thread, axis));
+            position = b.add(earlier, index);
+        }
+        let [size, last, rest] =
+            [WARP_SIZE, len / WARP_SIZE, len % WARP_SIZE].map(|number| b.constant(number));
+        let [lane, warp] = [Binary::Rem, Binary::Div].map(|op| b.binary(op, position, size));
+        let warp = b.uniform(Scope::Warp, warp);
+        let is_short = if len.is_multiple_of(WARP_SIZE) {
+            b.constant(false)
+        } else {
+            b.compare(Compare::Eq, warp, last)
+        };
+        Self { lane, warp, lanes: b.select(is_short, rest, size) }
     }
-    let size = t.b.constant(SIZE as u64);
-    Some(t.b.binary(Binary::Rem, position, size).into())
+}
+
+fn seat_number(t: &mut Tracer, part: fn(Seat) -> Value) -> Option<Datum> {
+    let number = part(Seat::of(&mut t.b));
+    Some(t.b.convert(Type::U64, number).into())
 }
 
 fn exchange(t: &mut Tracer, args: &[Datum], mode: Shuffle, layout: &Layout) -> Option<Datum> {
-    whole_warps(t)?;
-    let (lane, mut leaves) = (t.scalar(&args[1])?, Vec::new());
-    let lane = t.b.convert(Type::U32, lane);
+    let (by, mut leaves) = (t.scalar(&args[1])?, Vec::new());
     args[0].push_leaves(layout, &mut leaves)?;
-    Datum::from_leaves(layout, &mut leaves.into_iter().map(|leaf| t.b.shuffle(mode, leaf, lane)))
+    let b = &mut t.b;
+    let by = b.convert(Type::U32, by);
+    let exists = source_exists(b, mode, by);
+    let mut received = leaves.into_iter().map(|own| {
+        let other = b.shuffle(mode, own, by);
+        b.select(exists, other, own)
+    });
+    Datum::from_leaves(layout, &mut received)
 }
 
-fn whole_warps(t: &mut Tracer) -> Option<()> {
-    let threads = t.b.kernel().block_len();
-    if threads.is_multiple_of(WARP_SIZE) {
-        return Some(());
+/// False if a shuffle would read beyond the end of a short warp.
+fn source_exists(b: &mut Builder, mode: Shuffle, by: Value) -> Value {
+    if b.kernel().block_len().is_multiple_of(WARP_SIZE) {
+        return b.constant(true);
     }
-    t.refuse(format!(
-        "a block of {threads} threads is no multiple of {SIZE}, as it must be for the warp operation"
-    ))
+    let (seat, mask) = (Seat::of(b), b.constant(WARP_SIZE - 1));
+    let by = b.and(by, mask);
+    let source = match mode {
+        Shuffle::Index => by,
+        Shuffle::Up => seat.lane,
+        Shuffle::Down => b.add(seat.lane, by),
+        Shuffle::Xor => b.binary(Binary::Xor, seat.lane, by),
+    };
+    b.compare(Compare::Lt, source, seat.lanes)
 }

@@ -1,12 +1,11 @@
-//! Control flow, patterns and panics.
+//! Control flow and patterns.
 
 use std::panic::Location;
 
-use cuprous_compiler::ir::{Label, MAX_FAILURE_VALUES};
+use cuprous_compiler::ir::Label;
 use cuprous_compiler::trace::Pattern;
 
 use super::handle::Val;
-use super::markers::Shown;
 use super::session::{Id, effect, with};
 
 /// Blames what follows on the caller's line.
@@ -51,22 +50,4 @@ pub fn continue_if(condition: Val<bool>, otherwise: Label) {
 /// Binds the pattern's variables, or leaves the block `otherwise`.
 pub fn matches(place: Id, pattern: &Pattern<Id>, otherwise: Option<Label>) {
     effect(|t, data| t.match_pattern(&data.place(place)?, pattern, otherwise, &|id| data.get(id).cloned()));
-}
-
-/// A value for a message.
-pub fn shown<T: Shown>(value: Val<T>) -> Id {
-    value.id
-}
-
-/// Panics. `values` go between the `pieces` of the message.
-pub fn fail(pieces: &[&str], values: &[Id]) {
-    effect(|t, data| {
-        if values.len() > MAX_FAILURE_VALUES {
-            return t
-                .refuse(format!("a message can show {MAX_FAILURE_VALUES} values, not the {}", values.len()));
-        }
-        let values = values.iter().map(|&id| t.scalar(data.get(id)?)).collect::<Option<Vec<_>>>()?;
-        t.b.fail(pieces, &values);
-        Some(())
-    });
 }

@@ -61,12 +61,6 @@ impl Castable for Ordering {
     const DISCRIMINANTS: &'static [(&'static str, i128)] = &[("Less", -1), ("Equal", 0), ("Greater", 1)];
 }
 
-/// A type that a message can show.
-#[diagnostic::on_unimplemented(
-    message = "a message in device code shows only numbers and `bool`, not `{Self}`"
-)]
-pub trait Shown {}
-
 /// A struct, tuple or enum.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be built or taken apart in device code",
@@ -94,7 +88,6 @@ impl Composite for Ordering {
 
 mark!(Composite: [T: Composite + ?Sized] &T, [T: Composite + ?Sized] &mut T, [T] Complex<T>, [T] Range<T>, [T: ?Sized] PhantomData<T>);
 mark!(Numeric: [T: Numeric] &T, [T: Numeric] &mut T, [T: Float] Complex<T>);
-mark!(Shown: [T: Shown] &T, [T: Shown] &mut T);
 
 macro_rules! operands {
     ($([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> Operand for $ty { type Same = Self; })* };
@@ -110,7 +103,6 @@ macro_rules! scalars {
         operands!($([] $t),*);
         mark!(Numeric: $([] $t),*);
         mark!(Primitive: $([] $t),*);
-        mark!(Shown: $([] $t),*);
     };
 }
 

@@ -3,6 +3,7 @@
 //! A twin holds typed handles to the data of the thread's current [`Tracer`]. rustc is slow on twins,
 //! so the generic functions here only pass handles on to functions that are not generic.
 
+pub mod asm;
 mod call;
 pub mod class;
 mod closure;
@@ -13,6 +14,7 @@ pub mod functions;
 mod handle;
 mod iterate;
 mod markers;
+mod message;
 pub mod methods;
 pub mod op;
 mod probe;
@@ -27,7 +29,7 @@ pub use call::{
 };
 pub use class::Inherent;
 pub use closure::{closure, function, host_closure, host_function, invoke};
-pub use control::{at, begin_block, begin_loop, continue_if, end, end_loop, fail, jump, matches, shown};
+pub use control::{at, begin_block, begin_loop, continue_if, end, end_loop, jump, matches};
 pub use cuprous_compiler::build::{Field, FloatMode, Layout, Shape};
 pub use cuprous_compiler::trace::{Bound, Capture, Code, Pattern, Recipe};
 pub use data::{
@@ -39,6 +41,7 @@ pub use iterate::{AnyIterator, Iterable, Reversible, Traced, iterate};
 pub use markers::{
     Castable, Composite, DeviceTypesCannotImplementDeref, DeviceTypesCannotImplementDrop, Primitive,
 };
+pub use message::{Output, Shown, and, fail, message};
 pub use op::{Op, Operand, Sequence, now, operate, relate, update};
 pub use probe::{No, Otherwise, Pair, Probe, clones_by_copying, lookups_agree};
 pub use propagate::{failure, success};

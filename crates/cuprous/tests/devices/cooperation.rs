@@ -1,9 +1,11 @@
-//! What threads do together: shared memory, warp operations and atomics.
+//! What threads do together: shared memory and warp operations.
+
+pub(crate) mod atomics;
+pub(crate) mod collectives;
+pub(crate) mod meetings;
 
 use cuprous::Result;
 use cuprous::prelude::*;
-
-use crate::message;
 
 crate::cases! {
     shared_memory_and_a_barrier_sum_weights,
@@ -11,9 +13,6 @@ crate::cases! {
     shared_buffers_swap_roles,
     shuffles_and_votes,
     one_warp_of_a_block_may_shuffle,
-    every_atomic_operation,
-    shared_atomics_count,
-    a_spin_lock_is_taken_by_every_thread,
 }
 
 fn shared_memory_and_a_barrier_sum_weights(dev: &Device) -> Result<()> {
@@ -119,11 +118,10 @@ fn shuffles_and_votes(dev: &Device) -> Result<()> {
         assert_eq!(votes, [0x4924_9249, is_second, 1 - is_second, (lane as u32 ^ 1) + 1]);
     }
 
-    let refusal = message(exchange(Grid::new(1, [16, 3]), &mut values, &mut votes));
-    assert!(
-        refusal.contains("a block of 48 threads is no multiple of 32") && refusal.contains(file!()),
-        "{refusal}"
-    );
+    // The second warp has 16 lanes, and the rest count as missing.
+    exchange(Grid::new(1, [16, 3]), &mut values, &mut votes)?;
+    assert_eq!(values.to_vec()?[45], [35.1, 43.1, 45.1, 43.1]);
+    assert_eq!(votes.to_vec()?[45], [0x9249, 1, 0, 13]);
     Ok(())
 }
 
@@ -162,92 +160,5 @@ fn one_warp_of_a_block_may_shuffle(dev: &Device) -> Result<()> {
     let (mut sums, mut total) = (Array::zeros(dev, 7)?, Array::zeros(dev, 1)?);
     row_sums(Grid::new(2, 128), &x, &mut sums, &mut total)?;
     assert_eq!((sums.to_vec()?, total.item()?), (x.sum_axis(1).to_vec()?, (223 * 224 / 2) << 33));
-    Ok(())
-}
-
-fn every_atomic_operation(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn arithmetic<T: cuprous::Number + cuprous::Ordered>(x: &[T], cells: &[Atomic<T>]) {
-        let own = x[thread::global_x()];
-        cells[0].fetch_add(own);
-        cells[1].fetch_sub(own);
-        cells[2].fetch_min(own);
-        cells[3].fetch_max(own);
-        if thread::global_x() == 5 {
-            let before = cells[4].swap(own);
-            cells[5].compare_and_swap(before, own);
-            cells[6].store(cells[7].compare_and_swap(own, own) + cells[4].load());
-        }
-    }
-
-    #[kernel]
-    fn bits(cells: &[Atomic<u64>]) {
-        let bit = 1 << (thread::global_x() % 40 + 10);
-        cells[0].fetch_or(bit);
-        cells[1].fetch_and(!bit);
-        cells[2].fetch_xor(bit);
-    }
-
-    fn check<T: cuprous::Number + cuprous::Ordered>(dev: &Device, first: i32) -> Result<()> {
-        let (x, mut cells) =
-            (Array::<T>::arange(dev, first..first + 300)?, Array::full(dev, 8, 50_000)?.cast::<T>().eval()?);
-        arithmetic(Grid::new(3, 100), &x, &mut cells)?;
-        let (sum, fifth) = (300 * first + 299 * 150, first + 5);
-        let expected = [50_000 + sum, 50_000 - sum, first, 50_000, fifth, fifth, 50_000 + fifth, 50_000];
-        assert_eq!(cells.cast::<i32>().to_vec()?, expected);
-        Ok(())
-    }
-
-    check::<i32>(dev, -20)?;
-    check::<u32>(dev, 2)?;
-    check::<i64>(dev, -20)?;
-    check::<u64>(dev, 2)?;
-    check::<f32>(dev, -20)?;
-    check::<f64>(dev, -20)?;
-
-    let (mut cells, all) = (Array::from_slice(dev, 3, &[1, u64::MAX, 1])?, ((1 << 40) - 1) << 10);
-    bits(Grid::new(3, 40), &mut cells)?;
-    assert_eq!(cells.to_vec()?, [all | 1, !all, all | 1]);
-    Ok(())
-}
-
-fn shared_atomics_count(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn histogram(x: &[u8], counts: &[Atomic<u32>]) {
-        let (bins, t) = (block::shared_atomic::<u32, 256>(), thread::local_x());
-        bins[t].store(0);
-        block::sync();
-        for i in (thread::global_x()..x.len()).step_by(thread::count_x()) {
-            bins[x[i] as usize].fetch_add(1);
-        }
-        block::sync();
-        counts[t].fetch_add(bins[t].load());
-    }
-
-    let mut counts = Array::zeros(dev, 256)?;
-    histogram(Grid::new(3, 256), &Array::arange(dev, 0..2600)?, &mut counts)?;
-    assert!(counts.to_vec()?.into_iter().eq((0..256).map(|bin| if bin < 40 { 11 } else { 10 })));
-    Ok(())
-}
-
-fn a_spin_lock_is_taken_by_every_thread(dev: &Device) -> Result<()> {
-    /// The lock is released inside the loop, so that GPUs before Volta finish too.
-    #[kernel]
-    fn count_in_turn(cells: &[Atomic<u32>]) {
-        let mut done = false;
-        while !done {
-            if cells[0].compare_and_swap(0, 1) == 0 {
-                thread::fence();
-                cells[1].store(cells[1].load() + 1);
-                thread::fence();
-                cells[0].store(0);
-                done = true;
-            }
-        }
-    }
-
-    let mut cells = Array::zeros(dev, 2)?;
-    count_in_turn(Grid::new(4, 64), &mut cells)?;
-    assert_eq!(cells.to_vec()?, [0, 256]);
     Ok(())
 }

@@ -83,8 +83,8 @@ fn every_kind_of_check_shows_its_values(dev: &Device) -> Result<()> {
         (7, 0, "the step of `step_by` is zero"),
         (8, -4, "{-4} of 0.1 is true, né 0.1"),
         (9, 0, "assertion failed: n > 0"),
-        (9, 1, "assertion `left == right` failed (left: 1, right: 3): ratio 0.1"),
-        (10, 0, "entered unreachable code"),
+        (9, 1, "assertion `left == right` failed: ratio 0.1\n  left: 1\n right: 3"),
+        (10, 0, "internal error: entered unreachable code"),
     ];
     let grid = Array::zeros(dev, [2, 5])?;
     for (way, n, text) in expected {

@@ -1,5 +1,9 @@
 //! Launching kernels: arguments, grids and queues.
 
+pub(crate) mod inspection;
+pub(crate) mod messages;
+pub(crate) mod raw;
+
 use cuprous::prelude::*;
 use cuprous::{Complex, ErrorKind, Result, f16};
 

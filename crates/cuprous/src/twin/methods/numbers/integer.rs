@@ -6,13 +6,12 @@ use cuprous_compiler::build::Builder;
 use cuprous_compiler::ir::{Binary, Type, Value};
 use cuprous_macros::foreign;
 
-use crate::twin::markers::Shown;
 use crate::twin::methods::{convert, scalars};
 use crate::{Bitwise, Element, Number, Ordered};
 
 #[foreign]
 pub trait Integer:
-    Number + Bitwise + Shown + Ord + Rem<Output = Self> + Shl<u32, Output = Self> + Shr<u32, Output = Self>
+    Number + Bitwise + Ord + Rem<Output = Self> + Shl<u32, Output = Self> + Shr<u32, Output = Self>
 {
     type Signed: Integer;
     type Unsigned: Integer;
