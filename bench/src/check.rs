@@ -22,9 +22,29 @@ impl Checked for i64 {
     const TOLERANCE: f64 = 0.0;
 }
 
+impl Checked for u32 {
+    const TOLERANCE: f64 = 0.0;
+}
+
+pub(crate) struct Allowance {
+    /// As [`Checked::TOLERANCE`].
+    pub(crate) error: f64,
+    /// The fraction of the samples that may be further off.
+    pub(crate) outliers: f64,
+}
+
 impl<T: Checked> Timed<Array<T>> {
     /// The time, if the result has this shape and agrees with `reference` at sampled row-major positions.
     pub(crate) fn check(self, shape: &[usize], reference: impl Fn(usize) -> f64 + Sync) -> Result<f64> {
+        self.check_within(Allowance { error: T::TOLERANCE, outliers: 0.0 }, shape, reference)
+    }
+
+    pub(crate) fn check_within(
+        self,
+        allowance: Allowance,
+        shape: &[usize],
+        reference: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<f64> {
         let result = self.result;
         ensure!(result.shape() == shape, "wrong shape: {:?}, not {shape:?}", result.shape());
         // An odd step visits every lane. Going backwards takes in the last element, where tails go wrong.
@@ -34,10 +54,12 @@ impl<T: Checked> Timed<Array<T>> {
         ensure!(found.len() == positions.len(), "got {} samples, not {}", found.len(), positions.len());
 
         let expected: Vec<f64> = positions.par_iter().map(|&position| reference(position)).collect();
-        let allowed = T::TOLERANCE * expected.iter().fold(0.0, |most, value| value.abs().max(most));
+        let mut spare = (allowance.outliers * positions.len() as f64) as usize;
+        let allowed = allowance.error * expected.iter().fold(0.0, |most, value| value.abs().max(most));
         for ((position, found), expected) in positions.iter().zip(found).zip(expected) {
             let is_close = (found - expected).abs() <= allowed;
-            ensure!(is_close, "wrong result: element {position} is {found}, not {expected}");
+            ensure!(is_close || spare > 0, "wrong result: element {position} is {found}, not {expected}");
+            spare -= usize::from(!is_close);
         }
         Ok(self.micros)
     }

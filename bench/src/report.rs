@@ -12,10 +12,12 @@ use crate::OURS;
 /// Microseconds, or why there is no time.
 pub(crate) type Outcome = Result<f64, String>;
 
+/// A system's outcome for each workload that it has.
+pub(crate) type Column = Vec<(&'static str, Outcome)>;
+
 pub(crate) struct Report {
     workloads: Vec<&'static str>,
-    /// Each system, with an outcome for each workload.
-    columns: Vec<(&'static str, Vec<Outcome>)>,
+    columns: Vec<(&'static str, Column)>,
     csv: File,
 }
 
@@ -30,8 +32,8 @@ impl Report {
     }
 
     /// Writes the system's rows at once, so that a run that is cut short keeps them.
-    pub(crate) fn add(&mut self, system: &'static str, outcomes: Vec<Outcome>) -> Result<()> {
-        for (workload, outcome) in self.workloads.iter().zip(&outcomes) {
+    pub(crate) fn add(&mut self, system: &'static str, outcomes: Column) -> Result<()> {
+        for (workload, outcome) in &outcomes {
             if let Ok(micros) = outcome {
                 writeln!(self.csv, "{workload},{system},{micros:.2}")?;
             }
@@ -41,13 +43,15 @@ impl Report {
     }
 
     pub(crate) fn has_failure(&self, system: &str) -> bool {
-        self.columns.iter().any(|(name, outcomes)| *name == system && outcomes.iter().any(Result::is_err))
+        self.columns
+            .iter()
+            .any(|(name, outcomes)| *name == system && outcomes.iter().any(|(_, outcome)| outcome.is_err()))
     }
 
     /// Our time over that of the fastest peer, and its name.
-    fn ratio(&self, row: usize) -> Option<(f64, &str)> {
+    fn ratio(&self, workload: &str) -> Option<(f64, &str)> {
         let times =
-            self.columns.iter().filter_map(|(name, outcomes)| Some((*outcomes[row].as_ref().ok()?, *name)));
+            self.columns.iter().filter_map(|(name, outcomes)| Some((micros(outcomes, workload)?, *name)));
         let (ours, _) = times.clone().find(|&(_, name)| name == OURS)?;
         let (best, peer) = times.filter(|&(_, name)| name != OURS).min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some((ours / best, peer))
@@ -56,11 +60,11 @@ impl Report {
     fn write_failures(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for (system, outcomes) in &self.columns {
             match outcomes.as_slice() {
-                [first @ Err(cause), rest @ ..] if rest.iter().all(|other| other == first) => {
+                [(_, first @ Err(cause)), rest @ ..] if rest.iter().all(|(_, other)| other == first) => {
                     writeln!(f, "{system}: {cause}")?;
                 }
                 _ => {
-                    for (workload, outcome) in self.workloads.iter().zip(outcomes) {
+                    for (workload, outcome) in outcomes {
                         if let Err(cause) = outcome {
                             writeln!(f, "{system}, {workload}: {cause}")?;
                         }
@@ -72,20 +76,24 @@ impl Report {
     }
 }
 
+fn micros(column: &Column, workload: &str) -> Option<f64> {
+    column.iter().find(|(name, _)| *name == workload)?.1.clone().ok()
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:18}", "median, us")?;
         self.columns.iter().try_for_each(|(system, _)| write!(f, "{system:>15}"))?;
         writeln!(f, "   ours / best peer")?;
-        for (row, workload) in self.workloads.iter().enumerate() {
+        for workload in &self.workloads {
             write!(f, "{workload:18}")?;
             for (_, outcomes) in &self.columns {
-                match outcomes[row] {
-                    Ok(micros) => write!(f, "{micros:15.1}")?,
-                    Err(_) => write!(f, "{:>15}", "-")?,
+                match micros(outcomes, workload) {
+                    Some(micros) => write!(f, "{micros:15.1}")?,
+                    None => write!(f, "{:>15}", "-")?,
                 }
             }
-            match self.ratio(row) {
+            match self.ratio(workload) {
                 Some((ratio, peer)) => writeln!(f, "   {ratio:.2} ({peer})")?,
                 None => writeln!(f, "   -")?,
             }

@@ -90,4 +90,5 @@ mod sealed {
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/maths.md")]
+#[doc = include_str!("../../../docs/performance.md")]
 struct Manual;

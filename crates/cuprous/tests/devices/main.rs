@@ -8,6 +8,7 @@ mod files;
 mod kernels;
 mod language;
 mod maths;
+mod optimiser;
 mod printing;
 mod properties;
 mod reductions;
@@ -53,6 +54,7 @@ const MODULES: &[&[Case]] = &[
     language::types::CASES,
     language::numbers::CASES,
     maths::CASES,
+    optimiser::CASES,
     printing::CASES,
     properties::CASES,
     reductions::schedules::CASES,

@@ -1,9 +1,11 @@
 //! Polynomials with whole coefficients, in which every index is expressed.
 
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
 use smallvec::{SmallVec, smallvec};
 
-/// Past these limits a value is no index, and is not worth taking apart.
-const MAX_DEGREE: usize = 4;
+/// Past these limits, or four atoms in a product, a value is no index, and is not worth taking apart.
 const MAX_TERMS: usize = 24;
 const MAX_COEFFICIENT: u128 = 1 << 100;
 
@@ -36,46 +38,89 @@ impl Interval {
     }
 
     fn times(self, other: Self) -> Self {
-        let corners = [self.least, self.most]
-            .map(|a| [other.least, other.most].map(|b| a.saturating_mul(b).clamp(-ENDLESS, ENDLESS)));
+        let product = |a: i128, b: i128| a.saturating_mul(b).clamp(-ENDLESS, ENDLESS);
+        if other.least >= 0 {
+            let least = product(self.least, if self.least < 0 { other.most } else { other.least });
+            return Self::new(
+                least,
+                product(self.most, if self.most < 0 { other.least } else { other.most }),
+            );
+        }
+        let corners = [self.least, self.most].map(|a| [other.least, other.most].map(|b| product(a, b)));
         let [[a, b], [c, d]] = corners;
         Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
     }
 }
 
-/// A product of atoms, greatest first. Its order is the lexicographic one, which products keep.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(in crate::opt) struct Monomial([Option<Atom>; MAX_DEGREE]);
+/// A product of atoms, greatest first and then zeros, in 32 bits each. Its order is the lexicographic one,
+/// which products keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(in crate::opt) struct Monomial(u128);
 
 impl Monomial {
-    pub(in crate::opt) fn atoms(self) -> impl Iterator<Item = Atom> {
-        self.0.into_iter().flatten()
+    const ONE: Self = Self(0);
+    const FIRST_VARYING: u32 = 1 << 31;
+
+    fn of(atom: Atom) -> Self {
+        let code = match atom {
+            Atom::Launch(n) => n + 1,
+            Atom::Varying(n) => n + Self::FIRST_VARYING,
+        };
+        Self(u128::from(code) << 96)
     }
 
-    fn of(atoms: impl Iterator<Item = Atom>) -> Option<Self> {
-        let mut product = Self::default();
-        for (n, atom) in atoms.enumerate() {
-            *product.0.get_mut(n)? = Some(atom);
-        }
-        product.0.sort_unstable_by(|a, b| b.cmp(a));
-        Some(product)
+    fn first(self) -> u32 {
+        (self.0 >> 96) as u32
     }
 
-    fn over(mut self, divisor: Self) -> Option<Self> {
-        for atom in divisor.atoms() {
-            *self.0.iter_mut().find(|own| **own == Some(atom))? = None;
+    fn rest(self) -> Self {
+        Self(self.0 << 32)
+    }
+
+    /// Drops the last atom if there is no room.
+    fn after(self, code: u32) -> Self {
+        Self(u128::from(code) << 96 | self.0 >> 32)
+    }
+
+    pub(in crate::opt) fn atoms(mut self) -> impl Iterator<Item = Atom> {
+        std::iter::from_fn(move || {
+            let code = self.first();
+            self = self.rest();
+            Some(
+                code.checked_sub(Self::FIRST_VARYING)
+                    .map_or(Atom::Launch(code.checked_sub(1)?), Atom::Varying),
+            )
+        })
+    }
+
+    fn times(self, other: Self) -> Option<Self> {
+        let (greater, lesser) = (self.max(other), self.min(other));
+        if lesser == Self::ONE {
+            return Some(greater);
         }
-        Self::of(self.atoms())
+        greater.rest().times(lesser).filter(|rest| rest.0 as u32 == 0).map(|rest| rest.after(greater.first()))
+    }
+
+    fn over(self, divisor: Self) -> Option<Self> {
+        match self.first().cmp(&divisor.first()) {
+            _ if divisor == Self::ONE => Some(self),
+            Ordering::Less => None,
+            Ordering::Equal => self.rest().over(divisor.rest()),
+            Ordering::Greater => Some(self.rest().over(divisor)?.after(self.first())),
+        }
     }
 
     /// Its varying atoms, and its launch atoms.
-    fn parted(self) -> Option<(Self, Self)> {
-        let varying = Self::of(self.atoms().filter(|atom| matches!(atom, Atom::Varying(_))))?;
-        Some((varying, self.over(varying)?))
+    fn parted(self) -> (Self, Self) {
+        if self.first() < Self::FIRST_VARYING {
+            return (Self::ONE, self);
+        }
+        let (varying, launch) = self.rest().parted();
+        (varying.after(self.first()), launch)
     }
 }
 
-type Terms = SmallVec<[(Monomial, i128); 2]>;
+type Terms = SmallVec<[(Monomial, i128); 3]>;
 
 /// Operations give `None` past the limits of size.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -93,32 +138,52 @@ impl From<i128> for Poly {
 
 impl From<Atom> for Poly {
     fn from(atom: Atom) -> Self {
-        Self::term(Monomial([Some(atom), None, None, None]), 1)
+        Self::term(Monomial::of(atom), 1)
     }
 }
 
 impl Poly {
     pub(in crate::opt) fn term(monomial: Monomial, coefficient: i128) -> Self {
-        if monomial == Monomial::default() {
+        if monomial == Monomial::ONE || coefficient == 0 {
             return coefficient.into();
         }
         Self { terms: smallvec![(monomial, coefficient)], constant: 0 }
     }
 
-    fn collect(mut all: Vec<(Monomial, i128)>) -> Option<Self> {
-        all.sort_unstable_by(|a, b| b.0.cmp(&a.0));
-        let mut sum = Self::default();
-        for like in all.chunk_by(|a, b| a.0 == b.0) {
-            let coefficient = like.iter().try_fold(0i128, |sum, term| sum.checked_add(term.1))?;
-            if coefficient.unsigned_abs() > MAX_COEFFICIENT {
-                return None;
-            } else if like[0].0 == Monomial::default() {
-                sum.constant = coefficient;
+    /// `self + other * monomial * scale`, by merging the two.
+    fn plus_multiple(&self, other: &Self, monomial: Monomial, scale: i128) -> Option<Self> {
+        let (mut sum, mut mine) = (Self::from(self.constant), &self.terms[..]);
+        let bounded = |n: Option<i128>| n.filter(|n| n.unsigned_abs() <= MAX_COEFFICIENT);
+        for (theirs, coefficient) in other.all_terms() {
+            let (product, mut coefficient) =
+                (theirs.times(monomial)?, bounded(coefficient.checked_mul(scale))?);
+            while let [(own, n), rest @ ..] = mine
+                && *own >= product
+            {
+                if *own == product {
+                    coefficient = bounded(Some(coefficient + n))?
+                } else {
+                    sum.terms.push((*own, *n))
+                }
+                mine = rest;
+            }
+            if product == Monomial::ONE {
+                sum.constant = bounded(sum.constant.checked_add(coefficient))?;
             } else if coefficient != 0 {
-                sum.terms.push((like[0].0, coefficient));
+                sum.terms.push((product, coefficient));
             }
         }
+        sum.terms.extend_from_slice(mine);
         (sum.terms.len() <= MAX_TERMS).then_some(sum)
+    }
+
+    /// Adds a term that is less than all so far.
+    fn push(&mut self, monomial: Monomial, coefficient: i128) {
+        if monomial == Monomial::ONE {
+            self.constant = coefficient
+        } else {
+            self.terms.push((monomial, coefficient))
+        }
     }
 
     /// All but the constant.
@@ -127,7 +192,7 @@ impl Poly {
     }
 
     fn all_terms(&self) -> impl Iterator<Item = (Monomial, i128)> {
-        self.terms.iter().copied().chain((self.constant != 0).then_some((Monomial::default(), self.constant)))
+        self.terms.iter().copied().chain((self.constant != 0).then_some((Monomial::ONE, self.constant)))
     }
 
     /// Every atom, perhaps more than once.
@@ -165,21 +230,20 @@ impl Poly {
     }
 
     pub(in crate::opt) fn plus(&self, other: &Self) -> Option<Self> {
-        Self::collect(self.all_terms().chain(other.all_terms()).collect())
+        self.plus_multiple(other, Monomial::ONE, 1)
     }
 
     pub(in crate::opt) fn minus(&self, other: &Self) -> Option<Self> {
-        Self::collect(self.all_terms().chain(other.all_terms().map(|(monomial, n)| (monomial, -n))).collect())
+        self.plus_multiple(other, Monomial::ONE, -1)
     }
 
     pub(in crate::opt) fn times(&self, other: &Self) -> Option<Self> {
-        let mut all = Vec::new();
-        for (a, m) in self.all_terms() {
-            for (b, n) in other.all_terms() {
-                all.push((Monomial::of(a.atoms().chain(b.atoms()))?, m.checked_mul(n)?));
-            }
-        }
-        Self::collect(all)
+        other.all_terms().try_fold(Self::default(), |sum, (monomial, n)| sum.plus_multiple(self, monomial, n))
+    }
+
+    /// `self - a * b`.
+    pub(super) fn minus_product(&self, a: &Self, b: &Self) -> Option<Self> {
+        a.all_terms().try_fold(self.clone(), |rest, (monomial, n)| rest.plus_multiple(b, monomial, -n))
     }
 
     /// `self / divisor`, if nothing remains.
@@ -188,34 +252,35 @@ impl Poly {
         let (mut quotient, mut rest) = (Self::default(), self.clone());
         for _ in 0..=MAX_TERMS {
             let Some((monomial, coefficient)) = rest.all_terms().next() else { return Some(quotient) };
-            if coefficient % scale != 0 {
+            let (part, times) = (monomial.over(leading)?, coefficient / scale);
+            if times * scale != coefficient {
                 return None;
             }
-            let part = Self::term(monomial.over(leading)?, coefficient / scale);
-            (quotient, rest) = (quotient.plus(&part)?, rest.minus(&part.times(divisor)?)?);
+            quotient.push(part, times);
+            rest = rest.plus_multiple(divisor, part, -times)?;
         }
         None
     }
 
-    /// `a` and `b` in `a * atom + b`, where `b` is free of `atom`.
-    pub(super) fn split(&self, atom: Atom) -> Option<(Self, Self)> {
-        let (single, mut factor, mut rest) = (Monomial::of([atom].into_iter())?, Vec::new(), Vec::new());
-        for (monomial, coefficient) in self.all_terms() {
-            match monomial.over(single) {
-                Some(others) => factor.push((others, coefficient)),
-                None => rest.push((monomial, coefficient)),
+    /// `a` in `a * atom + b`, where `b` is free of `atom`.
+    pub(super) fn factor_of(&self, atom: Atom) -> Self {
+        let (single, mut factor) = (Monomial::of(atom), Self::default());
+        for &(monomial, coefficient) in &self.terms {
+            if let Some(others) = monomial.over(single) {
+                factor.push(others, coefficient);
             }
         }
-        Self::collect(factor).zip(Self::collect(rest))
+        factor
     }
 
     /// The uniform factor of each product of varying atoms, and the uniform rest.
-    pub(super) fn uniform_factors(&self) -> Option<Vec<Self>> {
-        let parted = self.all_terms().map(|(monomial, n)| monomial.parted().map(|(a, b)| (a, (b, n))));
-        let mut parted = parted.collect::<Option<Vec<_>>>()?;
-        parted.sort_unstable();
-        let factor = |like: &[(Monomial, _)]| Self::collect(like.iter().map(|&(_, term)| term).collect());
-        parted.chunk_by(|a, b| a.0 == b.0).map(factor).collect()
+    pub(super) fn uniform_factors(&self) -> Vec<Self> {
+        let mut factors = BTreeMap::<Monomial, Self>::new();
+        for (monomial, coefficient) in self.all_terms() {
+            let (varying, launch) = monomial.parted();
+            factors.entry(varying).or_default().push(launch, coefficient);
+        }
+        factors.into_values().collect()
     }
 
     /// Its value, unless that overflows.
@@ -249,7 +314,8 @@ mod tests {
 
     fn random(rng: &mut fastrand::Rng) -> Poly {
         (0..rng.usize(..4)).fold(rng.i128(-9..9).into(), |sum: Poly, _| {
-            let monomial = Monomial::of((0..rng.usize(1..3)).map(|_| ATOMS[rng.usize(..3)])).unwrap();
+            let atoms = (0..rng.usize(1..3)).map(|_| Monomial::of(ATOMS[rng.usize(..3)]));
+            let monomial = atoms.fold(Monomial::ONE, |product, atom| product.times(atom).unwrap());
             sum.plus(&Poly::term(monomial, rng.i128(-9..9))).unwrap()
         })
     }
@@ -268,8 +334,8 @@ mod tests {
             assert_eq!(product.over(&b), (b != Poly::default()).then(|| a.clone()));
             assert!(a.over(&b).is_none_or(|quotient| quotient.times(&b) == Some(a.clone())));
 
-            let (factor, rest) = product.split(ATOMS[2]).unwrap();
-            assert_eq!(at(&factor) * numbers[2] + at(&rest), at(&product));
+            let rest = product.minus_product(&product.factor_of(ATOMS[2]), &ATOMS[2].into()).unwrap();
+            assert!(rest.atoms().all(|atom| atom != ATOMS[2]));
             let Interval { least, most } =
                 product.interval(|atom| Interval::new(number(atom) - 3, number(atom)));
             assert!((least..=most).contains(&at(&product)));

@@ -56,9 +56,8 @@ impl Ranges<'_, '_> {
 
     /// Whether `poly` is a multiple of `power`, a power of two, perhaps by asking the launch.
     pub(in crate::opt) fn proves_multiple(&mut self, poly: &Poly, power: u32) -> bool {
-        let Some(factors) = poly.uniform_factors() else { return false };
         let mut questions = Vec::new();
-        for factor in factors {
+        for factor in poly.uniform_factors() {
             let odd_terms = factor.terms().iter().filter(|(_, n)| n % i128::from(power) != 0);
             let start = Poly::from(factor.constant % i128::from(power));
             let odd =
@@ -96,7 +95,7 @@ impl Ranges<'_, '_> {
     }
 
     fn eliminate(&mut self, goal: &Poly, top: Atom, search: &mut Search) -> bool {
-        let Some((factor, _)) = goal.split(top) else { return false };
+        let factor = goal.factor_of(top);
         for fact in self.candidates(top, &factor) {
             if self.subtract(goal, &factor, top, &fact, search) {
                 return true;
@@ -155,7 +154,7 @@ impl Ranges<'_, '_> {
         let ends = ends.iter().filter(|end| end.constant.abs() < ENDLESS);
         let wanted = self.sign(factor);
         let is_useful = |fact: &&Poly| {
-            let sign = fact.split(atom).and_then(|(factor, _)| self.sign(&factor));
+            let sign = self.sign(&fact.factor_of(atom));
             wanted.zip(sign).is_none_or(|(wanted, sign)| wanted == sign)
         };
         let mut learnt = self.facts.about(atom).filter(is_useful);
@@ -174,13 +173,14 @@ impl Ranges<'_, '_> {
     /// From `c * atom <= r`, that `atom <= floor(R / c)` for a uniform `R` that is at least `r`. Likewise
     /// from below.
     fn rounded(&mut self, fact: &Poly, atom: Atom, search: &mut Search) -> Option<Poly> {
-        let (factor, rest) = fact.split(atom)?;
+        let factor = fact.factor_of(atom);
         if matches!(atom, Atom::Launch(_))
             || !factor.is_uniform()
             || matches!(factor.as_constant(), Some(1 | -1))
         {
             return None;
         }
+        let rest = fact.minus_product(&factor, &atom.into())?;
         let (divisor, signed_atom) = match self.sign(&factor)? {
             true => (factor, Poly::from(atom)),
             false => (factor.negated(), Poly::from(atom).negated()),
@@ -204,7 +204,7 @@ impl Ranges<'_, '_> {
             let Some(atom) = poly.atoms().filter(|&atom| !may_stay(self, atom)).max() else {
                 return Some(poly);
             };
-            let (factor, _) = poly.split(atom)?;
+            let factor = poly.factor_of(atom);
             poly = self.candidates(atom, &factor).iter().find_map(|fact| {
                 let (multiple, rest) = cancelled(&poly, &factor, atom, fact)?;
                 self.proves(&[multiple], Basis::Kernel).then_some(rest)
@@ -216,7 +216,7 @@ impl Ranges<'_, '_> {
 
 /// The multiple of `fact` that takes `factor * atom` out of `goal`, and what is then left.
 fn cancelled(goal: &Poly, factor: &Poly, atom: Atom, fact: &Poly) -> Option<(Poly, Poly)> {
-    let multiple = factor.over(&fact.split(atom)?.0)?;
-    let rest = goal.minus(&multiple.times(fact)?)?;
+    let multiple = factor.over(&fact.factor_of(atom))?;
+    let rest = goal.minus_product(&multiple, fact)?;
     Some((multiple, rest))
 }
