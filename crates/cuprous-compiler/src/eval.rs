@@ -134,6 +134,12 @@ fn flush(x: f32) -> f32 {
     if x.is_subnormal() { 0f32.copysign(x) } else { x }
 }
 
+/// What the estimates see of an `f64`.
+#[inline(always)]
+fn upper(x: f64) -> f64 {
+    if x.is_subnormal() { 0f64.copysign(x) } else { f64::from_bits(x.to_bits() >> 32 << 32) }
+}
+
 fn unary<V: Visitor>(op: Unary, ty: Type, v: V) -> Option<V::Output> {
     match op {
         Unary::Neg if ty.is_float() => on!(ty, floats, T => v.unary(|a: T| -a)),
@@ -146,11 +152,17 @@ fn unary<V: Visitor>(op: Unary, ty: Type, v: V) -> Option<V::Output> {
         Unary::Ceil => on!(ty, floats, T => v.unary(T::ceil)),
         Unary::Trunc => on!(ty, floats, T => v.unary(T::trunc)),
         Unary::RoundEven => on!(ty, floats, T => v.unary(T::round_ties_even)),
+        Unary::Saturate => on!(ty, [F32 f32], T => v.unary(|a: T| select(a > 0.0, a.min(1.0), 0.0))),
         Unary::CountOnes => on!(ty, words, T => v.unary(T::count_ones)),
         Unary::LeadingZeros => on!(ty, words, T => v.unary(T::leading_zeros)),
         Unary::ReverseBits => on!(ty, words, T => v.unary(T::reverse_bits)),
         Unary::Exp2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a.exp2()))),
         Unary::Log2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).log2())),
+        Unary::SinEstimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).sin())),
+        Unary::CosEstimate => on!(ty, [F32 f32], T => v.unary(T::cos)),
+        Unary::TanhEstimate => on!(ty, [F32 f32], T => v.unary(T::tanh)),
+        Unary::RecipEstimate if ty == Type::F64 => Some(v.unary(|a: f64| upper(upper(a).recip()))),
+        Unary::RsqrtEstimate if ty == Type::F64 => Some(v.unary(|a: f64| upper(upper(a).sqrt().recip()))),
         Unary::RecipEstimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(flush(a).recip()))),
         Unary::SqrtEstimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).sqrt())),
         Unary::RsqrtEstimate => {
@@ -246,23 +258,24 @@ fn bitcast<V: Visitor>(from: Type, to: Type, v: V) -> Option<V::Output> {
     }
 }
 
+/// Applies an operation to the bits of its operands.
+struct Fold([u64; 3]);
+
+impl Visitor for Fold {
+    type Output = Constant;
+    fn unary<A: Scalar, R: Scalar>(self, f: impl Function1<A, R>) -> Constant {
+        f(A::from_word(self.0[0])).into()
+    }
+    fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Function2<A, B, R>) -> Constant {
+        f(A::from_word(self.0[0]), B::from_word(self.0[1])).into()
+    }
+    fn ternary<A: Scalar, R: Scalar>(self, f: impl Function3<A, R>) -> Constant {
+        f(A::from_word(self.0[0]), R::from_word(self.0[1]), R::from_word(self.0[2])).into()
+    }
+}
+
 /// The result of `op`, if every operand is a constant and every device would agree on it.
 pub fn fold(op: Op, constant: impl Fn(Value) -> Option<Constant>) -> Option<Constant> {
-    struct Fold([u64; 3]);
-
-    impl Visitor for Fold {
-        type Output = Constant;
-        fn unary<A: Scalar, R: Scalar>(self, f: impl Function1<A, R>) -> Constant {
-            f(A::from_word(self.0[0])).into()
-        }
-        fn binary<A: Scalar, B: Scalar, R: Scalar>(self, f: impl Function2<A, B, R>) -> Constant {
-            f(A::from_word(self.0[0]), B::from_word(self.0[1])).into()
-        }
-        fn ternary<A: Scalar, R: Scalar>(self, f: impl Function3<A, R>) -> Constant {
-            f(A::from_word(self.0[0]), R::from_word(self.0[1]), R::from_word(self.0[2])).into()
-        }
-    }
-
     if matches!(op, Op::Unary(unary, _) if unary.is_estimate()) {
         return None;
     }
@@ -271,6 +284,13 @@ pub fn fold(op: Op, constant: impl Fn(Value) -> Option<Constant>) -> Option<Cons
         *word = constant(operand)?.bits();
     }
     visit(op, |value| constant(value).map_or(Type::Bool, Constant::ty), Fold(words))
+}
+
+/// `op` of `a`, as the CPU executor computes it. `op` exists for that type, and keeps it.
+#[inline]
+pub fn apply<T: Scalar>(op: Unary, a: T) -> T {
+    let result = unary(op, T::TYPE, Fold([a.to_word(), 0, 0]));
+    result.map_or(a, |result| T::from_word(result.bits()))
 }
 
 /// The type of `op`'s result, or `None` if its operands' types do not suit it.

@@ -12,6 +12,7 @@ use cuprous_compiler::ir::Type;
 use half::{bf16, f16};
 use num_complex::Complex;
 
+use crate::maths::with_methods;
 use crate::twin::Primitive;
 use crate::{Array, Expr, View};
 
@@ -68,7 +69,7 @@ impl<S, R, O> Arithmetic<R, O> for S where
 
 /// Declares the methods of [`Float`] that `f32` and `f64` already have, and computes them in `f64` for halves.
 macro_rules! floats {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident),*);)*) => {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident),*) $($function:ident)?;)*) => {
         /// [`f16`](struct@f16), [`bf16`], `f32` or `f64`. Its methods work on the host and in kernels.
         pub trait Float:
             Number
@@ -87,6 +88,10 @@ macro_rules! floats {
             fn to_f64(self) -> f64;
             /// This to the power `n`, by repeated multiplication.
             fn powi(self, n: i32) -> Self;
+            /// The sine and the cosine, for less work than both apart.
+            fn sin_cos(self) -> (Self, Self) {
+                (self.sin(), self.cos())
+            }
             $($(#[$doc])* fn $name(self $(, $arg: Self)*) -> Self;)*
         }
         floats!(@full f32 $($name($($arg)*))*);
@@ -128,28 +133,28 @@ macro_rules! floats {
     };
 }
 
-floats! {
+with_methods!(floats! {
     /// The magnitude.
     abs();
     /// The square root, correctly rounded.
     sqrt();
-    /// `e` to this power.
-    exp();
-    /// The natural logarithm.
-    ln();
-    /// The hyperbolic tangent.
-    tanh();
     /// The nearest whole number that is not above.
     floor();
     /// The nearest whole number that is not below.
     ceil();
+    /// The whole part.
+    trunc();
+    /// The nearest whole number. A tie goes to the even one.
+    round_ties_even();
+    /// This magnitude, with the sign of `sign`.
+    copysign(sign);
     /// The lesser, ignoring a NaN.
     min(other);
     /// The greater, ignoring a NaN.
     max(other);
     /// `self * a + b`, rounded once.
     mul_add(a, b);
-}
+});
 
 /// The `f32` from which a half is rounded as if directly from `value`: its last bit is set unless it is exact.
 fn rounded_to_odd(value: f64) -> f32 {

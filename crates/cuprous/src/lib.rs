@@ -33,6 +33,7 @@
 //! | compute with whole arrays | [`Expr`] |
 //! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`grid`], [`Atomic`] |
 //! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`Module`] |
+//! | call `erf`, `gamma` and the like | [`special`] |
 //! | read and write files | [`npy`] |
 
 // The macros' output names this crate, also inside it.
@@ -52,6 +53,7 @@ mod graph;
 mod kernel;
 mod maths;
 pub mod npy;
+pub mod special;
 
 use __twin as twin;
 pub use array::{

@@ -68,6 +68,8 @@ named! {
         Ceil = "ceil",
         Trunc = "trunc",
         RoundEven = "round_even",
+        /// The nearest `f32` from `0.0` to `1.0`. A NaN gives `0.0`.
+        Saturate = "saturate",
         /// On `u32` and `u64`.
         CountOnes = "count_ones",
         /// On `u32` and `u64`.
@@ -78,12 +80,18 @@ named! {
         Exp2Estimate = "exp2_estimate",
         /// The hardware's `f32` estimate, to 2^-22 absolute near 1 and relative elsewhere.
         Log2Estimate = "log2_estimate",
-        /// The hardware's `f32` estimate, to 1 ULP.
+        /// The hardware's estimate: of an `f32` to 1 ULP, and of an `f64` from and to its upper 32 bits.
         RecipEstimate = "recip_estimate",
-        /// The hardware's `f32` estimate, to 2 ULP.
+        /// The hardware's estimate: of an `f32` to 2 ULP, and of an `f64` from and to its upper 32 bits.
         RsqrtEstimate = "rsqrt_estimate",
         /// The hardware's `f32` estimate, to 1 ULP.
         SqrtEstimate = "sqrt_estimate",
+        /// The hardware's `f32` estimate, to 2^-21 absolute between -π and π, and worse beyond.
+        SinEstimate = "sin_estimate",
+        /// The hardware's `f32` estimate, to 2^-21 absolute between -π and π, and worse beyond.
+        CosEstimate = "cos_estimate",
+        /// The hardware's `f32` estimate, to 2^-11 relative. It keeps subnormals.
+        TanhEstimate = "tanh_estimate",
     }
 }
 
@@ -97,6 +105,9 @@ impl Unary {
                 | Self::RecipEstimate
                 | Self::RsqrtEstimate
                 | Self::SqrtEstimate
+                | Self::SinEstimate
+                | Self::CosEstimate
+                | Self::TanhEstimate
         )
     }
 }

@@ -59,11 +59,29 @@ impl Writer<'_> {
             Unary::ReverseBits => emit!(self, "brev.{bits} {d}, {a}"),
             Unary::Exp2Estimate => emit!(self, "ex2.approx.ftz.f32 {d}, {a}"),
             Unary::Log2Estimate => emit!(self, "lg2.approx.ftz.f32 {d}, {a}"),
-            Unary::RecipEstimate => emit!(self, "rcp.approx.ftz.f32 {d}, {a}"),
+            Unary::RecipEstimate => emit!(self, "rcp.approx.ftz.{t} {d}, {a}"),
             Unary::SqrtEstimate => emit!(self, "sqrt.approx.ftz.f32 {d}, {a}"),
-            Unary::RsqrtEstimate => emit!(self, "rsqrt.approx.ftz.f32 {d}, {a}"),
+            Unary::RsqrtEstimate => emit!(self, "rsqrt.approx.ftz.{t} {d}, {a}"),
+            Unary::SinEstimate => emit!(self, "sin.approx.ftz.f32 {d}, {a}"),
+            Unary::CosEstimate => emit!(self, "cos.approx.ftz.f32 {d}, {a}"),
+            Unary::TanhEstimate if self.target.capability() < (7, 5) => self.tanh_from_exp2(d, a),
+            Unary::TanhEstimate => emit!(self, "tanh.approx.f32 {d}, {a}"),
+            Unary::Saturate => emit!(self, "cvt.sat.f32.f32 {d}, {a}"),
         }
         self.extend(ty, d);
+    }
+
+    /// `1 - 2 / (e^2a + 1)`, or `a` itself where that is nearer.
+    fn tanh_from_exp2(&mut self, d: Register, a: Register) {
+        let (size, is_small) = (self.temporary(Class::Word), self.temporary(Class::Predicate));
+        emit!(self, "mul.rn.f32 {d}, {a}, {}", 2.0 * std::f64::consts::LOG2_E);
+        emit!(self, "ex2.approx.ftz.f32 {d}, {d}");
+        emit!(self, "add.rn.f32 {d}, {d}, 1.0");
+        emit!(self, "rcp.approx.ftz.f32 {d}, {d}");
+        emit!(self, "fma.rn.f32 {d}, {d}, -2.0, 1.0");
+        emit!(self, "abs.f32 {size}, {a}");
+        emit!(self, "setp.lt.f32 {is_small}, {size}, 0.01");
+        emit!(self, "selp.b32 {d}, {a}, {d}, {is_small}");
     }
 
     fn integer_binary(&mut self, op: Binary, ty: Type, d: Register, a: Register, mut b: Register) {

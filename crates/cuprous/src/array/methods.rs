@@ -11,7 +11,7 @@ use super::{
     Array, Axes, AxisMap, Expr, IntoExpr, Operand, Shape, Slices, Storage, View, ViewMut, dims, reshape,
 };
 use crate::graph::{self, Edge, Elementwise, Reducer};
-use crate::maths::Function;
+use crate::maths::{Function, with_methods, with_special_functions};
 use crate::{Atomic, Device, Element, Error, Float, NdMut, NdRef, Number, Ordered, Result, Scalar};
 
 /// Methods of one operand: `name where bounds => operation`.
@@ -38,6 +38,20 @@ macro_rules! pairs {
         pub fn $name<$($own)?>(&$($own)? self, other: impl Operand<$a, T>) -> Expr<$a, $out> where T: $bound {
             let ($x, $y) = (self.edge(), exact(other));
             Expr::new($edge)
+        }
+    };
+}
+
+/// Methods for the rows of a table of maths functions.
+macro_rules! functions {
+    ($own:tt $a:lifetime; $($(#[$doc:meta])* $name:ident($($other:ident)?) $function:ident;)*) => {
+        $(functions!(@one $own $a; $(#[$doc])* $name($($other)?) $function);)*
+    };
+    (@one [$($own:lifetime)?] $a:lifetime; $(#[$doc:meta])* $name:ident($($other:ident)?) $function:ident) => {
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name<$($own)?>(&$($own)? self $(, $other: impl Operand<$a, T>)?) -> Expr<$a, T> where T: Float {
+            Expr::new(Edge::function(Function::$function, [self.edge() $(, exact($other))?]))
         }
     };
 }
@@ -69,13 +83,10 @@ macro_rules! reading {
             abs: [Number + Ordered] Elementwise::Unary(Unary::Abs);
             /// The square root.
             sqrt: [Float] Elementwise::Unary(Unary::Sqrt);
-            /// `e` to the power of each element.
-            exp: [Float] Elementwise::Function(Function::Exp);
-            /// The natural logarithm.
-            ln: [Float] Elementwise::Function(Function::Ln);
-            /// The hyperbolic tangent.
-            tanh: [Float] Elementwise::Function(Function::Tanh);
         }
+
+        with_methods!(functions! { [$($own)?] $a; });
+        with_special_functions!(functions! { [$($own)?] $a; });
 
         pairs! { [$($own)?] $a;
             /// The lesser of each pair, or NaN if either is.
@@ -122,6 +133,12 @@ macro_rules! reading {
         #[track_caller]
         pub fn powi<$($own)?>(&$($own)? self, n: i32) -> Expr<$a, T> where T: Float {
             Expr::new(Edge::powi(self.edge(), n))
+        }
+
+        /// The sines and the cosines.
+        #[track_caller]
+        pub fn sin_cos<$($own)?>(&$($own)? self) -> (Expr<$a, T>, Expr<$a, T>) where T: Float {
+            (self.sin(), self.cos())
         }
 
         /// Each element `as U`. A number is `true` unless it is zero, and a complex number casts to a

@@ -208,18 +208,21 @@ impl Edge {
         Self::combine(Elementwise::Select, inputs, element)
     }
 
+    /// A function whose result has the type of its first input.
+    #[track_caller]
+    pub(crate) fn function<const N: usize>(function: Function, inputs: [Result<Self>; N]) -> Result<Self> {
+        let inputs: Inputs = inputs.into_iter().collect::<Result<_>>()?;
+        let element = inputs[0].element();
+        Self::combine(Elementwise::Function(function), inputs, element)
+    }
+
     /// A square is common enough to do without the general loop. It has the same bits.
     #[track_caller]
     pub(crate) fn powi(base: Result<Self>, n: i32) -> Result<Self> {
         let base = base?;
-        let element = base.element();
         match n {
             2 => Self::binary(Binary::Mul, Ok(base.clone()), Ok(base)),
-            _ => Self::combine(
-                Elementwise::Function(Function::Powi),
-                smallvec![base, Self::scalar(&n)],
-                element,
-            ),
+            _ => Self::function(Function::Powi, [Ok(base), Ok(Self::scalar(&n))]),
         }
     }
 

@@ -1,107 +1,116 @@
-//! Exponentials, logarithms and what follows from them. None branches, so a thread's elements overlap.
-
-use std::f32::consts::LN_2;
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+//! Exponentials: a whole power of two, times the exponential of a small remainder.
 
 use cuprous_macros::library;
 
-use super::coefficients::{EXP_F64, LN_2_F64, LN_F32, LN_F64, LOG2_E_F32, TANH_F32, TANH_F64};
-use super::support::{exp2_estimate, polynomial, recip_estimate, select};
-use crate::Float;
+use super::coefficients::{Constants, EXP, EXP_M1, EXP2, EXP10};
+use super::real::{Real, at_least, at_most, by_width, is_within, scaled, scaled_far};
+use super::support::{exp2_estimate, fitted, polynomial, saturate, select};
 
-/// Adding this rounds to a whole number, which is then in the low bits.
-const ROUNDER_F32: f32 = 1.5 * (1u32 << 23) as f32;
-const ROUNDER_F64: f64 = 1.5 * (1u64 << 52) as f64;
-
-/// Where `tanh` changes from its polynomial to the exponential.
-const TANH_SWITCH: f64 = 0.625;
-
-/// `2^n · 2^f`. Beyond the normal exponents `n` stays put, and `f` grows to overflow or underflow.
+/// `2^(x (high + low) + shift)`, as `2^n · 2^f` with `f` from 0 to 1, where the estimate is best.
+/// Beyond the normal exponents `n` stays put, and `f` grows to overflow or underflow.
 #[library]
-#[expect(clippy::manual_clamp, reason = "`clamp` branches, to keep a NaN")]
+pub(super) fn exp2_of_product(x: f32, high: f32, low: f32, shift: f32) -> f32 {
+    const STEPS: f32 = 253.0;
+    let share = saturate(x.mul_add(high / STEPS, (shift + 125.5) / STEPS));
+    let biased = share.mul_add(STEPS, const { f32::ROUNDER + 1.0 });
+    let fraction = x.mul_add(low, x.mul_add(high, (f32::ROUNDER + 127.0 + shift) - biased));
+    exp2_estimate(fraction) * f32::from_bits(biased.to_bits() << 23)
+}
+
+#[library]
 pub(super) fn exp_f32(x: f32) -> f32 {
-    let [high, low] = LOG2_E_F32;
-    let rounded = x.max(-87.3).min(88.0).mul_add(high, ROUNDER_F32);
-    let fraction = x.mul_add(low, x.mul_add(high, ROUNDER_F32 - rounded));
-    exp2_estimate(fraction) * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+    exp2_of_product(x, f32::LOG2_E_HIGH, f32::LOG2_E_LOW, 0.0)
+}
+
+#[library]
+pub(super) fn exp10_f32(x: f32) -> f32 {
+    exp2_of_product(x, f32::LOG2_10_HIGH, f32::LOG2_10_LOW, 0.0)
+}
+
+#[library]
+pub(super) fn exp2_f32(x: f32) -> f32 {
+    let is_tiny = x < -126.0;
+    let estimate = exp2_estimate(select(is_tiny, x * 0.5, x));
+    select(is_tiny, estimate * estimate, estimate)
+}
+
+/// The `n` that brings `x - n ln 2` nearest to zero, as a sum with `ROUNDER`.
+#[library]
+pub(super) fn doublings<T: Real>(x: T) -> T {
+    x.mul_add(T::LOG2_E_HIGH, T::ROUNDER)
+}
+
+/// `x - n ln 2`.
+#[library]
+pub(super) fn remainder<T: Real>(x: T, doublings: T) -> T {
+    let n = doublings - T::ROUNDER;
+    n.mul_add(-T::LN_2_LOW, n.mul_add(-T::LN_2_HIGH, x))
+}
+
+/// `(exp(r) - 1) / r` for a remainder.
+#[library]
+pub(super) fn exp_slope<T: Real>(r: T) -> T {
+    fitted(r, EXP).mul_add(r, T::ONE)
+}
+
+/// `exp(r) - 1`, where that is at most ½.
+#[library]
+pub(super) fn exp_m1_near_zero<T: Real>(r: T) -> T {
+    (r * fitted(r, EXP_M1)).mul_add(r, r)
+}
+
+/// `exp(high + low)`, as a number near 1 and a power of two. `low` is at most about 1.
+#[library]
+pub(super) fn exp_of_sum<T: Real>(high: T, low: T) -> (T, i32) {
+    let doublings = doublings(high + low);
+    let n = doublings - T::ROUNDER;
+    let r = n.mul_add(-T::LN_2_HIGH, high) + n.mul_add(-T::LN_2_LOW, low);
+    (exp_slope(r).mul_add(r, T::ONE), doublings.whole())
+}
+
+/// `near_one · 2^n`, the exponential of `x`, which is a normal number while `|x|` is below `limit`.
+#[library]
+fn assembled(mut near_one: f64, mut n: i32, x: f64, limit: f64) -> f64 {
+    if !is_within(x, limit) {
+        let extreme = select(x < 0.0, 0.0, x + f64::INFINITY);
+        near_one = select(x.abs() < 1.5 * limit, scaled_far(near_one, n), extreme);
+        n = 0;
+    }
+    // After the branch, this can work in place.
+    scaled(near_one, n)
 }
 
 #[library]
 pub(super) fn exp_f64(x: f64) -> f64 {
-    let [high, low] = LN_2_F64;
-    let x = select(x.abs() > 746.0, 746f64.copysign(x), x);
-    let rounded = x.mul_add(LOG2_E, ROUNDER_F64);
-    let n = rounded - ROUNDER_F64;
-    let r = n.mul_add(-low, n.mul_add(-high, x));
-    let near_one = polynomial(r, EXP_F64).mul_add(r, 1.0).mul_add(r, 1.0);
-    // Two factors, since `2^n` alone may be out of range.
-    let n = rounded.to_bits() as i32;
-    near_one * power_of_two(n >> 1) * power_of_two(n.wrapping_sub(n >> 1))
+    let doublings = doublings(x);
+    let r = remainder(x, doublings);
+    assembled(exp_slope(r).mul_add(r, 1.0), doublings.whole(), x, 704.0)
 }
 
 #[library]
-fn power_of_two(n: i32) -> f64 {
-    f64::from_bits((n.wrapping_add(1023) as u64) << 52)
-}
-
-/// `e · ln 2 + ln m`, with `m` between 2/3 and 4/3.
-#[library]
-pub(super) fn ln_f32(x: f32) -> f32 {
-    let is_tiny = x < f32::MIN_POSITIVE;
-    let bits = select(is_tiny, x * const { (1u32 << 23) as f32 }, x).to_bits();
-    let exponent = bits.wrapping_sub(const { (2f32 / 3.0).to_bits() }) as i32 >> 23;
-    let f = f32::from_bits(bits.wrapping_sub((exponent as u32) << 23)) - 1.0;
-    let near_zero = (polynomial(f, LN_F32) * f).mul_add(f, f);
-    logarithm_of(x, (exponent as f32 - select(is_tiny, 23.0, 0.0)).mul_add(LN_2, near_zero))
-}
-
-/// `e · ln 2 + ln m`, with `m` between √½ and √2, and `ln m` as a series in `(m - 1) / (m + 1)`.
-#[library]
-pub(super) fn ln_f64(x: f64) -> f64 {
-    let [high, low] = LN_2_F64;
-    let is_tiny = x < f64::MIN_POSITIVE;
-    let bits = select(is_tiny, x * const { (1u64 << 52) as f64 }, x).to_bits();
-    let exponent = bits.wrapping_sub(const { FRAC_1_SQRT_2.to_bits() }) as i64 >> 52;
-    let f = f64::from_bits(bits.wrapping_sub((exponent as u64) << 52)) - 1.0;
-    let e = (exponent as i32 - select(is_tiny, 52, 0)) as f64;
-    let s = f / (2.0 + f);
-    // `2s = f - s·f`, which leaves `f` exact and everything else small.
-    let correction = s.mul_add(polynomial(s * s, LN_F64).mul_add(s * s, -f), e * low);
-    logarithm_of(x, e.mul_add(high, f + correction))
-}
-
-/// `result`, unless `x` is no positive finite number.
-#[library]
-fn logarithm_of<T: Float>(x: T, result: T) -> T {
-    let zero = T::of(0.0);
-    let special = select(x == zero, T::of(f64::NEG_INFINITY), select(x > zero, x, T::of(f64::NAN)));
-    select((x > zero) & (x < T::of(f64::INFINITY)), result, special)
+pub(super) fn exp2_f64(x: f64) -> f64 {
+    let doublings = x + f64::ROUNDER;
+    let r = x - (doublings - f64::ROUNDER);
+    assembled(polynomial(r, EXP2).mul_add(r, 1.0), doublings.whole(), x, 1020.0)
 }
 
 #[library]
-pub(super) fn tanh_f32(x: f32) -> f32 {
-    let (size, square) = (x.abs(), x * x);
-    let near_zero = (polynomial(square, TANH_F32) * square).mul_add(size, size);
-    let near_one = recip_estimate(exp2_estimate(size * (2.0 * LOG2_E_F32[0])) + 1.0).mul_add(-2.0, 1.0);
-    select(size < TANH_SWITCH as f32, near_zero, near_one).copysign(x)
+pub(super) fn exp10_f64(x: f64) -> f64 {
+    let doublings = x.mul_add(f64::LOG2_10_HIGH, f64::ROUNDER);
+    let n = doublings - f64::ROUNDER;
+    let r = n.mul_add(-f64::LOG10_2_LOW, n.mul_add(-f64::LOG10_2_HIGH, x));
+    assembled(polynomial(r, EXP10).mul_add(r, 1.0), doublings.whole(), x, 306.0)
 }
 
+/// `2^n (exp(r) - 1) + (2^n - 1)`, computed at half its size, since `2^n` alone may overflow.
 #[library]
-pub(super) fn tanh_f64(x: f64) -> f64 {
-    let (size, square) = (x.abs(), x * x);
-    let near_zero = (polynomial(square, TANH_F64) * square).mul_add(size, size);
-    let near_one = 1.0 - 2.0 / (exp_f64(2.0 * size) + 1.0);
-    select(size < TANH_SWITCH, near_zero, near_one).copysign(x)
-}
-
-/// Squares and multiplies, in the order that Rust's own `powi` does.
-#[library]
-pub(super) fn powi<T: Float>(x: T, n: i32) -> T {
-    let (mut result, mut square, mut left) = (T::of(1.0), x, n.wrapping_abs() as u32);
-    while left != 0 {
-        result = select(left & 1 == 1, result * square, result);
-        square *= square;
-        left >>= 1;
-    }
-    if n < 0 { T::of(1.0) / result } else { result }
+pub(super) fn exp_m1<T: Real>(x: T) -> T {
+    let within = at_least(at_most(x, by_width(89.0, 710.0)), T::of(-40.0));
+    // A result below ½ would lose digits to the sum.
+    let is_small = is_within(x, T::of(0.40625));
+    let doublings = select(is_small, T::ROUNDER, doublings(within));
+    let small = exp_m1_near_zero(remainder(within, doublings));
+    let power = scaled(T::HALF, doublings.whole());
+    let half = small.mul_add(power, power - T::HALF);
+    select(is_small, small, half + half).copysign(x)
 }

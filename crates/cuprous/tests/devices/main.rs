@@ -54,6 +54,8 @@ const MODULES: &[&[Case]] = &[
     language::types::CASES,
     language::numbers::CASES,
     maths::CASES,
+    maths::complex::CASES,
+    maths::fast::CASES,
     optimiser::CASES,
     printing::CASES,
     properties::CASES,

@@ -1,114 +1,186 @@
-//! The device's own maths keeps the bounds that `docs/kernels.md` states.
+//! The device's own maths keeps the bounds that `docs/maths.md` states.
+
+pub(crate) mod complex;
+pub(crate) mod fast;
+mod reference;
 
 use cuprous::prelude::*;
-use cuprous::{Result, bf16, f16};
+use cuprous::{Result, bf16, f16, special};
+use fastrand::Rng;
+use reference::{Function, distance, functions};
 
 crate::cases! {
     single_precision_is_within_its_bounds,
-    double_precision_is_close_to_the_hosts,
+    double_precision_is_close_to_libm,
     halves_are_within_one_unit,
-    kernels_and_expressions_agree,
+    exact_cases_are_exact,
+    kernels_and_expressions_agree_even_with_contraction,
+    arguments_broadcast,
     integer_powers_match_the_host,
 }
 
-/// A function on the device, the same on the host, and its bound in ULP for `f32`.
-type Function<T> = (&'static str, fn(&Array<T>) -> Expr<'_, T>, fn(f64) -> f64, f64);
-
-fn functions<T: Float>() -> [Function<T>; 3] {
-    [
-        ("exp", |x| x.exp(), f64::exp, 2.5),
-        ("ln", |x| x.ln(), f64::ln, 1.0),
-        ("tanh", |x| x.tanh(), f64::tanh, 2.0),
-    ]
-}
-
-const SPECIALS: [f64; 14] = [
+/// Each also stands for its negative. They are paired in every way.
+const SPECIALS: &[f64] = &[
     0.0,
-    -0.0,
+    5e-324,
+    f64::MIN_POSITIVE,
+    1e-45,
+    f32::MIN_POSITIVE as f64,
+    0.5,
     1.0,
-    -1.0,
-    0.625,
+    1.5,
+    2.0,
+    3.0,
     88.72,
     88.73,
-    -103.9,
-    -104.0,
+    103.9,
+    171.6,
     709.78,
-    -745.1,
+    710.47,
+    745.1,
+    8_388_609.0,
+    4_503_599_627_370_497.0,
+    // The `f32` and the `f64` that are nearest to a multiple of π/2.
+    7.729_179e28,
+    5.319_372_648_326_541e255,
+    f32::MAX as f64,
+    f64::MAX,
     f64::INFINITY,
-    f64::NEG_INFINITY,
     f64::NAN,
 ];
 
-/// The greatest error of `function`, in units of the last place of a type with that many `digits`,
-/// whose least step is `2^least`. Zeros, infinities and NaNs must be exactly right.
-fn worst_error<T: Float>(
-    dev: &Device,
-    inputs: &[T],
-    function: Function<T>,
-    digits: i32,
-    least: i32,
-) -> Result<f64> {
-    let (name, on_device, on_host, _) = function;
-    let outputs = on_device(&Array::from_slice(dev, inputs.len(), inputs)?).to_vec()?;
-    let error = |(&input, &output): (&T, &T)| {
-        let (found, exact) = (output.to_f64(), on_host(input.to_f64()));
-        let rounded = T::of(exact).to_f64();
-        if !rounded.is_finite() || input == T::of(0.0) {
-            assert_eq!(format!("{found:?}"), format!("{rounded:?}"), "{name}({input:?})");
-            return 0.0;
+fn arguments<T: Float>(dev: &Device, any: fn(&mut Rng) -> T) -> (Vec<T>, Vec<T>) {
+    let signed = || SPECIALS.iter().flat_map(|&x| [T::of(x), T::of(-x)]);
+    let mut rng = Rng::with_seed(1);
+    let mut random = move || {
+        let (share, sign) = (rng.f64(), if rng.bool() { 1.0 } else { -1.0 });
+        match rng.u8(..4) {
+            0 => any(&mut rng),
+            1 => T::of(sign * (share * 12.0 - 4.0).exp2()),
+            2 => T::of(sign * (1.0 + (rng.f64() - 0.5) * (-50.0 * share).exp2())),
+            _ => T::of(sign * 4.0 * share),
         }
-        let exponent = (exact.to_bits() >> 52 & 0x7ff) as i32 - 1023;
-        let error = (found - exact).abs() / f64::from((exponent + 1 - digits).max(least)).exp2();
-        assert!(!error.is_nan(), "{name}({input:?}) is {found}");
-        error
     };
-    Ok(inputs.iter().zip(&outputs).map(error).fold(0.0, f64::max))
+    let sample = (0..if dev.is_gpu() { 100_000 } else { 4000 }).map(|_| (random(), random()));
+    signed().flat_map(|x| signed().map(move |y| (x, y))).chain(sample).unzip()
+}
+
+/// Special values must be exactly right, and the others at most `bound` floats from the reference.
+fn check<T: Float>(
+    dev: &Device,
+    (xs, ys): &(Vec<T>, Vec<T>),
+    rank: fn(T) -> u64,
+    bound: fn(&Function<T>) -> u64,
+) -> Result<()> {
+    let (x, y) = (Array::from_slice(dev, xs.len(), xs)?, Array::from_slice(dev, ys.len(), ys)?);
+    for function in functions::<T>() {
+        for ((&x, &y), found) in xs.iter().zip(ys).zip((function.on_device)(&x, &y).to_vec()?) {
+            let (name, exact) = (function.name, (function.on_host)(x.to_f64(), y.to_f64()));
+            let is_special = !exact.is_finite() || x == T::of(0.0) && !function.takes_two;
+            // Its zeros are there, so only its absolute error is small.
+            let is_exempt = name == "lgamma" && (-23.0001..-2.2637).contains(&x.to_f64());
+            assert!(
+                distance(found, T::of(exact), rank) <= if is_special { 0 } else { bound(&function) }
+                    || is_exempt
+                        && (found.to_f64() - exact).abs() < 64.0 * epsilon(rank) * exact.abs().max(1.0),
+                "{name}({x:?}, {y:?}) is {found:?}, not {exact:?}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn epsilon<T: Float>(rank: fn(T) -> u64) -> f64 {
+    1.0 / (rank(T::of(2.0)) - rank(T::of(1.0))) as f64
 }
 
 fn single_precision_is_within_its_bounds(dev: &Device) -> Result<()> {
-    let sample = (0..=u32::MAX).step_by(if dev.is_gpu() { 1009 } else { 20_011 }).map(f32::from_bits);
-    let inputs: Vec<f32> = sample.chain(SPECIALS.map(|x| x as f32)).collect();
-    for function @ (name, _, _, bound) in functions() {
-        let worst = worst_error(dev, &inputs, function, 24, -149)?;
-        assert!(worst <= bound, "{name} is off by {worst} ULP");
-    }
-    Ok(())
+    let arguments = arguments(dev, |rng| f32::from_bits(rng.u32(..)));
+    check(dev, &arguments, |x| x.to_bits().into(), |function| function.bounds[0])
 }
 
-/// The host's results are themselves rounded, so these are distances from them, not errors.
-fn double_precision_is_close_to_the_hosts(dev: &Device) -> Result<()> {
-    let any_bits = (0..60_000u64).map(|n| f64::from_bits(n.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-    let in_range = (-30_000..30_000).flat_map(|n| [f64::from(n) * 0.024_869_1, f64::from(n) * 0.000_071_3]);
-    let inputs: Vec<f64> = any_bits.chain(in_range).chain(SPECIALS).collect();
-    for (function, bound) in functions().into_iter().zip([1.0, 1.0, 2.0]) {
-        let worst = worst_error(dev, &inputs, function, 53, -1074)?;
-        assert!(worst <= bound, "{} is {worst} ULP from the host's", function.0);
-    }
-    Ok(())
+/// The reference has errors of its own, so each bound is the sum of both.
+fn double_precision_is_close_to_libm(dev: &Device) -> Result<()> {
+    check(dev, &arguments(dev, |rng| f64::from_bits(rng.u64(..))), f64::to_bits, |function| {
+        function.bounds[1]
+    })
 }
 
 fn halves_are_within_one_unit(dev: &Device) -> Result<()> {
-    let (halves, brains): (Vec<_>, Vec<_>) =
-        (0..=u16::MAX).map(|bits| (f16::from_bits(bits), bf16::from_bits(bits))).unzip();
-    for (of_half, of_brain) in functions().into_iter().zip(functions()) {
-        let worst =
-            worst_error(dev, &halves, of_half, 11, -24)?.max(worst_error(dev, &brains, of_brain, 8, -133)?);
-        assert!(worst < 1.0, "{} is off by {worst} ULP", of_half.0);
-    }
-    Ok(())
+    let bits =
+        || (0..=u16::MAX).step_by(if dev.is_gpu() { 1 } else { 32 }).map(|x| (x, x.wrapping_mul(40_503)));
+    let halves = bits().map(|(x, y)| (f16::from_bits(x), f16::from_bits(y))).unzip();
+    check(dev, &halves, |x| x.to_bits().into(), |_| 1)?;
+    let brains = bits().map(|(x, y)| (bf16::from_bits(x), bf16::from_bits(y))).unzip();
+    check(dev, &brains, |x| x.to_bits().into(), |_| 1)
 }
 
-fn kernels_and_expressions_agree(dev: &Device) -> Result<()> {
-    #[kernel]
-    fn chain<T: Float>(x: &[T], y: &mut [T]) {
+fn exact_cases_are_exact(dev: &Device) -> Result<()> {
+    fn of<T: Float>(dev: &Device) -> Result<()> {
+        let table = |f: fn(f64) -> f64| (1..=10).map(|n| T::of(f(n.into()))).collect::<Vec<_>>();
+        let array = |f| Array::from_slice(dev, 10, &table(f));
+        assert_eq!(array(|n| n)?.exp2().to_vec()?, table(f64::exp2));
+        assert_eq!(array(f64::exp2)?.log2().to_vec()?, table(|n| n));
+        assert_eq!(array(|n| 10f64.powf(n))?.log10().to_vec()?, table(|n| n));
+        assert_eq!(array(|n| n * n * n)?.cbrt().to_vec()?, table(|n| n));
+        assert_eq!(array(|n| n)?.powf(T::of(2.0)).to_vec()?, table(|n| n * n));
+        assert_eq!(array(|n| 3.0 * n)?.hypot(&array(|n| 4.0 * n)?).to_vec()?, table(|n| 5.0 * n));
+        assert_eq!(array(|n| n)?.gamma().to_vec()?, table(|n| (1..n as u32).product::<u32>().into()));
+        assert_eq!(array(|n| n)?.cospi().to_vec()?, table(|n| 1.0 - 2.0 * (n % 2.0)));
+        assert_eq!(array(|n| n)?.sinpi().to_vec()?, table(|_| 0.0));
+        Ok(())
+    }
+    of::<f32>(dev)?;
+    of::<f64>(dev)
+}
+
+fn kernels_and_expressions_agree_even_with_contraction(dev: &Device) -> Result<()> {
+    #[kernel(contract)]
+    fn each<T: Float>(x: &[T], y: &[T], results: &mut [[T; 9]]) {
         let i = thread::global_x();
-        y[i] = (x[i].exp() + x[i].tanh().powi(3)).abs().ln();
+        let (x, y) = (x[i], y[i]);
+        let (sine, cosine) = x.sin_cos();
+        results[i] = [
+            sine,
+            cosine,
+            x.exp_m1(),
+            x.asinh(),
+            y.powf(x),
+            x.atan2(y),
+            y.log(x),
+            special::gamma(x),
+            special::erfc(x),
+        ];
     }
 
-    let x = (Array::<f32>::arange(dev, -128..128)? / 17.0).eval()?;
-    let mut y = Array::zeros(dev, 256)?;
-    chain(Grid::cover(256), &x, &mut y)?;
-    assert_eq!(y.to_vec()?, (x.exp() + x.tanh().powi(3)).abs().ln().to_vec()?);
+    fn of<T: Float>(dev: &Device) -> Result<()> {
+        let x = (Array::<i32>::arange(dev, 1..257)?.cast::<T>() / T::of(47.0)).eval()?;
+        let y = (&x + T::of(0.25)).eval()?;
+        let mut results = Array::zeros(dev, 256)?;
+        each(Grid::cover(256), &x, &y, &mut results)?;
+        let (results, (sine, cosine)) = (results.to_vec()?, x.sin_cos());
+        let expected =
+            [sine, cosine, x.exp_m1(), x.asinh(), y.powf(&x), x.atan2(&y), y.log(&x), x.gamma(), x.erfc()];
+        for (n, expected) in expected.iter().enumerate() {
+            assert_eq!(
+                results.iter().map(|row| row[n]).collect::<Vec<_>>(),
+                expected.to_vec()?,
+                "column {n}"
+            );
+        }
+        Ok(())
+    }
+    of::<f16>(dev)?;
+    of::<f32>(dev)?;
+    of::<f64>(dev)
+}
+
+fn arguments_broadcast(dev: &Device) -> Result<()> {
+    let (column, row) =
+        (Array::from_slice(dev, [2, 1], &[2f32, 4.0])?, Array::from_slice(dev, 3, &[0f32, 1.0, -2.0])?);
+    assert_eq!(column.powf(&row).to_vec()?, [1.0, 2.0, 0.25, 1.0, 4.0, 0.0625]);
+    let message = crate::message(column.t().hypot(&row).eval());
+    assert!(message.contains("[1, 2]") && message.contains("[3]"), "{message}");
     Ok(())
 }
 

@@ -19,7 +19,10 @@ impl Program {
 
     /// Roughly how much code one copy of the program is, in simple steps.
     pub(super) fn size(&self) -> usize {
-        let size = |action| if matches!(action, Action::Apply(Elementwise::Function(_), ..)) { 8 } else { 1 };
+        let size = |action| match action {
+            Action::Apply(Elementwise::Function(function), ..) => function.size(),
+            _ => 1,
+        };
         self.steps.iter().map(|step| size(step.action) * step.element.bytes.div_ceil(8).max(1)).sum()
     }
 
@@ -117,7 +120,7 @@ fn apply(b: &mut Builder, op: Elementwise, args: &[&[Value]], result: &Layout) -
             };
             result.leaves().iter().map(|leaf| leaf.ty).enumerate().map(part).collect()
         }
-        (Elementwise::Function(function), _) => vec![function.apply(b, &args.concat())?],
+        (Elementwise::Function(function), _) => function.apply(b, &args.concat())?,
         _ => return None,
     })
 }

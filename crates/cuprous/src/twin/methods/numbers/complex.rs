@@ -10,6 +10,11 @@ pub trait ComplexParts<T: Float>: Sized {
     /// `*self`, as a type whose fields a trait's method can name.
     #[intrinsic(|t, args| t.owned(&args[0]))]
     fn parts(&self) -> Complex<T>;
+
+    fn swapped(&self) -> Complex<T> {
+        let Complex { re, im } = self.parts();
+        Complex { re: im, im: re }
+    }
 }
 
 impl<T: Float> ComplexParts<T> for Complex<T> {}

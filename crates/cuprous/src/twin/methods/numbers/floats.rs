@@ -5,7 +5,7 @@ use cuprous_macros::foreign;
 use half::{bf16, f16};
 
 use crate::element::Described;
-use crate::maths::Function;
+use crate::maths::{Function, with_methods};
 use crate::twin::methods::{binary, bitcast, convert, scalars, unary};
 use crate::{Float, Number};
 
@@ -41,15 +41,6 @@ pub trait FloatTwins: Float {
     #[intrinsic(|t, args| scalars(t, args).map(|[a, b, c]| t.b.mul_add(a, b, c).into()))]
     fn mul_add(self, a: Self, b: Self) -> Self;
 
-    #[intrinsic(|t, args| Function::Exp.call(t, args))]
-    fn exp(self) -> Self;
-    #[intrinsic(|t, args| Function::Ln.call(t, args))]
-    fn ln(self) -> Self;
-    #[intrinsic(|t, args| Function::Tanh.call(t, args))]
-    fn tanh(self) -> Self;
-    #[intrinsic(|t, args| Function::Powi.call(t, args))]
-    fn powi(self, n: i32) -> Self;
-
     fn recip(self) -> Self {
         Self::of(1.0) / self
     }
@@ -75,6 +66,26 @@ pub trait FloatTwins: Float {
 }
 
 impl<T: Float> FloatTwins for T {}
+
+macro_rules! maths_twins {
+    ($($(#[$doc:meta])* $name:ident($($arg:ident)?) $function:ident;)*) => {
+        #[foreign]
+        pub trait MathsTwins: Float {
+            #[intrinsic(|t, args| Function::Powi.call(t, args))]
+            fn powi(self, n: i32) -> Self;
+            #[intrinsic(|t, args| Function::SinCos.call(t, args))]
+            fn sin_cos(self) -> (Self, Self);
+            $(
+                #[intrinsic(|t, args| Function::$function.call(t, args))]
+                fn $name(self $(, $arg: Self)?) -> Self;
+            )*
+        }
+    };
+}
+
+with_methods!(maths_twins! {});
+
+impl<T: Float> MathsTwins for T {}
 
 #[foreign]
 pub trait FloatBitsTwins: Float {

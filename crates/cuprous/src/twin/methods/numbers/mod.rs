@@ -5,6 +5,7 @@
 
 mod bits;
 mod complex;
+mod complex_maths;
 mod floats;
 mod full_floats;
 mod integer;
@@ -17,7 +18,8 @@ mod unsigned;
 
 pub use bits::BitTwins as _;
 pub use complex::ComplexTwins as _;
-pub use floats::{FloatBitsTwins as _, FloatTwins as _};
+pub use complex_maths::ComplexMathsTwins as _;
+pub use floats::{FloatBitsTwins as _, FloatTwins as _, MathsTwins as _};
 pub use full_floats::FullFloatTwins as _;
 pub use order::TotalOrderTwins as _;
 pub use overflow::OverflowTwins as _;
