@@ -9,7 +9,6 @@ use crate::message;
 crate::cases! {
     unchecked_access_follows_the_strides,
     inline_ptx_runs_only_on_a_gpu,
-    bad_inline_ptx_names_its_line,
     a_module_runs_in_order_with_other_work,
     a_bad_module_or_call_is_an_error,
 }
@@ -83,9 +82,10 @@ fn inline_ptx_runs_only_on_a_gpu(dev: &Device) -> Result<()> {
         20 + t,
         7
     ])));
-    Ok(())
+    bad_inline_ptx_names_its_line(dev)
 }
 
+/// Only for a GPU, so that a run without one does not dump this kernel for the assembler.
 fn bad_inline_ptx_names_its_line(dev: &Device) -> Result<()> {
     const LINE: u32 = line!();
     #[kernel]
@@ -98,12 +98,9 @@ fn bad_inline_ptx_names_its_line(dev: &Device) -> Result<()> {
     }
 
     let error = misspelt(Grid::new(1, 1), &mut Array::zeros(dev, 2)?).expect_err("no device can run it");
-    let line = if dev.is_gpu() { LINE + 6 } else { LINE + 5 };
-    assert!(error.to_string().contains(&format!("the inline PTX at {}:{line}:13", file!())), "{error}");
-    assert_eq!(
-        (error.kind(), error.to_string().contains("%no_such_register")),
-        (ErrorKind::Compile, dev.is_gpu())
-    );
+    let (text, place) = (error.to_string(), format!("{}:{}:13", file!(), LINE + 6));
+    assert!(text.contains(&format!("the driver refused the inline PTX at {place}:")), "{text}");
+    assert!(error.kind() == ErrorKind::Compile && text.contains("%no_such_register"), "{text}");
     Ok(())
 }
 
