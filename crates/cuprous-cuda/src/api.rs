@@ -87,6 +87,7 @@ driver_functions! {
     fn cuDeviceTotalMem_v2(bytes: *mut usize, device: Device);
 
     fn cuDevicePrimaryCtxRetain(context: *mut Context, device: Device);
+    fn cuCtxGetCurrent(context: *mut Context);
     fn cuCtxSetCurrent(context: Context);
     fn cuCtxSynchronize();
 

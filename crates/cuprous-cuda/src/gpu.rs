@@ -65,8 +65,14 @@ impl Gpu {
     /// A thread-local note of the last binding would be wrong once other CUDA code had bound its own.
     #[inline]
     pub(crate) fn bind(&self) -> Result<&'static Api> {
-        // SAFETY: the context is never released.
-        unsafe { self.driver.api.cuCtxSetCurrent(self.context) }?;
-        Ok(self.driver.api)
+        let (api, mut current) = (self.driver.api, sys::Context::NULL);
+        // SAFETY: the output is a live local, and the context is never released.
+        unsafe {
+            api.cuCtxGetCurrent(&mut current)?;
+            if current != self.context {
+                api.cuCtxSetCurrent(self.context)?;
+            }
+        }
+        Ok(api)
     }
 }

@@ -5,16 +5,16 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use cuprous_compiler::exec::{Fault, Program};
-use cuprous_compiler::ir::{Kernel, Type};
+use cuprous_compiler::ir::Kernel;
 use cuprous_compiler::uniformity::check_uniformity;
 use cuprous_compiler::verify::{Invalid, Verified, verify};
 use cuprous_compiler::{opt, ptx};
 use cuprous_cuda::Function;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
 
 use super::faults::Lineage;
 use super::findings::{explain_fault, explain_finding, explain_jit, refuse_inline_ptx};
+use super::params::Params;
 use super::queue::{CodeId, Hardware};
 use super::{Device, Touch, choice, lock};
 use crate::error::driver;
@@ -42,7 +42,7 @@ pub(crate) struct Executable {
 pub(super) enum Code {
     Cpu(Program),
     Checked(Program),
-    Cuda { function: Function, params: Vec<Type>, has_report: bool },
+    Cuda { function: Function, params: Params, has_report: bool },
 }
 
 /// How many blocks to run, and their dynamic shared memory.
@@ -85,7 +85,7 @@ impl Executable {
                 (
                     Code::Cuda {
                         function,
-                        params: ptx.params,
+                        params: Params::new(ptx.params),
                         has_report: kernel.can_fail() || is_cooperative,
                     },
                     gpu.properties().max_shared_bytes_per_block.into(),
@@ -130,8 +130,9 @@ impl Executable {
                             let words = [args, extra].concat();
                             stream.launch_cooperative(function, blocks, threads, shared_bytes, &words)
                         } else {
-                            let packed = pack(params, args.iter().chain(extra));
-                            stream.launch(function, blocks, threads, shared_bytes, &packed)
+                            params.pack(args.iter().chain(extra), |packed| {
+                                stream.launch(function, blocks, threads, shared_bytes, packed)
+                            })
                         }
                     }
                     .map_err(driver)
@@ -185,28 +186,11 @@ pub(super) fn internal_error(kernel: &str, fault: &Invalid) -> Error {
     Error::uncompilable(kernel, format_args!("internal error in cuprous: {fault}"))
 }
 
-/// Lays parameters out as the GPU expects: little-endian, each aligned to its size.
-fn pack<'a>(types: &[Type], words: impl Iterator<Item = &'a u64>) -> SmallVec<[u8; 256]> {
-    let mut packed = SmallVec::new();
-    for (ty, word) in types.iter().zip(words) {
-        let size = ty.bytes() as usize;
-        packed.resize(packed.len().next_multiple_of(size), 0);
-        packed.extend_from_slice(&word.to_le_bytes()[..size]);
-    }
-    packed
-}
-
 fn check_limits(kernel: &Kernel) -> Result<(), String> {
-    let types: Vec<Type> =
-        kernel.params.iter().map(|&param| kernel.ty(param)).chain(ptx::FAULT_PARAMS).collect();
+    let params = Params::new(kernel.params.iter().map(|&param| kernel.ty(param)).chain(ptx::FAULT_PARAMS));
     let locals = kernel.locals.iter().map(|local| u64::from(local.len) * u64::from(local.ty.bytes())).sum();
     let limits = [
-        (
-            pack(&types, std::iter::repeat(&0)).len() as u64,
-            MAX_PARAM_BYTES as u64,
-            "its arguments",
-            "pass large values in an array",
-        ),
+        (params.bytes() as u64, MAX_PARAM_BYTES as u64, "its arguments", "pass large values in an array"),
         (
             kernel.shared_layout().1,
             MAX_STATIC_SHARED_BYTES,
@@ -251,7 +235,7 @@ impl<K: Hash + Eq + Clone, V: Clone> KernelCache<K, V> {
 
     /// Compiles outside the lock, so that other threads' launches go on meanwhile.
     pub(crate) fn get(&self, device: &Device, key: &K, compile: impl FnOnce() -> Result<V>) -> Result<V> {
-        let hardware = device.0.hardware.code_id();
+        let hardware = device.code_id();
         if let Some(found) = lock(&self.0).get(&hardware).and_then(|entries| entries.get(key)) {
             return Ok(found.clone());
         }

@@ -67,8 +67,7 @@ impl Evidence {
             Self::Known(error) => error,
             Self::Record { records, ticket, kernel } => {
                 // SAFETY: the slot is inside the zeroed allocation, and its launch has finished.
-                let record =
-                    unsafe { records.host_ptr().add(slot(ticket)).cast::<FaultRecord>().read_volatile() };
+                let record = unsafe { &*records.host_ptr().add(slot(ticket)).cast::<FaultRecord>() };
                 record.fault(ticket).map(|fault| kernel.explain(&fault))
             }
         }
@@ -111,30 +110,38 @@ impl Lineage {
 
     /// Ancestors on other queues have finished too, since this launch waited for them.
     fn settle(self: &Arc<Self>) {
-        let mut pending = Parents::from_iter([self.clone()]);
-        while let Some(lineage) = pending.pop() {
-            let mut open = lock(&lineage.open);
-            let unsettled =
-                open.iter().flat_map(|(parents, _)| parents).find(|parent| parent.verdict.get().is_none());
-            if let Some(parent) = unsettled {
-                pending.extend([lineage.clone(), parent.clone()]);
-            } else if let Some((parents, evidence)) = open.take() {
-                let inherited = parents
-                    .iter()
-                    .filter_map(|parent| parent.failure())
-                    .min_by_key(|failure| failure.is_seen());
-                // Once the user has seen a failure, a later one is news, even if it has the same cause.
-                let own = evidence.error().filter(|_| inherited.is_none_or(|failure| failure.is_seen()));
-                let verdict = match (own, inherited) {
-                    (Some(error), _) => {
-                        Verdict::Failed(Arc::new(Failure { error, was_seen: AtomicBool::new(false) }))
-                    }
-                    (None, Some(inherited)) => Verdict::Spoilt(inherited.clone()),
-                    (None, None) => Verdict::Good,
-                };
-                lineage.verdict.get_or_init(|| verdict);
+        let mut pending = Parents::new();
+        loop {
+            match pending.last().unwrap_or(self).try_settle() {
+                Err(parent) => pending.push(parent),
+                Ok(()) if pending.pop().is_none() => return,
+                Ok(()) => {}
             }
         }
+    }
+
+    /// Gives the verdict, unless that has to wait for a parent's.
+    fn try_settle(&self) -> Result<(), Arc<Self>> {
+        let mut open = lock(&self.open);
+        if let Some(parent) =
+            open.iter().flat_map(|(parents, _)| parents).find(|parent| parent.verdict.get().is_none())
+        {
+            return Err(parent.clone());
+        }
+        let Some((parents, evidence)) = open.take() else { return Ok(()) };
+        let inherited =
+            parents.iter().filter_map(|parent| parent.failure()).min_by_key(|failure| failure.is_seen());
+        // Once the user has seen a failure, a later one is news, even if it has the same cause.
+        let own = evidence.error().filter(|_| inherited.is_none_or(|failure| failure.is_seen()));
+        let verdict = match (own, inherited) {
+            (Some(error), _) => {
+                Verdict::Failed(Arc::new(Failure { error, was_seen: AtomicBool::new(false) }))
+            }
+            (None, Some(inherited)) => Verdict::Spoilt(inherited.clone()),
+            (None, None) => Verdict::Good,
+        };
+        self.verdict.get_or_init(|| verdict);
+        Ok(())
     }
 }
 

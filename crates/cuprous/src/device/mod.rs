@@ -9,6 +9,7 @@ mod foreign;
 mod info;
 mod inspect;
 pub(crate) mod log;
+mod params;
 mod queue;
 mod variants;
 
@@ -19,6 +20,7 @@ pub(crate) use buffer::{Buffer, Mode, Touch};
 pub(crate) use executable::{Executable, KernelCache, Shape as LaunchShape};
 pub use info::versioninfo;
 pub use inspect::KernelInfo;
+pub(crate) use queue::CodeId;
 use queue::{Hardware, Queue};
 pub(crate) use variants::Variants;
 
@@ -80,6 +82,14 @@ impl Device {
     /// Whether the two can use each other's arrays.
     pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
         self.0.hardware.id() == other.0.hardware.id()
+    }
+
+    pub(crate) fn code_id(&self) -> CodeId {
+        match self.0.hardware {
+            Hardware::Cpu => CodeId::Cpu,
+            Hardware::Checked => CodeId::Checked,
+            Hardware::Cuda { gpu, .. } => CodeId::Cuda(gpu.ordinal()),
+        }
     }
 
     /// How many blocks of 256 threads keep the device busy.

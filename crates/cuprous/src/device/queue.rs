@@ -38,19 +38,11 @@ impl Hardware {
     pub(super) fn id(self) -> Option<usize> {
         self.gpu().map(Gpu::ordinal)
     }
-
-    pub(super) fn code_id(self) -> CodeId {
-        match self {
-            Self::Cpu => CodeId::Cpu,
-            Self::Checked => CodeId::Checked,
-            Self::Cuda { gpu, .. } => CodeId::Cuda(gpu.ordinal()),
-        }
-    }
 }
 
 /// Equal for queues that share compiled kernels.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum CodeId {
+pub(crate) enum CodeId {
     Cpu,
     Checked,
     Cuda(usize),

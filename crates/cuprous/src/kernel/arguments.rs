@@ -1,22 +1,18 @@
-//! Host values on their way into a kernel, and the launch that takes them there.
+//! Host values on their way into a kernel.
 //!
 //! Arguments are flattened into tokens, which give their structure and are part of the cache's key,
 //! and words, which are passed as parameters. So a new value is never traced again.
-
-use std::sync::Arc;
 
 use cuprous_compiler::build::{Builder, FloatMode, Layout};
 use cuprous_compiler::ir::{Access, Type, Value};
 use cuprous_compiler::trace::{Capture, Code, Datum, Kind, Tracer, Variant};
 use smallvec::SmallVec;
 
-use super::launch::{Request, queue_for};
-use super::print::with_printing;
 use crate::array::Storage;
-use crate::device::{Buffer, KernelCache, Mode, Touch, Variants};
+use crate::device::{Buffer, Mode, Touch};
 use crate::element::for_each_word;
-use crate::twin::{Composite, Entry, trace};
-use crate::{Device, Element, Error, Launch, Result, Stored, StoredMut};
+use crate::twin::Composite;
+use crate::{Element, Stored, StoredMut};
 
 /// A value that can be a kernel's argument, or a constant in device code.
 #[diagnostic::on_unimplemented(
@@ -62,7 +58,7 @@ tuples!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4)
     unpredictable_function_pointer_comparisons,
     reason = "equal addresses mean equal code, which is enough"
 )]
-enum Token {
+pub(super) enum Token {
     /// Takes a word for each scalar.
     Element(&'static Layout),
     /// Takes an address and a length.
@@ -94,19 +90,17 @@ pub enum Setting {
     MinBlocks(u32),
 }
 
-type Tokens = SmallVec<[Token; 8]>;
-
 /// Gives the IR value of a scalar, from its type and its bits.
 type Realise<'a> = &'a mut dyn FnMut(&mut Builder, Type, u64) -> Value;
 
 /// The arguments of one launch.
 #[derive(Default)]
 pub struct Arguments<'host> {
-    tokens: Tokens,
-    words: SmallVec<[u64; 24]>,
-    touches: SmallVec<[Touch<'host>; 8]>,
+    pub(super) tokens: SmallVec<[Token; 8]>,
+    pub(super) words: SmallVec<[u64; 24]>,
+    pub(super) touches: SmallVec<[Touch<'host>; 8]>,
     /// Why the first argument that does not suit its parameter does not.
-    misfit: Option<String>,
+    pub(super) misfit: Option<String>,
 }
 
 impl<'host> Arguments<'host> {
@@ -241,63 +235,6 @@ impl<'host> Arguments<'host> {
     pub(crate) fn data(&self, t: &mut Tracer, realise: Realise) -> Vec<Datum> {
         let mut reader = Reader { tokens: self.tokens.iter(), words: self.words.iter(), realise };
         std::iter::from_fn(|| reader.datum(t)).collect()
-    }
-
-    /// Launches the kernel whose twin is `entry`, compiling it if this is the first time.
-    #[track_caller]
-    pub fn launch(self, name: &str, entry: Entry, grid: impl Launch) -> Result<()> {
-        self.launch_on(name, entry, grid.request())
-    }
-
-    #[track_caller]
-    fn launch_on(&self, name: &str, entry: Entry, request: Request) -> Result<()> {
-        /// Twins with the same code may share an address, so the name and the tokens matter too.
-        #[derive(Clone, PartialEq, Eq, Hash)]
-        struct Key {
-            entry: usize,
-            name: usize,
-            threads: [u32; 3],
-            tokens: Tokens,
-        }
-        /// Each comes with whether it prints.
-        static CACHE: KernelCache<Key, (Arc<Variants>, bool)> = KernelCache::new();
-
-        let device = match self.device(request.queue) {
-            Ok(device) => device,
-            Err(cause) => {
-                return Err(Error::mismatch(format_args!("cannot launch kernel `{name}`: {cause}")));
-            }
-        };
-        let (threads, shape) = request.grid.checked(name)?;
-        let key =
-            Key { entry: entry as usize, name: name.as_ptr().addr(), threads, tokens: self.tokens.clone() };
-        let (variants, prints) = CACHE.get(device, &key, || {
-            let mut b = Builder::new(name, threads);
-            let (traced, prints) =
-                with_printing(|| trace(&mut b, entry, |t| self.data(t, &mut |b, ty, _| b.param(ty))));
-            traced.map_err(|refusal| Error::uncompilable(name, refusal))?;
-            Ok((Arc::new(Variants::new(b.finish())?), prints))
-        })?;
-        let launch = |words: &[u64]| {
-            let executable = variants.choose(device, shape, words)?;
-            if let Some(found) = request.inspection {
-                return executable.inspect(device, shape).map(|info| _ = found.set(info));
-            }
-            // SAFETY: the parameters were declared from the same tokens as the words, each address comes with
-            // the true extent of its view, and the tracer checks every index against that. The variant's
-            // guard has admitted these words.
-            unsafe { executable.launch(device, shape, words, &self.touches) }
-        };
-        if prints {
-            device.with_log(|log| launch(&[&self.words, &[log][..]].concat()))
-        } else {
-            launch(&self.words)
-        }
-    }
-
-    /// The queue to launch on, if the arguments are all right.
-    fn device<'a>(&'a self, queue: Option<&'a Device>) -> Result<&'a Device, String> {
-        queue_for(queue, &self.touches).and_then(|device| self.misfit.clone().map_or(Ok(device), Err))
     }
 }
 

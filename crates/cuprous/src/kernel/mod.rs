@@ -5,6 +5,7 @@ mod atomic;
 pub mod block;
 mod closure;
 mod collective;
+mod dispatch;
 mod foreign;
 pub mod grid;
 mod launch;

@@ -1,6 +1,7 @@
 //! Formatted text. A kernel reports the bits of the values, and the host gives them to Rust's own `format!`.
 
 use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuprous_compiler::build::Layout;
 use cuprous_compiler::ir::{Constant, Formatter, MAX_FAILURE_VALUES, Value};
@@ -133,7 +134,9 @@ pub fn message<T: Shown, F: Copy + Fn(T) -> String>(_: Val<T>, _: F) -> Message 
         const { assert!(size_of::<F>() == 0, "a message's closure captures nothing") };
         // SAFETY: a closure that captures nothing has no state to be invalid.
         let format: F = unsafe { std::mem::zeroed() };
-        format(T::revive(&mut words.iter()))
+        // It runs in the middle of a wait, which must go on even if a width is absurd or a `Display` panics.
+        catch_unwind(AssertUnwindSafe(|| format(T::revive(&mut words.iter()))))
+            .unwrap_or_else(|_| "(formatting this message panicked)".into())
     }
     Message { form: T::FORM, formatter: Formatter(format::<T, F>) }
 }

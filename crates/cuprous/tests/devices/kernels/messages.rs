@@ -85,6 +85,7 @@ fn a_panic_is_worded_as_rusts(dev: &Device) -> Result<()> {
             4 => assert_ne!(Some((way, heat)), Some((4, heat)), "at {:>3}", way),
             5 => unreachable!("way {way}"),
             6 => unreachable!(),
+            7 => panic!("{way:0$}", 1 << (way + 10)),
             _ => todo!("{{later}}"),
         }
     }
@@ -103,6 +104,7 @@ fn a_panic_is_worded_as_rusts(dev: &Device) -> Result<()> {
         "assertion `left != right` failed: at   4\n  left: Some((4, 1500.0))\n right: Some((4, 1500.0))",
         "internal error: entered unreachable code: way 5",
         "internal error: entered unreachable code",
+        "(formatting this message panicked)",
         "not yet implemented: {later}",
     ];
     for (way, text) in (0..).zip(expected) {

@@ -1,0 +1,42 @@
+//! Lays parameters out as a GPU expects: little-endian, each aligned to its size.
+
+use cuprous_compiler::ir::Type;
+
+/// Most kernels take fewer bytes, and are packed without an allocation.
+const ON_STACK: usize = 256;
+const WORD: usize = size_of::<u64>();
+
+pub(super) struct Params {
+    offsets: Vec<usize>,
+    bytes: usize,
+}
+
+impl Params {
+    pub(super) fn new(types: impl IntoIterator<Item = Type>) -> Self {
+        let (mut offsets, mut bytes) = (Vec::new(), 0usize);
+        for size in types.into_iter().map(|ty| ty.bytes() as usize) {
+            offsets.push(bytes.next_multiple_of(size));
+            bytes = bytes.next_multiple_of(size) + size;
+        }
+        Self { offsets, bytes }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Lends `take` the packed `words`.
+    pub(super) fn pack<'a, R>(
+        &self,
+        words: impl Iterator<Item = &'a u64>,
+        take: impl FnOnce(&[u8]) -> R,
+    ) -> R {
+        let packed: &mut [u8] =
+            if self.bytes + WORD <= ON_STACK { &mut [0; ON_STACK] } else { &mut vec![0; self.bytes + WORD] };
+        // Whole words copy fastest. What sticks out is padding, or is overwritten by the next.
+        for (&offset, word) in self.offsets.iter().zip(words) {
+            packed[offset..offset + WORD].copy_from_slice(&word.to_le_bytes());
+        }
+        take(&packed[..self.bytes])
+    }
+}
