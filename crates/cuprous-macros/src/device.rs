@@ -1,7 +1,8 @@
 //! `#[device]` on functions, impls and traits.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
     Error, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Result, Signature, TraitItem, Type, TypeParamBound,
@@ -21,6 +22,12 @@ pub(crate) fn expand(mut item: Item, author: Author) -> TokenStream {
         Item::Trait(definition) => own_trait(definition, author),
         Item::Struct(definition) => data::usable(&definition.clone().into()),
         Item::Enum(definition) => data::usable(&definition.clone().into()),
+        Item::Const(_) | Item::Static(_) | Item::Type(_) => {
+            Err(Error::new(Span::call_site(), "device code can use this as it is: remove `#[device]`"))
+        }
+        Item::Mod(module) => {
+            Err(Error::new_spanned(&module.ident, "put `#[device]` on each item inside instead"))
+        }
         other => Err(Error::new_spanned(
             other,
             "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
@@ -113,11 +120,12 @@ fn with_siblings(block: &mut ItemImpl, context: Context) -> Result<TokenStream> 
     }
     block.items = items;
     let generics = bounds::mirrored(&block.generics);
-    if block.trait_.is_some() {
+    if let Some((_, path, _)) = &block.trait_ {
+        let marker = format_ident!("put_device_on_both_the_trait_and_its_impl", span = path.span());
         block.generics = generics;
         block.items.extend(siblings.into_iter().map(ImplItem::Verbatim));
         block.items.push(parse_quote!(
-            fn this_impl_needs_the_device_attribute() {
+            fn #marker() {
                 #[allow(unused_imports)]
                 use ::cuprous::{__twin as __rt, __twin::Otherwise as _};
                 #(#lookups)*
@@ -207,7 +215,7 @@ fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> 
     definition.items.push(parse_quote! {
         #[doc(hidden)]
         #[allow(dead_code)]
-        fn this_impl_needs_the_device_attribute() where Self: ::core::marker::Sized;
+        fn put_device_on_both_the_trait_and_its_impl() where Self: ::core::marker::Sized;
     });
     Ok(TokenStream::new())
 }

@@ -113,7 +113,7 @@ pub(crate) fn sibling(
     let body = match definition {
         Definition::Required => quote!(;),
         _ => {
-            let twin = twin(signature, &types, definition)?;
+            let twin = twin(signature, &types, definition);
             quote!({ #twin })
         }
     };
@@ -129,14 +129,17 @@ pub(crate) fn named_twin(signature: &Signature, definition: &Definition) -> Resu
             quote!(::cuprous::__twin::hole::<#ty>())
         }
     };
-    twin(signature, &signature.inputs.iter().map(hole).collect::<Vec<_>>(), definition)
+    Ok(twin(signature, &signature.inputs.iter().map(hole).collect::<Vec<_>>(), definition))
 }
 
-fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -> Result<TokenStream> {
+fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -> TokenStream {
     let handles: Vec<Ident> =
         (0..types.len()).map(|n| format_ident!("arg{n}", span = Span::mixed_site())).collect();
     let body = match definition {
-        Definition::Body(block, context) => twin_closure(signature, &handles, block, *context)?,
+        // After an error in the body the twin still exists, so that its callers raise no more.
+        Definition::Body(block, context) => {
+            twin_closure(signature, &handles, block, *context).unwrap_or_else(Error::into_compile_error)
+        }
         Definition::Intrinsic(function) => {
             quote!(::cuprous::__twin::intrinsic(&[#(#handles.id),*], #function))
         }
@@ -144,7 +147,7 @@ fn twin(signature: &Signature, types: &[TokenStream], definition: &Definition) -
     };
     let (types, pattern) =
         (nested(types.iter().cloned()), nested(handles.iter().map(|handle| quote!(#handle))));
-    Ok(quote!(::cuprous::__twin::twin(#types, |#pattern| { #body })))
+    quote!(::cuprous::__twin::twin(#types, |#pattern| { #body }))
 }
 
 /// `items` as `(first, (second, ()))`.

@@ -33,15 +33,31 @@ impl Tracer {
             }
             (Operator::Binary(op), a, b) => {
                 let (a, b) = (self.complex_parts(a)?, self.complex_parts(b)?);
-                let result = self.b.complex_binary(op, &a, &b);
-                complex(
-                    result
-                        .or_else(|| self.refuse(format!("device code has no `{op}` of complex numbers")))?,
-                )
+                let result = if op == Binary::Rem {
+                    self.complex_remainder(&a, &b)
+                } else {
+                    self.b.complex_binary(op, &a, &b)
+                };
+                complex(result.or_else(|| self.mismatch("an operator of complex numbers"))?)
             }
             (Operator::Unary(_), ..) => return self.mismatch("a number"),
         };
         self.live(result)
+    }
+
+    /// What is left after the quotient's parts are rounded towards zero.
+    fn complex_remainder(&mut self, a: &[Value], b: &[Value]) -> Option<[Value; 2]> {
+        let [zero, one] = [0, 1].map(|n| self.b.whole(self.b.ty(a[0]), n));
+        let a = [a[0], a.get(1).copied().unwrap_or(zero)];
+        if let &[divisor] = b {
+            return Some(a.map(|part| self.b.binary(Binary::Rem, part, divisor)));
+        }
+        let whole = self.b.complex_binary(Binary::Div, &a, b)?.map(|part| {
+            let fraction = self.b.binary(Binary::Rem, part, one);
+            self.b.sub(part, fraction)
+        });
+        let multiple = self.b.complex_binary(Binary::Mul, b, &whole)?;
+        self.b.complex_binary(Binary::Sub, &a, &multiple)
     }
 
     fn complex_parts(&mut self, datum: &Datum) -> Option<Vec<Value>> {

@@ -5,10 +5,10 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, Result};
 
-use super::aggregate::Operands;
+use super::aggregate::{Operands, is_unit};
 use super::library::{fallback_callee, is_associated};
 use super::place::Usage;
-use super::{Author, Translator, bare, unsupported, witness};
+use super::{Author, Translator, bare, near, unsupported, witness};
 use crate::{inherent, sibling};
 
 impl Translator {
@@ -64,7 +64,9 @@ impl Translator {
                 }
             })
         };
-        Ok(quote!({ let #twin = __rt::hole(); #holes #lookup #evaluate #at __rt::call(#twin, &[#(#ids),*]) }))
+        Ok(
+            quote_spanned!(near(span)=> { let #twin = __rt::hole(); #holes #lookup #evaluate #at __rt::call(#twin, &[#(#ids),*]) }),
+        )
     }
 
     /// Gives the function at `path`, and its sibling, to the runtime's function `make`.
@@ -101,15 +103,18 @@ impl Translator {
         self.span = method.span();
         let [twin, own] = self.temporaries();
         let place = self.place(receiver, &Usage::Receiver(twin.clone()))?;
+        let mapping = self.constructor_as_closure(call);
+        let args = args.iter().take(args.len() - usize::from(mapping.is_some())).chain(&mapping);
         let Operands { holes, fakes, evaluate, ids } = self.operands(args)?;
         let (name, at) = (sibling::name(method), self.at(method.span()));
+        self.mention(&name);
         let fake = if self.author == Author::User && inherent::is_wrapped(method) {
             quote_spanned!(method.span()=> #own.fake_inherent())
         } else {
             quote_spanned!(method.span()=> (*#own.fake_mut()))
         };
         let lookup = witness(quote_spanned!(method.span()=> #twin.tie(#fake.#name #turbofish(#(#fakes),*))));
-        Ok(quote!({
+        Ok(quote_spanned!(near(method.span())=> {
             let #twin = __rt::hole();
             let #own = #place;
             #holes
@@ -119,6 +124,14 @@ impl Translator {
             #at
             __rt::call(#twin, &[#own, #(#ids),*])
         }))
+    }
+
+    /// The closure that `Some` stands for in `map(Some)`. Elsewhere a name spelt so is a unit struct or variant.
+    fn constructor_as_closure(&mut self, call: &ExprMethodCall) -> Option<Expr> {
+        let Expr::Path(path) = bare(call.args.last()?) else { return None };
+        let maps = ["map", "map_err", "map_or", "map_or_else"].iter().any(|name| call.method == name);
+        let field = self.temporary();
+        (maps && is_unit(&path.path)).then(|| syn::parse_quote_spanned!(path.span()=> |#field| #path(#field)))
     }
 
     /// `receiver.expect("text")` as a `match`. The twin of `expect` takes no text, and gives an `Option`.

@@ -59,6 +59,7 @@ impl Translator {
                 Ok(quote!(#code #unit))
             }
             Expr::ForLoop(inner) => {
+                self.span = inner.expr.span();
                 let (iterator, source, at) =
                     (self.temporary(), self.value(&inner.expr)?, self.at(inner.for_token.span));
                 let start = quote::quote_spanned!(near(inner.expr.span())=> { let #iterator = #source; __rt::iterate(#iterator) });

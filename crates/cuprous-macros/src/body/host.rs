@@ -6,16 +6,16 @@ use syn::visit::{self, Visit};
 use syn::{Expr, ExprClosure, Ident, Result};
 
 use super::closure::Closure;
-use super::{Author, Translator, bare, imports, unsupported, witness};
+use super::{Author, Translator, bare, unsupported, witness};
 use crate::sibling::{allow_lints, nested};
 
 pub(crate) fn expand(expr: &Expr) -> Result<TokenStream> {
     let mut translator = Translator::new(Author::User.within(true), Span::call_site());
-    let (imports, allow) = (imports(), allow_lints());
     match bare(expr) {
         Expr::Closure(closure) => of_closure(translator, closure),
         Expr::Path(path) => {
             let function = translator.function(path, quote!(host_function))?;
+            let (imports, allow) = (translator.imports(), allow_lints());
             Ok(quote!({ #allow let function = { #imports #function }; function }))
         }
         _ => unsupported(expr, "`closure!` takes a closure, or the path of a `#[device]` function"),
@@ -32,7 +32,7 @@ fn of_closure(mut translator: Translator, closure: &ExprClosure) -> Result<Token
     let [captures, whole, host, code] = translator.temporaries();
     let list = nested(captured.iter().map(|name| quote!(#name)));
     let ExprClosure { lifetimes, inputs, output, body, .. } = closure;
-    let (imports, allow) = (imports(), allow_lints());
+    let (imports, allow) = (translator.imports(), allow_lints());
     let typing = witness(quote!(#result.tie(#host(#(#params.fake()),*))));
     Ok(quote!({
         let #captures = #list;

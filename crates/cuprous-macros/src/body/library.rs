@@ -46,19 +46,20 @@ pub(super) fn fallback_callee(path: &Path, arity: usize) -> TokenStream {
 
 impl Translator {
     /// The path of the sibling of `Type::function`.
-    pub(super) fn associated_sibling(&self, path: &ExprPath) -> ExprPath {
+    pub(super) fn associated_sibling(&mut self, path: &ExprPath) -> ExprPath {
         let mut renamed = path.clone();
         let is_inherent = self.is_inherent(path);
         if let Some(last) = renamed.path.segments.last_mut() {
             last.ident =
                 if is_inherent { inherent::unique_name(&last.ident) } else { sibling::name(&last.ident) };
+            self.mention(&last.ident);
         }
         // A standard trait has no siblings, so its trait of twins takes its place.
         let Some(position) = renamed.path.segments.len().checked_sub(2) else { return renamed };
         let owner = &renamed.path.segments[position];
         let twins = match &*owner.ident.to_string() {
-            "Clone" | "Default" | "From" | "Into" | "IntoIterator" | "Iterator" | "Ord" | "PartialEq"
-            | "PartialOrd" => {
+            "Add" | "Sub" | "Mul" | "Div" | "Clone" | "Default" | "From" | "Into" | "IntoIterator"
+            | "Iterator" | "Ord" | "PartialEq" | "PartialOrd" => {
                 format_ident!("{}Twins", owner.ident, span = owner.ident.span())
             }
             _ => return renamed,

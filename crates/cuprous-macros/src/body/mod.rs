@@ -85,6 +85,8 @@ struct Translator {
     locals: Vec<Ident>,
     /// The names that have been declared `mut`.
     mutable: Vec<Ident>,
+    /// The siblings of the methods and associated functions that it calls.
+    siblings: Vec<Ident>,
     /// Each use of one so far, by its position then. Closures learn from it what they capture.
     uses: RefCell<Vec<usize>>,
     /// The function itself comes first.
@@ -139,7 +141,7 @@ pub(crate) fn twin_closure(
         destination: destination.clone(),
     });
     let body = translator.block(block, &destination)?;
-    let imports = imports();
+    let imports = translator.imports();
     Ok(quote! {
         #imports
         #prologue
@@ -156,13 +158,6 @@ pub(crate) fn has_own_type_params(signature: &Signature) -> bool {
     let changes = |ty: &Type| without_opaque(ty) != *ty;
     signature.generics.type_params().next().is_some()
         || signature.inputs.iter().any(|input| matches!(input, FnArg::Typed(typed) if changes(&typed.ty)))
-}
-
-/// What every twin needs in scope.
-fn imports() -> TokenStream {
-    quote!(
-        use ::cuprous::{__twin as __rt, __twin::methods::*, thread};
-    )
 }
 
 /// A hygienic span at the user's code. An error in a call stays there only if its arguments are hygienic too.
@@ -225,8 +220,39 @@ fn bare(expr: &Expr) -> &Expr {
 impl Translator {
     fn new(context: Context, span: Span) -> Self {
         let Context { author, has_type_params: is_generic, .. } = context;
-        let (locals, mutable, uses, exits) = Default::default();
-        Self { author, context, name: None, is_generic, locals, mutable, uses, exits, temporaries: 0, span }
+        let (locals, mutable, siblings, uses, exits) = Default::default();
+        Self {
+            author,
+            context,
+            name: None,
+            is_generic,
+            locals,
+            mutable,
+            siblings,
+            uses,
+            exits,
+            temporaries: 0,
+            span,
+        }
+    }
+
+    /// What the twin needs in scope. The trait never applies: it gives its message to a missing sibling.
+    fn imports(&self) -> TokenStream {
+        let siblings = &self.siblings;
+        let missing = (self.author == Author::User && !siblings.is_empty()).then(|| {
+            quote! {
+                trait Missing { #(fn #siblings(&self) {})* }
+                impl<Receiver: __rt::HasMethod + ?Sized> Missing for Receiver {}
+            }
+        });
+        quote!(use ::cuprous::{__twin as __rt, __twin::methods::*, thread}; #missing)
+    }
+
+    /// Notes that the twin names `sibling`.
+    fn mention(&mut self, sibling: &Ident) {
+        if !self.siblings.contains(sibling) {
+            self.siblings.push(Ident::new(&sibling.to_string(), Span::call_site()));
+        }
     }
 
     fn temporary(&mut self) -> Ident {

@@ -143,14 +143,20 @@ impl Translator {
             }
         };
         let names: Vec<Ident> = parts.iter().map(|_| self.temporary()).collect();
+        let is_rest =
+            |part: &Expr| matches!(part, Expr::Range(syn::ExprRange { start: None, end: None, .. }));
+        let patterns = parts
+            .iter()
+            .zip(&names)
+            .map(|(part, name)| if is_rest(part) { quote!(..) } else { quote!(#name) });
         let pattern = if matches!(bare(target), Expr::Tuple(_)) {
-            quote!((#(#names,)*))
+            quote!((#(#patterns,)*))
         } else {
-            quote!([#(#names),*])
+            quote!([#(#patterns),*])
         };
         let mut code = self.bind_variable(&syn::parse_quote!(#pattern), quote!(__rt::local(#value)))?;
         self.locals.retain(|local| !names.contains(local));
-        for (part, name) in parts.iter().zip(&names) {
+        for (part, name) in parts.iter().zip(&names).filter(|(part, _)| !is_rest(part)) {
             code.extend([quote!(let #name = #name.get();), self.assign_value(part, name)?]);
         }
         Ok(code)

@@ -37,6 +37,11 @@ impl Translator {
                 literal,
                 "device code has no text or characters, except as the message of `panic!` or `assert!`",
             ),
+            Expr::Cast(cast) if matches!(*cast.ty, syn::Type::Reference(_)) => {
+                let (expected, ty) = (self.temporary(), &cast.ty);
+                let value = self.coerced(&cast.expr, &expected)?;
+                Ok(quote!({ let #expected = __rt::hole::<#ty>(); #value }))
+            }
             // A cast gives its type to a literal, so the two stay together.
             Expr::Cast(cast) if is_literal(&cast.expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),
             _ if is_literal(expr) => Ok(quote_spanned!(span=> __rt::constant(#expr))),

@@ -35,10 +35,7 @@ pub trait Primitive:
 }
 
 /// A type that `as` converts to.
-#[diagnostic::on_unimplemented(
-    message = "device code casts only to numbers, not to `{Self}`",
-    note = "for a coercion, give a variable that type instead"
-)]
+#[diagnostic::on_unimplemented(message = "device code casts only to numbers, not to `{Self}`")]
 pub trait Convertible: Element {}
 
 #[diagnostic::do_not_recommend]

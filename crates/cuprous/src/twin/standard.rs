@@ -29,8 +29,8 @@ pub mod of {
 
 /// The standard trait `K`, with `B` as its parameter, or `Self` if it has none.
 #[diagnostic::on_unimplemented(
-    message = "device code cannot use `{K}` on `{Self}`",
-    label = "has no device version",
+    message = "`{Self}` has no device version of the trait `{K}`",
+    label = "needs it",
     note = "if the impl is yours, put `#[device]` on it; if it is derived, put `#[device]` above the `derive`"
 )]
 pub trait DeviceImpl<K, B: ?Sized>: Operand<Same = Self> {

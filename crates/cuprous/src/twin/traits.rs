@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "each has the twins of the trait that it is named for")]
 
 use std::cmp::Ordering;
+use std::ops;
 
 use cuprous_compiler::ir::{Binary, Compare};
 use cuprous_compiler::trace::{Datum, Operator, Place, Recipe, Tracer};
@@ -15,7 +16,7 @@ use super::methods::attempts::Attempt;
 pub use super::methods::iterators::IteratorTwins;
 use crate::twin::methods::binary;
 use crate::twin::standard::converted;
-use crate::twin::{DeviceImpl, Iterable, Operand, of};
+use crate::twin::{DeviceImpl, Iterable, Op, Operand, of, op};
 
 #[foreign]
 pub trait CloneTwins: Sized {
@@ -161,3 +162,23 @@ pub trait IntoIteratorTwins: IntoIterator + Sized {
 }
 
 impl<T: IntoIterator> IntoIteratorTwins for T {}
+
+/// Declares `Add::add` and the like. They take no `self`: a method call could not tell if the trait is in scope.
+macro_rules! operators {
+    ($($twins:ident $owner:ident $name:ident $op:tt)*) => { $(
+        #[foreign]
+        pub trait $twins<B>: ops::$owner<B> + Sized {
+            fn $name(a: Self, b: B) -> <Self as ops::$owner<B>>::Output
+            where
+                Self: Operand<Same: Op<op::$owner, B::Same>>,
+                B: Operand,
+            {
+                a $op b
+            }
+        }
+
+        impl<A: ops::$owner<B>, B> $twins<B> for A {}
+    )* };
+}
+
+operators!(AddTwins Add add + SubTwins Sub sub - MulTwins Mul mul * DivTwins Div div /);

@@ -54,11 +54,6 @@ fn configured() -> bool {
 }
 
 #[device]
-fn recurses(n: u32) -> u32 {
-    if n == 0 { 1 } else { n * recurses(n - 1) }
-}
-
-#[device]
 const LIMIT: u32 = 4;
 
 #[device]

@@ -16,6 +16,7 @@ pub trait Attempt<T> {
     fn attempt(t: &mut Tracer, value: &Datum) -> Option<Datum>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Number + Bitwise, U: Number + Bitwise> Attempt<T> for U {
     fn attempt(t: &mut Tracer, value: &Datum) -> Option<Datum> {
         integer(t, value, U::LAYOUT.scalar()?)

@@ -9,8 +9,9 @@ mod options;
 mod sequences;
 
 pub use super::traits::{
-    CloneTwins as _, DefaultTwins as _, FromTwins as _, IntoIteratorTwins as _, IntoTwins as _,
-    OrdTwins as _, PartialEqTwins as _, PartialOrdTwins as _, TryFromTwins as _, TryIntoTwins as _,
+    AddTwins as _, CloneTwins as _, DefaultTwins as _, DivTwins as _, FromTwins as _, IntoIteratorTwins as _,
+    IntoTwins as _, MulTwins as _, OrdTwins as _, PartialEqTwins as _, PartialOrdTwins as _, SubTwins as _,
+    TryFromTwins as _, TryIntoTwins as _,
 };
 use cuprous_compiler::ir::{Binary, Type, Unary, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
@@ -18,7 +19,7 @@ pub use heap::{BoxTwins as _, CollectTwins as _, GrowableTwins as _, ToVecTwins 
 pub use iterators::IteratorTwins as _;
 pub use numbers::*;
 pub use options::{BoolTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _};
-pub use sequences::{ArrayTwins as _, RangeTwins as _, SliceTwins as _};
+pub use sequences::{ArrayTwins as _, RangeInclusiveTwins as _, RangeTwins as _, SliceTwins as _};
 
 use self::identity::Is;
 

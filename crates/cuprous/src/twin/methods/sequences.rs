@@ -157,6 +157,12 @@ pub trait SliceTwins<T>: Items<T> {
     where
         T: Copy,
     {
+        self.clone_from_slice(source);
+    }
+    fn clone_from_slice(&mut self, source: &[T])
+    where
+        T: Clone,
+    {
         assert!(
             self.len() == source.len(),
             "cannot copy a slice of length {} to one of {}",
@@ -247,6 +253,16 @@ impl<T: Ordered> RangeTwins<T> for RangeInclusive<T> {}
 impl<T: Ordered> RangeTwins<T> for RangeFrom<T> {}
 impl<T: Ordered> RangeTwins<T> for RangeTo<T> {}
 impl<T: Ordered> RangeTwins<T> for RangeToInclusive<T> {}
+
+#[foreign]
+pub trait RangeInclusiveTwins<T> {
+    #[intrinsic(|t, args| t.field(&args[0].referent()?, "start").map(Datum::from))]
+    fn start(&self) -> &T;
+    #[intrinsic(|t, args| t.field(&args[0].referent()?, "end").map(Datum::from))]
+    fn end(&self) -> &T;
+}
+
+impl<T> RangeInclusiveTwins<T> for RangeInclusive<T> {}
 
 /// Whether the range has `item`, or else its own start.
 fn contains(t: &mut Tracer, range: &Datum, item: Option<Value>) -> Option<Value> {
