@@ -27,6 +27,8 @@ pub struct Builder {
     kernel: Kernel,
     /// The statements of every open body, outermost first.
     instrs: Vec<Instr>,
+    /// Those that go ahead of all others.
+    prologue: Vec<Instr>,
     frames: Vec<control::Frame>,
     reachable: bool,
     source: Option<SourceId>,
@@ -72,6 +74,7 @@ impl Builder {
         Self {
             kernel,
             instrs: Vec::new(),
+            prologue: Vec::new(),
             frames: Vec::new(),
             reachable: true,
             source: None,
@@ -88,8 +91,19 @@ impl Builder {
     /// Ends the kernel.
     pub fn finish(mut self) -> Kernel {
         self.emit(Stmt::Return);
+        self.instrs.splice(..0, self.prologue);
         self.kernel.body = self.instrs;
         self.kernel
+    }
+
+    /// Where the next statement goes, for [`Self::move_to_start`].
+    pub(crate) fn position(&self) -> usize {
+        self.instrs.len()
+    }
+
+    /// Moves the statements since `position` to the kernel's start. They may use only constants.
+    pub(crate) fn move_to_start(&mut self, position: usize) {
+        self.prologue.extend(self.instrs.drain(position..));
     }
 
     /// The tables so far.

@@ -87,8 +87,17 @@ pub(super) enum Case {
     /// Its datum is a record: the position, then the length if it is a slice.
     Reference {
         target: Target,
-        is_slice: bool,
+        extent: Extent,
     },
+}
+
+/// How many of its target a reference covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Extent {
+    One,
+    Slice,
+    /// A slice of this length, whose type is an array's.
+    Array(usize),
 }
 
 /// A variant of an enum.
@@ -215,6 +224,14 @@ impl Record {
 }
 
 impl Place {
+    /// The length, if this is an array that is part of something longer.
+    pub(super) fn subarray_len(&self) -> Option<usize> {
+        self.0.cases.iter().find_map(|(case, _)| match case {
+            Case::Reference { extent: Extent::Array(len), .. } => Some(*len),
+            _ => None,
+        })
+    }
+
     pub(super) fn spots(&self) -> impl Iterator<Item = Spot> {
         self.0.cases.iter().filter_map(|case| match case {
             (Case::Reference { target, .. }, Datum::Record(parts)) => match parts.fields[..] {
@@ -260,8 +277,12 @@ impl Tracer {
     }
 
     pub(super) fn place(&mut self, spot: Spot) -> Place {
+        self.covering(spot, if spot.len.is_some() { Extent::Slice } else { Extent::One })
+    }
+
+    pub(super) fn covering(&mut self, spot: Spot, extent: Extent) -> Place {
         let parts = [("at", spot.at.into())].into_iter().chain(spot.len.map(|len| ("len", len.into())));
-        let case = Case::Reference { target: spot.target, is_slice: spot.len.is_some() };
+        let case = Case::Reference { target: spot.target, extent };
         Place(self.choice(case, Datum::record(Kind::Plain, parts)))
     }
 

@@ -18,6 +18,7 @@ mod operator;
 mod option;
 mod pattern;
 mod place;
+mod promoted;
 mod range;
 mod recipe;
 mod sequence;
@@ -52,8 +53,7 @@ pub struct Tracer {
     loops: Vec<OpenLoop>,
     effects: Vec<effects::Effect>,
     loans: loan::Loans,
-    /// Variables that only ever hold one constant, and outlive every loop.
-    promoted: Vec<(Datum, Place)>,
+    promoted: Vec<promoted::Promoted>,
     /// Counts the passes over loops that have begun.
     clock: u32,
     refusal: Option<Refusal>,

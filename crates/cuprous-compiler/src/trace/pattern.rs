@@ -10,8 +10,8 @@ use crate::ir::{Compare, Constant, Label, Type, Value};
 pub enum Pattern<'a, S> {
     /// `_`.
     Any,
-    /// `variable @ inner`, or with `by_ref`, `ref variable @ inner`.
-    Bind { variable: S, by_ref: bool, inner: &'a Self },
+    /// `variable @ inner`. `ref` makes `by_ref` true, `mut` makes it false, and else the context decides.
+    Bind { variable: S, by_ref: Option<bool>, inner: &'a Self },
     /// `&inner`.
     Reference(&'a Self),
     /// `Name { field: pattern, .. }`.
@@ -75,7 +75,7 @@ impl Tracer {
             Pattern::Any => Some(()),
             Pattern::Bind { variable, by_ref: explicit, inner } => {
                 self.matches(&place, inner, by_ref, attempt)?;
-                let bound = if by_ref || explicit { place.into() } else { self.load(&place)? };
+                let bound = if explicit.unwrap_or(by_ref) { place.into() } else { self.load(&place)? };
                 self.store(&(attempt.datum)(variable)?.referent()?, &bound)
             }
             Pattern::Reference(inner) => {
@@ -143,16 +143,11 @@ impl Tracer {
             let item = self.item(place, index)?;
             self.matches(&item, inner, by_ref, attempt)?;
         }
-        let Some(rest @ Pattern::Bind { by_ref: explicit, .. }) = rest else { return Some(()) };
-        let middle = match self.b.integer(skipped) {
-            Some(count) if !by_ref && !explicit => {
-                let items = self.subarray(place, before.len() as u64, count as u64)?;
-                self.variable(&items)?
-            }
-            _ => {
-                let start = self.b.constant(before.len() as u64);
-                self.slice(place, start, skipped)?
-            }
+        let Some(rest @ Pattern::Bind { .. }) = rest else { return Some(()) };
+        let start = self.b.constant(before.len() as u64);
+        let middle = match self.b.integer(skipped).and_then(|count| usize::try_from(count).ok()) {
+            Some(count) => self.subarray(place, start, count)?,
+            None => self.slice(place, start, skipped)?,
         };
         self.matches(&middle, rest, by_ref, attempt)
     }

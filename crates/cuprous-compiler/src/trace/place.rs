@@ -9,6 +9,10 @@ use crate::ir::{Address, Compare, Label, Value};
 impl Tracer {
     /// What `place` holds.
     pub fn load(&mut self, place: &Place) -> Option<Datum> {
+        if let Some(len) = place.subarray_len() {
+            let read = |n| self.nth_item(place, n).and_then(|item| self.load(&item));
+            return (0..len).map(read).collect::<Option<_>>().map(Datum::Array);
+        }
         place.spots().for_each(|spot| self.note_effect(spot.target, false));
         self.for_each_spot(place, |t, spot| match spot.target {
             _ if spot.len.is_some() => t.mismatch("something with a size"),
@@ -22,6 +26,10 @@ impl Tracer {
 
     /// Overwrites `place`.
     pub fn store(&mut self, place: &Place, datum: &Datum) -> Option<()> {
+        if let (Some(_), Datum::Array(items)) = (place.subarray_len(), datum) {
+            let write = |(n, item)| self.nth_item(place, n).and_then(|own| self.store(&own, item));
+            return items.iter().enumerate().try_for_each(write);
+        }
         let write = |t: &mut Self, spot: Spot| {
             t.note_effect(spot.target, true);
             match spot.target {

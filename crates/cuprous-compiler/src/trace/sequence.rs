@@ -1,7 +1,7 @@
 //! Indexing of arrays, slices and strided arrays, with its checks.
 
 use super::Tracer;
-use super::datum::{Datum, Kind, Place, Record, Spot, Target};
+use super::datum::{Datum, Extent, Kind, Place, Record, Spot, Target};
 use super::variable::Form;
 use crate::build::{Layout, Shape};
 use crate::ir::{Compare, MAX_FAILURE_VALUES, Type, Value};
@@ -80,13 +80,19 @@ impl Tracer {
         self.project(place, |t, spot| t.items(spot).map(|items| t.advanced(items, start, Some(len))))
     }
 
-    /// `len` items from a constant `start`, known to be in range, as an array.
-    pub fn subarray(&mut self, place: &Place, start: u64, len: u64) -> Option<Datum> {
-        let read = |n| {
-            let index = self.b.constant(n);
-            self.item(place, index).and_then(|item| self.load(&item))
+    /// As [`Self::slice`], for a place whose type is an array.
+    pub fn subarray(&mut self, place: &Place, start: Value, len: usize) -> Option<Place> {
+        let count = self.b.constant(len as u64);
+        let view = |t: &mut Self, spot| {
+            let first = t.items(spot).map(|items| t.advanced(items, start, Some(count)))?;
+            Some(t.covering(first, Extent::Array(len)).into())
         };
-        (start..start + len).map(read).collect::<Option<_>>().map(Datum::Array)
+        self.for_each_spot(place, view)?.referent()
+    }
+
+    pub(super) fn nth_item(&mut self, place: &Place, n: usize) -> Option<Place> {
+        let index = self.b.constant(n as u64);
+        self.item(place, index)
     }
 
     fn span(&mut self, place: &Place, range: &Record) -> Option<Span> {
@@ -98,6 +104,10 @@ impl Tracer {
             self.b.compare(if is_inclusive { Compare::Lt } else { Compare::Le }, written_end, len);
         let extra = self.b.constant(u64::from(is_inclusive));
         let end = self.b.add(written_end, extra);
+        let start = match range.field("done") {
+            Some(done) => self.scalar(done).map(|done| self.b.select(done, end, start))?,
+            None => start,
+        };
         Some(Span {
             len,
             start,

@@ -27,7 +27,7 @@ pub(super) struct Node {
     /// The clock when something last relied on its set of cases.
     read_at: u32,
     /// As the root of a variable: it holds a promoted constant.
-    is_promoted: bool,
+    pub(super) is_promoted: bool,
 }
 
 #[derive(Clone)]
@@ -51,39 +51,6 @@ impl Tracer {
     pub fn variable(&mut self, datum: &Datum) -> Option<Place> {
         let place = self.declare();
         self.store(&place, datum).map(|()| place)
-    }
-
-    /// A variable that holds `datum`, and is only read. If that is a constant, Rust lets references to it last
-    /// for ever, so it is the same variable each time that a loop is traced.
-    pub fn temporary(&mut self, datum: &Datum) -> Option<Place> {
-        if !self.is_constant(datum) {
-            return self.variable(datum);
-        }
-        let place = match self.promoted.iter().find(|(own, _)| own == datum) {
-            Some((_, place)) => place.clone(),
-            None => {
-                let (root, place) = (self.nodes.len(), self.declare());
-                self.nodes[root].is_promoted = true;
-                self.promoted.push((datum.clone(), place.clone()));
-                place
-            }
-        };
-        self.store(&place, datum).map(|()| place)
-    }
-
-    fn is_constant(&self, datum: &Datum) -> bool {
-        match datum {
-            Datum::Scalar(value) => self.b.kernel().constant(*value).is_some(),
-            Datum::Array(items) => items.iter().all(|item| self.is_constant(item)),
-            Datum::Record(record) => record.fields.iter().all(|(_, field)| self.is_constant(field)),
-            Datum::Choice(choice) => match &choice.cases[..] {
-                [(Case::Reference { target: Target::Variable(node), .. }, _)] if !self.is_promoted(*node) => {
-                    false
-                }
-                [(_, payload)] => self.is_constant(payload),
-                _ => false,
-            },
-        }
     }
 
     pub(super) fn is_promoted(&self, node: NodeId) -> bool {

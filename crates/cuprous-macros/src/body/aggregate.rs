@@ -69,7 +69,11 @@ impl Translator {
                 let Closure { holes, shape, captured, modes, twin, .. } = self.closure(closure)?;
                 operands.holes.extend(holes);
                 operands.fakes.push(shape);
-                closures.extend(quote!(let #handle = __rt::closure(&[#((#captured.id, __rt::Capture::#modes)),*], #twin);));
+                operands.evaluate.extend(quote! {
+                    let #hole = __rt::hole();
+                    let #handle = __rt::closure(&[#((#captured.id, __rt::Capture::#modes)),*], #hole);
+                });
+                closures.extend(quote!(#hole.tie(#twin);));
                 operands.ids.push(quote!(#handle));
                 continue;
             }

@@ -241,8 +241,8 @@ impl Translator {
         let siblings = &self.siblings;
         let missing = (self.author == Author::User && !siblings.is_empty()).then(|| {
             quote! {
-                trait Missing { #(fn #siblings(&self) {})* }
-                impl<Receiver: __rt::HasMethod + ?Sized> Missing for Receiver {}
+                trait __Missing { #(fn #siblings(&self) {})* }
+                impl<Receiver: __rt::HasMethod + ?Sized> __Missing for Receiver {}
             }
         });
         quote!(use ::cuprous::{__twin as __rt, __twin::methods::*, thread}; #missing)

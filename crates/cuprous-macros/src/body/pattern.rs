@@ -149,6 +149,7 @@ impl Reader {
                     .as_mut()
                     .map_or(Ok(quote!(__rt::Pattern::Any)), |(_, inner)| self.read(inner))?;
                 let (slot, by_ref) = (self.slot(&binding.ident), binding.by_ref.is_some());
+                let by_ref = optional((by_ref || binding.mutability.is_some()).then_some(by_ref));
                 quote!(__rt::Pattern::Bind { variable: #slot.id, by_ref: #by_ref, inner: &#inner })
             }
             Pat::Reference(reference) => {

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, Member, Pat, Result, UnOp};
 
 use super::value::coercion;
-use super::{Destination, Translator, bare, near, receiver_name, unsupported, witness};
+use super::{Author, Destination, Translator, bare, near, receiver_name, unsupported, witness};
 use crate::data::field_name;
 
 /// What is done with a place. It decides between `Index` and `IndexMut`, and how long a constant lives.
@@ -87,6 +87,9 @@ impl Translator {
             _ => {
                 let value = self.value(expr)?;
                 return Ok(match (usage, bare(expr)) {
+                    (Usage::Value, Expr::Path(_)) if self.author == Author::User => {
+                        quote!(__rt::temporary(#value, false))
+                    }
                     (Usage::Shared, _) => quote!(__rt::temporary(#value, false)),
                     (
                         Usage::Receiver(twin),

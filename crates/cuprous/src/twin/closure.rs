@@ -9,7 +9,7 @@ use crate::Closure;
 use crate::kernel::arguments::Argument;
 
 /// A closure. Its twin takes the place of each capture, the arguments, and a hole for the result.
-pub fn closure<R, B: Build>(captures: &[(Id, Capture)], _: Twin<R, B>) -> Id {
+pub fn closure<R, B: Build>(captures: &[(Id, Capture)], _: Val<Twin<R, B>>) -> Id {
     close(captures, run::<B>)
 }
 

@@ -1,10 +1,10 @@
 //! `TryFrom` between integers, and from slices to arrays.
 
 use cuprous_compiler::ir::{Binary, Compare, Type, Value};
-use cuprous_compiler::trace::{Datum, Kind, Tracer, Variant};
+use cuprous_compiler::trace::{Datum, Kind, Place, Tracer, Variant};
 
+use super::numbers::integer::Integer;
 use crate::twin::markers::RESULT;
-use crate::{Bitwise, Number};
 
 /// A conversion that may fail.
 #[diagnostic::on_unimplemented(
@@ -17,7 +17,7 @@ pub trait Attempt<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Number + Bitwise, U: Number + Bitwise> Attempt<T> for U {
+impl<T: Integer, U: Integer> Attempt<T> for U {
     fn attempt(t: &mut Tracer, value: &Datum) -> Option<Datum> {
         integer(t, value, U::LAYOUT.scalar()?)
     }
@@ -25,7 +25,19 @@ impl<T: Number + Bitwise, U: Number + Bitwise> Attempt<T> for U {
 
 impl<T, const N: usize> Attempt<&[T]> for [T; N] {
     fn attempt(t: &mut Tracer, slice: &Datum) -> Option<Datum> {
-        array(t, slice, N)
+        array(t, slice, N, Tracer::load)
+    }
+}
+
+impl<T, const N: usize> Attempt<&[T]> for &[T; N] {
+    fn attempt(t: &mut Tracer, slice: &Datum) -> Option<Datum> {
+        array(t, slice, N, |_, items| Some(items.clone().into()))
+    }
+}
+
+impl<T, const N: usize> Attempt<&mut [T]> for &mut [T; N] {
+    fn attempt(t: &mut Tracer, slice: &Datum) -> Option<Datum> {
+        <&[T; N]>::attempt(t, slice)
     }
 }
 
@@ -43,11 +55,17 @@ fn integer(t: &mut Tracer, value: &Datum, to: Type) -> Option<Datum> {
     outcome(t, fails, |_| Some(converted.into()))
 }
 
-fn array(t: &mut Tracer, slice: &Datum, len: usize) -> Option<Datum> {
+fn array(
+    t: &mut Tracer,
+    slice: &Datum,
+    len: usize,
+    take: fn(&mut Tracer, &Place) -> Option<Datum>,
+) -> Option<Datum> {
     let slice = slice.referent()?;
     let (found, wanted) = (t.len(&slice)?, t.b.constant(len as u64));
     let fails = t.b.compare(Compare::Ne, found, wanted);
-    outcome(t, fails, |t| t.subarray(&slice, 0, len as u64))
+    let start = t.b.constant(0u64);
+    outcome(t, fails, |t| t.subarray(&slice, start, len).and_then(|items| take(t, &items)))
 }
 
 fn outcome(

@@ -11,6 +11,7 @@ use cuprous_compiler::ir::{Binary, Compare, Constant, Type};
 use cuprous_compiler::trace::{Datum, End, Kind, Operator, Recipe, Tracer};
 use cuprous_macros::foreign;
 
+use super::options::held;
 use crate::twin::functions::disguise;
 use crate::twin::iterate::opened;
 use crate::twin::{DeviceImpl, Reversible, Traced, of};
@@ -58,7 +59,7 @@ pub trait IteratorTwins: Iterator + Traced + Sized {
         }))
     }
     fn filter_map<B, F: FnMut(Self::Item) -> Option<B>>(self, function: F) -> FilterMap<Self, F> {
-        disguise(self.map(function).filter(|item| item.is_some()).map(|item| item.unwrap_unchecked()))
+        disguise(self.map(function).filter(|item| item.is_some()).map(held))
     }
     fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(mut self, mut function: F) -> MapWhile<Self, F> {
         disguise(iter::from_fn(move || function(self.next()?)))

@@ -4,11 +4,19 @@ use std::cmp::Ordering;
 use std::mem;
 use std::ops::Deref;
 
-use cuprous_macros::foreign;
+use cuprous_macros::{foreign, library};
 
 use super::Is;
 use crate::twin::markers::Reference;
+use crate::twin::never;
 use crate::twin::propagate::payload;
+
+/// The value of an option that is known to have one.
+#[library]
+#[intrinsic(|t, args| t.variable(&args[0]).and_then(|place| payload(t, &place, "Some", None)))]
+pub(super) fn held<T>(_: Option<T>) -> T {
+    never()
+}
 
 #[foreign]
 pub trait OptionTwins<T>: Is<Option<T>> + Sized {
@@ -39,8 +47,9 @@ pub trait OptionTwins<T>: Is<Option<T>> + Sized {
         let Some(value) = self.itself() else { panic!("called `Option::unwrap()` on a `None` value") };
         value
     }
-    #[intrinsic(|t, args| t.variable(&args[0]).and_then(|place| payload(t, &place, "Some", None)))]
-    fn unwrap_unchecked(self) -> T;
+    unsafe fn unwrap_unchecked(self) -> T {
+        held(self.itself())
+    }
     fn unwrap_or(self, default: T) -> T {
         self.map_or(default, |value| value)
     }
@@ -117,7 +126,7 @@ pub trait OptionTwins<T>: Is<Option<T>> + Sized {
     }
     fn insert(&mut self, value: T) -> &mut T {
         self.replace(value);
-        self.as_mut().unwrap_unchecked()
+        held(self.as_mut())
     }
     fn get_or_insert(&mut self, value: T) -> &mut T {
         self.get_or_insert_with(|| value)
@@ -126,7 +135,7 @@ pub trait OptionTwins<T>: Is<Option<T>> + Sized {
         if self.is_none() {
             self.replace(function());
         }
-        self.as_mut().unwrap_unchecked()
+        held(self.as_mut())
     }
 }
 

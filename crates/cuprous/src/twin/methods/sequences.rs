@@ -18,6 +18,12 @@ use crate::twin::markers::Position;
 pub trait Items<T>: Is<[T]> {
     #[intrinsic(|t, args| t.is_inside(&args[0].referent()?, &args[1]).map(Datum::from))]
     fn has<I>(&self, index: I) -> bool;
+    /// `&self[index]`, for an index that is known to be in range.
+    #[intrinsic(|t, args| t.index_unchecked(&args[0].referent()?, &args[1]).map(Datum::from))]
+    fn at<I: SliceIndex<[T]> + Position>(&self, index: I) -> &I::Output;
+    fn at_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> &mut I::Output {
+        disguise(self.at(index))
+    }
     /// `count` slices of `size` items, `stride` apart. All are in range, but a `ragged` last one is cut short.
     #[intrinsic(|t, args| pieces(t, args, RAGGED))]
     fn pieces<const RAGGED: bool, R>(&self, count: usize, size: usize, stride: usize) -> R;
@@ -34,20 +40,21 @@ pub trait SliceTwins<T>: Items<T> {
     fn iter(&self) -> Iter<'_, T>;
     #[intrinsic(|t, args| t.items_of(&args[0].referent()?))]
     fn iter_mut(&mut self) -> IterMut<'_, T>;
-    // Rust checks that the user's own call is in `unsafe`.
-    #[intrinsic(|t, args| t.index_unchecked(&args[0].referent()?, &args[1]).map(Datum::from))]
-    fn get_unchecked<I: SliceIndex<[T]> + Position>(&self, index: I) -> &I::Output;
-    #[intrinsic(|t, args| t.index_unchecked(&args[0].referent()?, &args[1]).map(Datum::from))]
-    fn get_unchecked_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> &mut I::Output;
 
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
     fn get<I: SliceIndex<[T]> + Position>(&self, index: I) -> Option<&I::Output> {
-        if self.has(index) { Some(self.get_unchecked(index)) } else { None }
+        if self.has(index) { Some(self.at(index)) } else { None }
     }
     fn get_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> Option<&mut I::Output> {
         disguise(self.get(index))
+    }
+    unsafe fn get_unchecked<I: SliceIndex<[T]> + Position>(&self, index: I) -> &I::Output {
+        self.at(index)
+    }
+    unsafe fn get_unchecked_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> &mut I::Output {
+        self.at_mut(index)
     }
     fn first(&self) -> Option<&T> {
         self.get(0)
@@ -62,9 +69,16 @@ pub trait SliceTwins<T>: Items<T> {
         disguise(self.last())
     }
 
+    fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        self.get(..N)?.try_into().ok()
+    }
+    fn first_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
+        disguise(self.first_chunk::<N>())
+    }
+
     fn split_at(&self, middle: usize) -> (&[T], &[T]) {
         assert!(middle <= self.len(), "cannot split a slice of length {} at {}", self.len(), middle);
-        (self.get_unchecked(..middle), self.get_unchecked(middle..))
+        (self.at(..middle), self.at(middle..))
     }
     fn split_at_mut(&mut self, middle: usize) -> (&mut [T], &mut [T]) {
         disguise(self.split_at(middle))
@@ -111,13 +125,13 @@ pub trait SliceTwins<T>: Items<T> {
         let (mut low, mut high) = (0, self.len());
         while low < high {
             let middle: usize = low + (high - low) / 2;
-            if is_before(self.get_unchecked(middle)) { low = middle + 1 } else { high = middle }
+            if is_before(self.at(middle)) { low = middle + 1 } else { high = middle }
         }
         low
     }
     fn binary_search_by<F: FnMut(&T) -> Ordering>(&self, mut compare: F) -> Result<usize, usize> {
         let after = self.partition_point(|item| compare(item).is_le());
-        if after > 0 && compare(self.get_unchecked(after - 1)).is_eq() { Ok(after - 1) } else { Err(after) }
+        if after > 0 && compare(self.at(after - 1)).is_eq() { Ok(after - 1) } else { Err(after) }
     }
     fn binary_search(&self, wanted: &T) -> Result<usize, usize>
     where
@@ -132,7 +146,7 @@ pub trait SliceTwins<T>: Items<T> {
     }
     fn reverse(&mut self) {
         for i in 0..self.len() / 2 {
-            mem::swap(self.get_unchecked_mut(i), self.get_unchecked_mut(self.len() - 1 - i));
+            mem::swap(self.at_mut(i), self.at_mut(self.len() - 1 - i));
         }
     }
     fn rotate_left(&mut self, count: usize) {
@@ -170,7 +184,7 @@ pub trait SliceTwins<T>: Items<T> {
             self.len()
         );
         for i in 0..source.len() {
-            *self.get_unchecked_mut(i) = source[i];
+            *self.at_mut(i) = source[i];
         }
     }
 
@@ -178,8 +192,7 @@ pub trait SliceTwins<T>: Items<T> {
     fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
         for sorted in 1..self.len() {
             for i in (0..sorted).rev() {
-                let (earlier, later): (&mut T, &mut T) =
-                    (self.get_unchecked_mut(i), self.get_unchecked_mut(i + 1));
+                let (earlier, later): (&mut T, &mut T) = (self.at_mut(i), self.at_mut(i + 1));
                 if compare(later, earlier).is_ge() {
                     break;
                 }
@@ -227,7 +240,7 @@ fn pieces(t: &mut Tracer, args: &[Datum], is_ragged: bool) -> Option<Datum> {
 pub trait ArrayTwins<T, const N: usize>: Is<[T; N]> + Sized {
     fn map<F: FnMut(T) -> U, U>(self, mut function: F) -> [U; N] {
         let items = self.itself();
-        array::from_fn(|i| function(*items.get_unchecked(i)))
+        array::from_fn(|i| function(*items.at(i)))
     }
     fn as_slice(&self) -> &[T] {
         self.exactly()

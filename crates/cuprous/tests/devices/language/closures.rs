@@ -83,9 +83,12 @@ fn closures_are_passed_and_returned(dev: &Device) -> Result<()> {
     }
 
     #[device]
-    fn pass(x: f32) -> [f32; 5] {
+    fn pass(x: f32) -> [f32; 6] {
+        let mut step = 1.0;
         let chosen = if x > 1.0 { adder(1.0) } else { adder(x) };
         [
+            // The closure takes its copy before the next argument changes it.
+            twice(move |y| y + step, std::mem::replace(&mut step, x)),
             Spring(3.0).step(x),
             twice(&chosen, 2.0),
             twice(square, x),
@@ -93,7 +96,7 @@ fn closures_are_passed_and_returned(dev: &Device) -> Result<()> {
             twice(|y| twice(|z| z * y, x), 1.5),
         ]
     }
-    agree!(dev, pass: f32 => [f32; 5], [0.5, 1.75, 16.0]);
+    agree!(dev, pass: f32 => [f32; 6], [0.5, 1.75, 16.0]);
     Ok(())
 }
 

@@ -12,6 +12,7 @@ crate::cases! {
     free_functions,
     methods_of_options_and_results,
     methods_of_slices,
+    arrays_inside_slices,
     slices_stay_in_range,
     adaptors_that_keep_state,
     consumers,
@@ -41,6 +42,7 @@ fn free_functions(dev: &Device) -> Result<()> {
             calls += i;
             i * n + calls
         });
+        (a[0], ..) = (a[0] + [n].map(Some)[0].map_or(0, |n| n + 1), 1, 2);
         let short: [_; 3] = table(|i| i * n);
         [
             digest(a) + digest(b) + old,
@@ -151,6 +153,25 @@ fn methods_of_slices(dev: &Device) -> Result<()> {
     Ok(())
 }
 
+fn arrays_inside_slices(dev: &Device) -> Result<()> {
+    #[device]
+    fn call(n: usize) -> [usize; 5] {
+        let mut all = [1, 2, 3, 4, n];
+        let [first, rest @ ..] = &mut all;
+        *rest = rest.map(|item| item + *first);
+        if let Some(pair) = all[n..].first_chunk_mut() {
+            *pair = [8, 9];
+        }
+        let middle: &[usize; 2] = if n < 3 { all[n..n + 2].try_into().unwrap() } else { &[6, 7] };
+        let [_, inner @ .., _] = all;
+        let mut used = 1..=n;
+        used.nth(2);
+        [digest(all), digest(*middle), digest(inner), [0; 6][used].len(), (&all as &[usize]).len()]
+    }
+    agree!(dev, call: usize => [usize; 5], 0..=5);
+    Ok(())
+}
+
 fn slices_stay_in_range(dev: &Device) -> Result<()> {
     #[kernel]
     fn reach(x: &mut [u32], which: u32, n: usize) {
@@ -226,7 +247,10 @@ fn consumers(dev: &Device) -> Result<()> {
                 + 10 * (0..5).max_by_key(|&i| items[i] % 2).unwrap(),
             items.iter().rposition(|&item| item == n.max(4)).unwrap_or(99),
             range.len() + range.start + range.end + range.is_empty() as usize + (3..).contains(&n) as usize,
-            range.clone().rfold(0, |hash, i| hash * 7 + i) + (3..=n).is_empty() as usize,
+            (1..=n).end()
+                + [n, 1].into_iter().fold(0, std::ops::Add::add)
+                + range.clone().rfold(0, |hash, i| hash * 7 + i)
+                + (3..=n).is_empty() as usize,
         ]
     }
     agree!(dev, consume: usize => [usize; 10], 0..8);
@@ -270,7 +294,7 @@ fn promoted_constants_outlive_a_turn(dev: &Device) -> Result<()> {
         for i in 0..n {
             hash = digest([hash, *last, row.next().unwrap_or(9)]);
             last = if i % 2 == 0 { &5 } else { ROWS[1].first().unwrap() };
-            row = [i].into_iter();
+            row = [i + ROWS[i % 2][hash % 2]].into_iter();
         }
         hash
     }

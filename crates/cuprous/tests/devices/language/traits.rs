@@ -350,7 +350,7 @@ fn halves_and_complex_numbers_everywhere(dev: &Device) -> Result<()> {
     each_half!(f16 bf16);
 
     #[device]
-    fn complex([a, b]: [f64; 2]) -> [Complex<f64>; 6] {
+    fn complex([a, b]: [f64; 2]) -> [Complex<f64>; 7] {
         const TURN: Complex<f64> = Complex::new(0.6, 0.8);
         let mut z = [Complex::new(a, b), TURN, Complex::default()];
         z[2] += &z[0] * &TURN;
@@ -363,9 +363,10 @@ fn halves_and_complex_numbers_everywhere(dev: &Device) -> Result<()> {
             z.iter().product(),
             -&z[1] / &z[0],
             b * &z[0],
+            z[0] % TURN + z[0] % 0.25 + 7.0 % z[0],
             if z[..1] == [TURN] { a.into() } else { TURN },
         ]
     }
-    agree!(dev, complex: [f64; 2] => [Complex<f64>; 6], pairs(&[0.6, 0.8, -13.25]));
+    agree!(dev, complex: [f64; 2] => [Complex<f64>; 7], pairs(&[0.6, 0.8, -13.25]));
     Ok(())
 }

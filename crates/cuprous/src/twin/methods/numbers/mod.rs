@@ -8,7 +8,7 @@ mod complex;
 mod complex_maths;
 mod floats;
 mod full_floats;
-mod integer;
+pub(super) mod integer;
 mod order;
 mod overflow;
 mod powers;
