@@ -90,7 +90,7 @@ fn host_side(ty: &Type, name: &Ident) -> Result<(TokenStream, TokenStream)> {
             let Type::Slice(slice) = ungrouped(&reference.elem) else {
                 return Err(Error::new_spanned(
                     ty,
-                    "a kernel takes slices by reference, and everything else by value",
+                    "a kernel takes an array as `&[T]`, `&mut [T]`, `NdRef` or `NdMut`, and everything else by value",
                 ));
             };
             Ok(match (generic(&slice.elem, "Atomic"), reference.mutability) {

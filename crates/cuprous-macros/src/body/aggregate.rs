@@ -21,6 +21,11 @@ pub(super) fn is_unit(path: &Path) -> bool {
     name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) && !name.contains('_')
 }
 
+/// Whether `path` is spelt like a constant or a static.
+pub(super) fn is_constant(path: &Path) -> bool {
+    !last_name(path).contains(char::is_lowercase)
+}
+
 /// The path of the tuple struct or variant, if `function` is spelt like one.
 fn constructor(function: &Expr) -> Option<&Path> {
     match bare(function) {

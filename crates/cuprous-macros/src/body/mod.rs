@@ -242,7 +242,7 @@ impl Translator {
         let missing = (self.author == Author::User && !siblings.is_empty()).then(|| {
             quote! {
                 trait __Missing { #(fn #siblings(&self) {})* }
-                impl<Receiver: __rt::HasMethod + ?Sized> __Missing for Receiver {}
+                impl<Receiver: __rt::ThisMethodNeedsTheDeviceAttribute + ?Sized> __Missing for Receiver {}
             }
         });
         quote!(use ::cuprous::{__twin as __rt, __twin::methods::*, thread}; #missing)

@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Member, Pat, Result, UnOp};
 
+use super::aggregate::is_constant;
 use super::value::coercion;
 use super::{Author, Destination, Translator, bare, near, receiver_name, unsupported, witness};
 use crate::data::field_name;
@@ -84,6 +85,12 @@ impl Translator {
                     quote_spanned!(near(unary.op.span())=> __rt::deref(#base)),
                 )
             }
+            Expr::Path(path) if matches!(usage, Usage::Mutable) && is_constant(&path.path) => {
+                return unsupported(
+                    path,
+                    "device code cannot change a static: pass the kernel a `&mut [T]` or `&[Atomic<T>]`",
+                );
+            }
             _ => {
                 let value = self.value(expr)?;
                 return Ok(match (usage, bare(expr)) {
@@ -131,7 +138,7 @@ impl Translator {
             Expr::Infer(_) => return Ok(TokenStream::new()),
             Expr::Tuple(tuple) => &tuple.elems,
             Expr::Array(array) => &array.elems,
-            _ if self.is_place(target) => {
+            _ if self.is_place(target) || matches!(bare(target), Expr::Path(_)) => {
                 let ([slot, expected], place) = (self.temporaries(), self.place(target, &Usage::Mutable)?);
                 let coerced = coercion(value, &expected, target.span());
                 return Ok(

@@ -137,14 +137,14 @@ fn apply(args: &[Id], operation: fn(&mut Tracer, &[Datum]) -> Option<Datum>) -> 
 )]
 pub trait Callee {}
 
-/// Nothing implements this. rustc shows its message when it finds no sibling.
+/// Nothing implements this. When rustc finds no sibling, it shows the message, or at least the name.
 #[diagnostic::on_unimplemented(
-    message = "device code cannot call this method of `{Self}`",
+    message = "this method cannot be called from device code",
     label = "has no device version",
     note = "if it is yours, put `#[device]` on its `impl`, and on its trait if it has one",
     note = "cuprous's language reference lists the standard methods that device code has"
 )]
-pub trait HasMethod {}
+pub trait ThisMethodNeedsTheDeviceAttribute {}
 
 /// What the name of a function of `N` arguments means as a type, if it has no twin. It has all that a
 /// call site needs but [`Callee`], so that there is one clear error.

@@ -24,8 +24,8 @@ mod standard;
 pub mod traits;
 
 pub use call::{
-    Build, Callee, Entry, HasMethod, NoTwin, Twin, call, check_callee, fake_result, intrinsic, receiver,
-    same, takes_mut, twin,
+    Build, Callee, Entry, NoTwin, ThisMethodNeedsTheDeviceAttribute, Twin, call, check_callee, fake_result,
+    intrinsic, receiver, same, takes_mut, twin,
 };
 pub use class::Inherent;
 pub use closure::{closure, function, host_closure, host_function, invoke};

@@ -84,7 +84,13 @@ union Bits {
     _float: f32,
 }
 
+static mut COUNTER: u32 = 0;
 static HITS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+
+#[device]
+fn counts() {
+    unsafe { COUNTER += 1 };
+}
 
 #[device]
 fn hits() {

@@ -36,6 +36,11 @@ fn field(point: &Point) -> f32 {
     point.x
 }
 
+#[device]
+fn borrowed(length: &Metres) -> f32 {
+    length.doubled()
+}
+
 trait Plain {
     fn energy(&self) -> f32;
 }
