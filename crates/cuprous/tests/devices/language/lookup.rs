@@ -1,7 +1,6 @@
 //! Where methods share a name, device code calls the one that Rust does. Each gives a different result here.
 
-use cuprous::{Array, Element};
-use cuprous::{Complex, Device, Grid, Result, device, kernel};
+use cuprous::{Array, Complex, Device, Element, Grid, Result, device, kernel};
 
 use super::compare;
 
@@ -16,6 +15,7 @@ trait Real: Copy + PartialOrd + Default + std::ops::Add<Output = Self> {
     fn from_f64(value: f64) -> Self;
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
+    fn powi(self, n: i32) -> Self;
     fn min(self, other: Self) -> Self {
         self + other
     }
@@ -31,6 +31,9 @@ macro_rules! reals {
             fn sqrt(self) -> $t {
                 <$t>::sqrt(self) + 100.0
             }
+            fn powi(self, n: i32) -> Self {
+                self.powi(n) - 1.0
+            }
             fn abs(self) -> Self {
                 self.abs() + Self::abs(self)
             }
@@ -43,13 +46,14 @@ reals!(f32 f64);
 fn a_trait_may_name_its_methods_like_a_number(dev: &Device) -> Result<()> {
     #[device]
     fn generic<T: Real>(x: &T) -> T {
-        x.sqrt() + T::abs(*x) + x.min(T::from_f64(0.5)) + T::default()
+        x.sqrt() + x.powi(2) + T::abs(*x) + x.min(T::from_f64(0.5)) + T::default()
     }
 
     #[device]
     trait Field {
         fn conj(self) -> Self;
         fn abs(self) -> u32;
+        fn is_nan(self) -> bool;
     }
 
     #[device]
@@ -59,6 +63,9 @@ fn a_trait_may_name_its_methods_like_a_number(dev: &Device) -> Result<()> {
         }
         fn abs(self) -> u32 {
             7
+        }
+        fn is_nan(self) -> bool {
+            !self.is_nan()
         }
     }
 
@@ -70,10 +77,13 @@ fn a_trait_may_name_its_methods_like_a_number(dev: &Device) -> Result<()> {
         fn abs(self) -> u32 {
             self * 2
         }
+        fn is_nan(self) -> bool {
+            true
+        }
     }
 
     #[device]
-    fn call(x: f32) -> [f32; 10] {
+    fn call(x: f32) -> [f32; 11] {
         let z = Complex::new(x, 1.0);
         [
             x.sqrt(),
@@ -85,10 +95,11 @@ fn a_trait_may_name_its_methods_like_a_number(dev: &Device) -> Result<()> {
             generic(&(x as f64)) as f32,
             z.conj().re + Complex::<f32>::scale(&z, 2.0).im,
             (z.abs() + (x as u32).abs() + u32::abs(3).conj()) as f32,
+            (z.is_nan() as u8 + 2 * Field::is_nan(z) as u8 + 4 * 1u32.is_nan() as u8) as f32,
             (0.max(x as i32) + (-x as i32).abs()) as f32,
         ]
     }
-    agree!(dev, call: f32 => [f32; 10], [0.25, 9.0, -4.0]);
+    agree!(dev, call: f32 => [f32; 11], [0.25, 9.0, -4.0]);
     Ok(())
 }
 
