@@ -16,8 +16,9 @@ pub(super) fn gamma<T: Logarithm>(x: T) -> T {
     let nearest = x.round_ties_even();
     let mut result = if x.abs() >= T::of(1.5) { gamma_far(x) } else { gamma_near_zero(x, nearest) };
     if x == nearest {
-        // This makes the smaller factorials exact.
-        result = select(x < T::ZERO, T::UNDEFINED, result.round_ties_even());
+        let at_pole = select(x < T::ZERO, T::UNDEFINED, T::INFINITE.copysign(x));
+        // Rounding makes the smaller factorials exact.
+        result = select(x > T::ZERO, result.round_ties_even(), at_pole);
     }
     result
 }
@@ -26,7 +27,9 @@ pub(super) fn gamma<T: Logarithm>(x: T) -> T {
 fn gamma_near_zero<T: Real>(x: T, nearest: T) -> T {
     let r = x - nearest;
     let steps = select(nearest > T::ZERO, T::ONE, select(nearest < T::ZERO, x.mul_add(x, x), x));
-    T::ONE / (steps * r).mul_add(fitted(r, RECIPROCAL_GAMMA), steps)
+    // This keeps a subnormal `x` from the quotient.
+    let up = scaled(T::ONE, 64);
+    quotient(T::ONE, (steps * up * r).mul_add(fitted(r, RECIPROCAL_GAMMA), steps * up)) * up
 }
 
 /// For a negative `x`, the same formula gives `2 sin(πx) Γ(x)`.
