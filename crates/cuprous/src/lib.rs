@@ -89,8 +89,10 @@ mod sealed {
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/arrays.md")]
+#[doc = include_str!("../../../docs/cooperation.md")]
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/maths.md")]
 #[doc = include_str!("../../../docs/performance.md")]
+#[doc = include_str!("../../../docs/unsafe.md")]
 struct Manual;
