@@ -119,7 +119,13 @@ impl Buffer {
         // SAFETY: both sides have that many bytes, and nothing else can see the new buffer.
         buffer.initialise(|| unsafe {
             match (&buffer.memory, &device.0.stream) {
-                (Memory::Gpu(start), Some(stream)) => stream.upload(*start, source, bytes).map_err(driver)?,
+                (Memory::Gpu(start), Some(stream)) => {
+                    let spare = in_words(buffer.bytes) - buffer.bytes;
+                    if spare > 0 {
+                        stream.fill_zero(start.add(buffer.bytes), spare).map_err(driver)?;
+                    }
+                    stream.upload(*start, source, bytes).map_err(driver)?;
+                }
                 _ => source.copy_to_nonoverlapping(buffer.host_pointer(), bytes),
             }
             Ok(())

@@ -119,6 +119,7 @@ impl KernelInfo {
     }
 
     /// The [local memory](Self::local_bytes) beyond those arrays, which holds values that found no register.
+    /// It is too low if the driver has kept one of the arrays in registers.
     pub fn spill_bytes(&self) -> usize {
         self.local_bytes.saturating_sub(self.executable.array_bytes())
     }

@@ -36,9 +36,10 @@ fn inspection_describes_a_kernel_and_runs_nothing(dev: &Device) -> Result<()> {
 }
 
 fn spills_and_local_arrays_are_told_apart(dev: &Device) -> Result<()> {
+    /// The driver can keep a shorter table in registers.
     #[kernel]
-    fn look_up(tables: &[[u32; 100]], out: &mut [u32]) {
-        let mut table = tables[0];
+    fn look_up(out: &mut [u32]) {
+        let mut table = [0; 300];
         table[out[0] as usize] = 1;
         out[0] = table[out[1] as usize];
     }
@@ -51,9 +52,9 @@ fn spills_and_local_arrays_are_told_apart(dev: &Device) -> Result<()> {
         rows[1023 - thread::local_x()] = row;
     }
 
-    let (tables, mut out) = (Array::zeros(dev, 1)?, Array::zeros(dev, 2)?);
-    let info = Grid::new(1, 1).inspect(|grid| look_up(grid, &tables, &mut out))?;
-    assert_eq!((info.local_bytes(), info.spill_bytes()), (400, 0));
+    let mut out = Array::zeros(dev, 2)?;
+    let info = Grid::new(1, 1).inspect(|grid| look_up(grid, &mut out))?;
+    assert_eq!((info.local_bytes(), info.spill_bytes()), (1200, 0));
     let info = Grid::new(1, 1024).inspect(|grid| hold(grid, &mut Array::zeros(dev, 1024)?))?;
     assert_eq!(info.spill_bytes() >= 256, dev.is_gpu(), "{info}");
     Ok(())

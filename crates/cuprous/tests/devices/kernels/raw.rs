@@ -158,7 +158,8 @@ fn a_module_runs_in_order_with_other_work(dev: &Device) -> Result<()> {
     run(&Array::arange(dev, 0..4)?, &mut y.slice_mut(s![1..])?)?;
     assert_eq!(y.to_vec()?, [0, 101, 99, 97, 95]);
 
-    let spoilt = (&Array::<i64>::ones(dev, 4)? / &Array::zeros(dev, 4)?).eval()?;
+    let mut spoilt = Array::<i64>::zeros(dev, 4)?;
+    spoilt.slice_mut(s![1..])?.assign(1 / &Array::<i64>::zeros(dev, 3)?)?;
     run(&spoilt, &mut y.slice_mut(s![1..])?)?;
     assert!(message(dev.sync()).contains("by zero") && message(y.to_vec()).contains("by zero"));
     Ok(())
