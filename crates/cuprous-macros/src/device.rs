@@ -12,7 +12,7 @@ use syn::{
 use crate::body::{Author, Context, has_own_type_params};
 use crate::inherent::{self, Class};
 use crate::sibling::{self, Definition, allow_lints, conditions, sibling};
-use crate::{bounds, data, standard};
+use crate::{bounds, data, object, standard};
 
 /// The item, and its twins. After an error the item is still there, so that its users raise no more.
 pub(crate) fn expand(mut item: Item, author: Author) -> TokenStream {
@@ -176,17 +176,11 @@ fn lookup_check(block: &ItemImpl, path: &syn::Path, method: &Signature) -> Resul
 }
 
 fn own_trait(definition: &mut ItemTrait, author: Author) -> Result<TokenStream> {
-    let mut siblings = Vec::new();
+    let (mut siblings, is_never_dyn) = (Vec::new(), object::is_never_dyn(definition));
     for item in &mut definition.items {
         match item {
             TraitItem::Fn(method) => {
-                // The bound keeps the trait usable as `dyn` on the host.
-                let mut signature = method.sig.clone();
-                signature
-                    .generics
-                    .make_where_clause()
-                    .predicates
-                    .push(parse_quote!(Self: ::core::marker::Sized));
+                let signature = object::bounded(&method.sig, is_never_dyn);
                 let body = Definition::take(&mut method.attrs, method.default.as_ref(), author.within(true))?;
                 let twin =
                     sibling(&Visibility::Inherited, &signature, sibling::name(&signature.ident), &body)?;

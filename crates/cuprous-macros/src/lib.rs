@@ -12,6 +12,7 @@ mod derived;
 mod device;
 mod inherent;
 mod kernel;
+mod object;
 mod operator;
 mod options;
 mod sibling;

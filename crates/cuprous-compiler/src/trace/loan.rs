@@ -35,15 +35,22 @@ impl Tracer {
     /// Notes that a new closure borrows the variable in `place`.
     pub(super) fn lend(&mut self, place: &Place, borrower: Body) {
         for spot in place.spots() {
-            // A number is never moved, and refers to nothing.
             if let Target::Variable(node) = spot.target
-                && !matches!(self.nodes[node.index()].form, Form::Scalar(_))
+                && !self.holds_only_numbers(node)
             {
                 let loans = self.loans.by_variable.entry(self.root(node)).or_default();
                 loans.retain(|loan| loan.borrower != borrower);
                 let (overwritten, used_at) = Default::default();
                 loans.push(Loan { borrower, since: self.clock, overwritten, used_at });
             }
+        }
+    }
+
+    /// A number, or an array of them, is never moved and refers to nothing.
+    fn holds_only_numbers(&self, node: NodeId) -> bool {
+        match self.nodes[node.index()].form {
+            Form::Array { item, .. } => self.holds_only_numbers(item),
+            ref form => matches!(form, Form::Scalar(_)),
         }
     }
 

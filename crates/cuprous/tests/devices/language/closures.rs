@@ -155,7 +155,14 @@ fn what_a_closure_has_taken_cannot_change_under_it(dev: &Device) -> Result<()> {
             cursor.moves += 1;
         }
         let [first, _] = kept;
-        [first.unwrap()(), cursor.moves, value]
+        let mut pair = [n, 2];
+        let mut flip = || pair.reverse();
+        if n > 1 {
+            pair[0] = 7
+        } else {
+            flip()
+        }
+        [first.unwrap()() + pair[0], cursor.moves, value]
     }
     agree!(dev, allowed: i32 => [i32; 3], [1, 5]);
 

@@ -8,6 +8,7 @@ crate::cases! {
     a_trait_may_name_its_methods_like_a_number,
     an_inherent_method_may_hide_a_trait_method,
     associated_items_and_supertraits,
+    traits_of_slices_and_of_objects,
 }
 
 #[device]
@@ -194,5 +195,44 @@ fn associated_items_and_supertraits(dev: &Device) -> Result<()> {
         total([Square::<bool>(std::marker::PhantomData).energy(x), 1.0], 2u8)
     }
     agree!(dev, call: i32 => f64, -3..4);
+    Ok(())
+}
+
+fn traits_of_slices_and_of_objects(dev: &Device) -> Result<()> {
+    #[device]
+    trait Inner {
+        fn dot(&self, other: &Self) -> i32;
+        fn squared(&self) -> i32 {
+            self.dot(self)
+        }
+    }
+
+    #[device]
+    impl Inner for [i32] {
+        fn dot(&self, other: &Self) -> i32 {
+            self.iter().zip(other).map(|(a, b)| a * b).sum()
+        }
+    }
+
+    #[device]
+    trait Scale {
+        fn scale(&self, x: i32) -> i32;
+    }
+
+    #[device]
+    impl<F: Fn(i32) -> i32> Scale for F {
+        fn scale(&self, x: i32) -> i32 {
+            self(x)
+        }
+    }
+
+    #[device]
+    fn call(x: i32) -> i32 {
+        (|y| x * y).scale([x, 2, 3].squared() + [1, x][1..].dot(&[5]))
+    }
+    agree!(dev, call: i32 => i32, -1..3);
+
+    let on_the_host: &dyn Scale = &call;
+    assert_eq!(on_the_host.scale(1), 19);
     Ok(())
 }
