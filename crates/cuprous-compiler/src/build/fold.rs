@@ -4,18 +4,33 @@ use super::{Builder, Known};
 use crate::eval;
 use crate::ir::{Binary, Compare, Constant, Coordinate, Op, Type, Unary, Value};
 
+/// How many selects deep a tag is followed.
+const TAG_DEPTH: u32 = 3;
+
 impl Builder {
     /// Whether `condition` holds here, if that is known.
     pub(super) fn truth(&self, condition: Value) -> Option<bool> {
         self.kernel.constant(self.refined(condition)).map(|constant| constant.bits() != 0)
     }
 
-    /// `value`, or the constant that it is known to be here.
-    pub(super) fn refined(&self, value: Value) -> Value {
-        if self.ty(value) != Type::Bool {
-            return value;
+    /// `value`, or the constant or the operand of a select that it is known to be here.
+    pub(crate) fn refined(&self, mut value: Value) -> Value {
+        loop {
+            if self.ty(value) == Type::Bool
+                && let Some(&truth) = self.known.get(&Known::Truth(value))
+            {
+                return truth;
+            }
+            let Some(Op::Select(condition, yes, no)) = self.definition(value) else { return value };
+            let Some(truth) = self.truth_of_plain(condition) else { return value };
+            value = if truth { yes } else { no };
         }
-        self.known.get(&Known::Truth(value)).copied().unwrap_or(value)
+    }
+
+    /// As [`Self::truth`], without looking into selects.
+    fn truth_of_plain(&self, condition: Value) -> Option<bool> {
+        let truth = self.known.get(&Known::Truth(condition))?;
+        self.kernel.constant(*truth).map(|constant| constant.bits() != 0)
     }
 
     /// Notes that `condition` equals `truth` for the rest of this body.
@@ -68,7 +83,7 @@ impl Builder {
             Op::Binary(binary, a, b) if !self.ty(a).is_float() => self.folded_integer(binary, a, b),
             Op::Compare(compare, a, b) if self.ty(a).is_integer() => self.folded_comparison(compare, a, b),
             Op::Select(_, yes, no) if yes == no => Some(yes),
-            Op::Select(condition, yes, no) => self.truth(condition).map(|truth| if truth { yes } else { no }),
+            Op::Select(condition, yes, no) => self.folded_select(condition, yes, no),
             Op::Convert(to, a) | Op::Bitcast(to, a) if self.ty(a) == to => Some(a),
             Op::Convert(to, a) => match self.definition(a) {
                 Some(Op::Convert(_, inner)) if holds_all(self.ty(a), self.ty(inner)) && !to.is_half() => {
@@ -90,6 +105,50 @@ impl Builder {
         }
     }
 
+    fn folded_select(&mut self, condition: Value, yes: Value, no: Value) -> Option<Value> {
+        if let Some(truth) = self.truth(condition) {
+            return Some(if truth { yes } else { no });
+        }
+        if let Some(Op::Unary(Unary::Not, opposite)) = self.definition(condition) {
+            return Some(self.select(opposite, no, yes));
+        }
+        let flag = |value| self.truth(value).filter(|_| self.ty(value) == Type::Bool);
+        let (is_known, other, holds_if) =
+            flag(yes).map(|flag| (flag, no, true)).or(flag(no).map(|flag| (flag, yes, false)))?;
+        let chooses = if holds_if == is_known { condition } else { self.not(condition) };
+        Some(if is_known { self.or(chooses, other) } else { self.and(chooses, other) })
+    }
+
+    /// Whether a select among constants, such as an enum's tag, equals a constant.
+    fn compared_tag(&mut self, a: Value, b: Value) -> Option<Value> {
+        let Op::Select(condition, yes, no) = self.definition(a)? else { return None };
+        let is_constant = |value| self.kernel.constant(value).is_some();
+        if !is_constant(b) || !(self.is_tag(yes, TAG_DEPTH) && self.is_tag(no, TAG_DEPTH)) {
+            return None;
+        }
+        let [yes, no] = [yes, no].map(|tag| self.compare(Compare::Eq, tag, b));
+        Some(self.select(condition, yes, no))
+    }
+
+    fn is_tag(&self, value: Value, depth: u32) -> bool {
+        match self.definition(value) {
+            Some(Op::Select(_, yes, no)) => {
+                depth > 0 && self.is_tag(yes, depth - 1) && self.is_tag(no, depth - 1)
+            }
+            _ => self.kernel.constant(value).is_some(),
+        }
+    }
+
+    /// `x - c < x`, which is how an unsigned subtraction is found not to have wrapped, as `c <= x`.
+    fn compared_difference(&mut self, a: Value, b: Value) -> Option<Value> {
+        let Op::Binary(Binary::Add, x, added) = self.definition(a)? else { return None };
+        let added = self.kernel.constant(added).filter(|added| x == b && added.ty().is_unsigned())?;
+        let below = (added.bits() >> (added.ty().bits() - 1) == 1)
+            .then(|| Constant::from_bits(added.ty(), !added.bits()))?;
+        let below = self.constant(below);
+        Some(self.compare(Compare::Lt, below, x))
+    }
+
     fn folded_integer(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         let ty = self.ty(a);
         let Some(constant) = self.kernel.constant(b) else {
@@ -109,6 +168,7 @@ impl Builder {
             Binary::Mul | Binary::And if n == 0 => Some(b),
             Binary::And if all_ones => Some(a),
             Binary::Or if all_ones => Some(b),
+            Binary::Xor if all_ones => Some(self.not(a)),
             Binary::Sub => {
                 let negated = self.pure(Op::Unary(Unary::Neg, b));
                 Some(self.add(a, negated))
@@ -152,7 +212,8 @@ impl Builder {
             Compare::Lt if self.kernel.constant(b) == Some(Constant::lowest(self.ty(b))) => {
                 return Some(self.constant(false));
             }
-            Compare::Lt | Compare::Eq => return None,
+            Compare::Lt => return self.compared_difference(a, b),
+            Compare::Eq => return self.compared_tag(a, b),
         };
         let opposite = self.pure(opposite);
         Some(self.not(opposite))

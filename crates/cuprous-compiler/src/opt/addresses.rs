@@ -29,28 +29,27 @@ impl Pointers {
 }
 
 impl Narrower<'_, '_> {
-    /// The new value of a pointer that is about to be used.
+    /// The new value of an operand, which if it is a pointer is in range.
     pub(super) fn pointer(&mut self, old: Value) -> Value {
         let Some(Op::Offset { pointer, index, stride }) = self.ranges.definition(old) else {
             return self.c.value(old);
         };
         let form = self.ranges.form(old);
-        if let Some(&position) = self.pointers.positions.get(&form.without_constant()) {
-            let (earlier, base) = &self.pointers.built[position];
-            return self.plus_bytes(*base, form.constant - earlier.constant);
+        let key = form.without_constant();
+        if !self.pointers.positions.contains_key(&key) {
+            let built = self.stepped(&form, self.c.old.ty(old)).unwrap_or_else(|| {
+                let (base, index) = (self.pointer(pointer), self.index(old, index));
+                (form.clone(), self.c.b.offset(base, index, stride as usize))
+            });
+            // A constant offset has the same key as its base, which may have just taken it.
+            self.pointers.positions.entry(key.clone()).or_insert_with(|| {
+                self.pointers.built.push(built);
+                self.pointers.built.len() - 1
+            });
         }
-        let new = self.stepped(&form, self.c.old.ty(old)).unwrap_or_else(|| {
-            let (base, index) = (self.pointer(pointer), self.index(old, index));
-            self.c.b.offset(base, index, stride as usize)
-        });
-        // A constant offset has the same key as its base, which may have just taken it.
-        if let std::collections::hash_map::Entry::Vacant(free) =
-            self.pointers.positions.entry(form.without_constant())
-        {
-            free.insert(self.pointers.built.len());
-            self.pointers.built.push((form, new));
-        }
-        new
+        let (near, base) = &self.pointers.built[self.pointers.positions[&key]];
+        let bytes = self.c.b.constant((form.constant - near.constant) as i64);
+        self.c.b.offset(*base, bytes, 1)
     }
 
     fn index(&mut self, pointer: Value, old: Value) -> Value {
@@ -66,8 +65,9 @@ impl Narrower<'_, '_> {
         }
     }
 
-    /// The pointer as an earlier one plus a multiple of one uniform number, such as the length of a row.
-    fn stepped(&mut self, form: &Poly, ty: Type) -> Option<Value> {
+    /// A pointer a constant away from `form`, as an earlier one plus a multiple of one uniform number, such as
+    /// the length of a row.
+    fn stepped(&mut self, form: &Poly, ty: Type) -> Option<(Poly, Value)> {
         let is_step = |(earlier, base): &(Poly, Value)| {
             let difference = form.minus(earlier).filter(|_| self.c.b.ty(*base) == ty)?;
             let &[(monomial, bytes)] = difference.terms() else { return None };
@@ -79,12 +79,6 @@ impl Narrower<'_, '_> {
         let (base, step, stride, rest) = self.pointers.built.iter().rev().take(RECENT).find_map(is_step)?;
         let ty = if self.ranges.fits(&step, Type::I32) { Type::I32 } else { Type::I64 };
         let step = self.ranges.build(&step, ty, &mut self.c);
-        let stepped = self.c.b.offset(base, step, stride as usize);
-        Some(self.plus_bytes(stepped, rest))
-    }
-
-    fn plus_bytes(&mut self, pointer: Value, bytes: i128) -> Value {
-        let bytes = self.c.b.constant(bytes as i64);
-        self.c.b.offset(pointer, bytes, 1)
+        Some((form.shifted(-rest), self.c.b.offset(base, step, stride as usize)))
     }
 }

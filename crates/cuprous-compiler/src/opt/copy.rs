@@ -32,7 +32,8 @@ impl<'k> Copier<'k> {
     pub(super) fn value(&mut self, old: Value) -> Value {
         // The verifier has made sure that whatever is not yet defined is a constant.
         let constant = || self.old.constant(old).unwrap_or(Constant::from_bits(self.old.ty(old), 0));
-        *self.values[old.index()].get_or_insert_with(|| self.b.constant(constant()))
+        let new = *self.values[old.index()].get_or_insert_with(|| self.b.constant(constant()));
+        self.b.refined(new)
     }
 
     pub(super) fn values(&mut self, old: &[Value]) -> Values {

@@ -1,6 +1,6 @@
 //! How a loop repeats and ends.
 
-use crate::ir::{Instr, Label, Stmt, Value, Values, walk};
+use crate::ir::{Instr, Kernel, Label, Op, Stmt, Type, Value, Values, walk};
 
 pub(super) struct LoopShape<'k> {
     /// The arguments of each jump that repeats it.
@@ -43,4 +43,19 @@ impl<'k> LoopShape<'k> {
         shape.exits.extend(enclosing);
         shape
     }
+}
+
+/// Whether some loop carries a flag or a chosen integer, as `..=` and `step_by` do in case they wrap.
+pub(super) fn has_guarded_counter(kernel: &Kernel) -> bool {
+    let (definitions, mut found) = (kernel.definitions(), false);
+    let is_guarded = |&next: &Value| {
+        let is_chosen = matches!(definitions[next.index()], Some(Op::Select(..)));
+        kernel.ty(next) == Type::Bool || is_chosen && kernel.ty(next).is_integer()
+    };
+    walk(&kernel.body, &mut |instr| {
+        if let Stmt::Loop { label, body, .. } = &instr.stmt {
+            found |= LoopShape::of(*label, body).repeats.into_iter().flatten().any(is_guarded);
+        }
+    });
+    found
 }

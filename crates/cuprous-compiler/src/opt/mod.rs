@@ -19,6 +19,7 @@ mod reuse;
 mod simplify;
 mod spread;
 mod strides;
+mod tags;
 mod unroll;
 mod unroll_plan;
 mod vectors;
@@ -52,18 +53,10 @@ pub fn specialise(kernel: &Verified, launch: Option<Launch>) -> Result<(Verified
     let mut kernel = Kernel::clone(kernel);
     polls::remove_polls(&mut kernel);
     strides::fix_unit_strides(&mut kernel, oracle);
-    let prove = |mut kernel: Kernel, oracle: &mut Oracle| {
-        invariants::hoist_invariants(&mut kernel);
-        flattened(settled(&prove::prove(&kernel, oracle)))
-    };
-    kernel = prove(kernel, oracle);
-    if kernel.has(|stmt| matches!(stmt, Stmt::Loop { .. })) {
-        // The first proofs may have turned a counter that guards against wrapping into a plain one.
-        kernel = prove(kernel, oracle);
-        invariants::hoist_invariants(&mut kernel);
-        if let Some(unrolled) = unroll::unroll(&kernel, oracle) {
-            kernel = prove(settled(&unrolled), oracle);
-        }
+    kernel = proved(kernel, oracle);
+    invariants::hoist_invariants(&mut kernel);
+    if let Some(unrolled) = unroll::unroll(&kernel, oracle) {
+        kernel = proved(settled(&unrolled), oracle);
     }
 
     let mut body = kernel.body.clone();
@@ -78,10 +71,20 @@ pub fn specialise(kernel: &Verified, launch: Option<Launch>) -> Result<(Verified
     Ok((finished(Kernel { is_unrolled: true, ..settled(&kernel) })?, owned.into_guard()))
 }
 
+fn proved(mut kernel: Kernel, oracle: &mut Oracle) -> Kernel {
+    // A counter that guards against wrapping may first become a plain one, and then more follows.
+    for _ in 0..1 + usize::from(loops::has_guarded_counter(&kernel)) {
+        invariants::hoist_invariants(&mut kernel);
+        kernel = flattened(settled(&prove::prove(&kernel, oracle)));
+    }
+    kernel
+}
+
 fn settled(kernel: &Kernel) -> Kernel {
     let round = |kernel: &Kernel| {
         let mut next = simplify::simplify(kernel);
         dead_code::remove_dead_code(&mut next);
+        tags::select_tags(&mut next);
         next
     };
     let (mut before, mut kernel) = (size(kernel), round(kernel));

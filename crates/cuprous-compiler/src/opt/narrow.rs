@@ -34,6 +34,7 @@ impl<'k> Rewrite<'k> for Narrower<'k, '_> {
         let mut operands = self.c.values(&old);
         match *stmt {
             Stmt::Loop { .. } | Stmt::Jump { .. } => {
+                operands = old.iter().map(|&old| self.pointer(old)).collect();
                 operands.extend(self.wide_ones(&old).into_iter().map(|wide| self.low(wide)));
             }
             Stmt::Load { address, .. } | Stmt::Store { address, .. } | Stmt::Atomic { address, .. } => {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::loops::LoopShape;
-use super::ranges::{Counter, Induction, Point, Precondition, Ranges};
+use super::ranges::{Counter, Induction, Outlook, Point, Precondition, Ranges};
 use crate::ir::{Access, Binary, Instr, Kernel, Label, Op, Stmt, Unary, walk};
 
 /// The most work, by [`weight`], in the unrolled turns of a loop.
@@ -33,7 +33,7 @@ struct Candidate<'k> {
     label: Label,
     body: &'k [Instr],
     point: Point,
-    /// Whether it has no way out but its counters.
+    /// Whether it has no way out but its counters, and tests those before it loads anything.
     runs_its_course: bool,
 }
 
@@ -41,12 +41,15 @@ pub(super) fn plans<'k>(kernel: &'k Kernel, ranges: &mut Ranges<'k, '_>) -> FxHa
     let (mut plans, mut latest) = (FxHashMap::<Label, Plan>::default(), None::<Candidate>);
     ranges.walk(&kernel.body, &mut |ranges, stmt| match stmt {
         Stmt::Loop { label, body, .. } => {
-            let (point, induction) = (ranges.here(), ranges.induction(stmt));
+            let (point, induction) = (ranges.here(), ranges.induction(stmt, Outlook::Hopeful));
             latest = plan(kernel, ranges, *label, body, &induction).map(|plan| {
-                let runs_its_course = ways_out(*label, body) == plan.counters.len()
-                    && plan.counters.iter().all(|counter| counter.exit.position < plan.prefix);
-                let prefix = if runs_its_course && !kernel.has_unchecked_access { plan.prefix } else { 0 };
-                plans.insert(*label, Plan { prefix, ..plan });
+                let is_load = |instr: &Instr| matches!(instr.stmt, Stmt::Load { .. });
+                let first_load = body[..plan.prefix].iter().position(is_load).unwrap_or(plan.prefix);
+                let is_counted =
+                    |position| plan.counters.iter().any(|counter| counter.exit.position == position);
+                let runs_its_course =
+                    ways_out(*label, body).all(|position| position < first_load && is_counted(position));
+                plans.insert(*label, plan);
                 Candidate { label: *label, body, point, runs_its_course }
             });
         }
@@ -58,7 +61,11 @@ pub(super) fn plans<'k>(kernel: &'k Kernel, ranges: &mut Ranges<'k, '_>) -> FxHa
             let goals = ranges.goals(*holds, true).filter(|_| runs_its_course);
             match goals.and_then(|goals| ranges.preconditions(&goals, point)) {
                 Some(preconditions) => plan.require(preconditions),
-                None => plan.is_batched |= position < plan.prefix,
+                // A turn's loads may run early only if no test of an earlier turn is what makes them safe.
+                None => {
+                    plan.is_batched |=
+                        position < plan.prefix && runs_its_course && !kernel.has_unchecked_access
+                }
             }
         }
         _ => {}
@@ -130,9 +137,9 @@ impl Plan {
     }
 }
 
-/// How many statements of the loop's body can leave it, other than by failing.
-fn ways_out(label: Label, body: &[Instr]) -> usize {
-    let leaves = |instr: &&Instr| {
+/// The positions of the statements that can leave the loop, other than by failing.
+fn ways_out(label: Label, body: &[Instr]) -> impl Iterator<Item = usize> {
+    let leaves = move |instr: &Instr| {
         let (mut own, mut leaves) = (vec![label], false);
         walk(std::slice::from_ref(instr), &mut |Instr { stmt, .. }| match stmt {
             Stmt::Block { label, .. } | Stmt::Loop { label, .. } => own.push(*label),
@@ -141,7 +148,7 @@ fn ways_out(label: Label, body: &[Instr]) -> usize {
         });
         leaves
     };
-    body.iter().filter(leaves).count()
+    (0..body.len()).filter(move |&position| leaves(&body[position]))
 }
 
 /// About how many instructions it will be. Index arithmetic mostly folds into addresses.

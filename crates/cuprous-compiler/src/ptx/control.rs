@@ -44,7 +44,6 @@ impl<'k> Writer<'k> {
                 self.place_label(label.index());
             }
             Stmt::Loop { label, params, initial, body } => {
-                self.is_loop[label.index()] = true;
                 self.copy(params, initial);
                 self.place_label(label.index());
                 if self.kernel.is_unrolled {
@@ -62,12 +61,9 @@ impl<'k> Writer<'k> {
 
     fn branch(&mut self, condition: Value, body: &'k Body) {
         let p = self.register(condition);
-        // Nothing reads a block's results before its end, so they can be set even if the jump is not taken.
-        // A path of its own for each `break` would cost an instruction in every turn, to reconverge.
         if let [Instr { stmt: Stmt::Jump { label, args }, .. }] = &body[..]
-            && !self.is_loop[label.index()]
+            && self.moves(self.takes[label.index()], args).is_empty()
         {
-            self.copy(self.takes[label.index()], args);
             return emit!(self, "@{p} bra $L{}", label.index());
         }
         let skip = self.new_label();
@@ -76,15 +72,22 @@ impl<'k> Writer<'k> {
         self.place_label(skip);
     }
 
+    /// The pairs that are not in one register, each value given as its register's owner.
+    fn moves(&self, to: &[Value], from: &[Value]) -> Vec<(Value, Value)> {
+        let pairs =
+            to.iter().zip(from).map(|(to, from)| (self.owners[to.index()], self.owners[from.index()]));
+        pairs.filter(|(to, from)| to != from).collect()
+    }
+
     /// Copies all at once: a loop's parameters may swap.
     fn copy(&mut self, to: &[Value], from: &[Value]) {
-        let moves = to.iter().zip(from).filter(|(to, from)| to != from);
-        let sources: Vec<(Value, Register)> = moves
-            .map(|(&target, &source)| {
-                let register = self.register(source);
-                (target, if to.contains(&source) { self.copy_of(register) } else { register })
-            })
-            .collect();
+        let moves = self.moves(to, from);
+        let read = |&(target, source): &(Value, Value)| {
+            let (register, is_overwritten) =
+                (self.register(source), moves.iter().any(|&(to, _)| to == source));
+            (target, if is_overwritten { self.copy_of(register) } else { register })
+        };
+        let sources: Vec<(Value, Register)> = moves.iter().map(read).collect();
         for (target, source) in sources {
             let target = self.register(target);
             emit!(self, "mov.{} {target}, {source}", source.0);

@@ -10,6 +10,7 @@ mod convert;
 mod fault;
 mod memory;
 mod ops;
+mod sharing;
 mod target;
 mod together;
 
@@ -57,7 +58,7 @@ pub fn write(kernel: &Verified, target: Target) -> Ptx {
         registers: vec![None; kernel.values.len()],
         counts: [0; 3],
         takes: kernel.takers(),
-        is_loop: vec![false; kernel.labels],
+        owners: sharing::register_owners(kernel),
         labels: kernel.labels,
         failures: Vec::new(),
         files: Vec::new(),
@@ -97,7 +98,8 @@ struct Writer<'k> {
     counts: [u32; 3],
     /// The values that a jump to each label defines.
     takes: Vec<&'k [Value]>,
-    is_loop: Vec<bool>,
+    /// For each value, the one whose register it uses.
+    owners: Vec<Value>,
     /// Labels used, the IR's and our own.
     labels: usize,
     failures: Vec<fault::Path<'k>>,
@@ -198,8 +200,9 @@ impl Writer<'_> {
             emit!(self, "mov.{class} {register}, {bits:#x}");
             return register;
         }
-        let register = self.registers[value.index()].unwrap_or_else(|| self.temporary(class));
-        *self.registers[value.index()].insert(register)
+        let owner = self.owners[value.index()].index();
+        let register = self.registers[owner].unwrap_or_else(|| self.temporary(class));
+        *self.registers[owner].insert(register)
     }
 
     fn load_params(&mut self) {

@@ -117,6 +117,7 @@ impl<T, const N: usize> NdMut<'_, T, N> {
 
 fn unchecked(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
     let Datum::Array(coordinates) = &args[1] else { return None };
+    t.b.note_unchecked_access();
     t.strided_item(&args[0].referent()?, coordinates, false).map(Datum::from)
 }
 

@@ -7,6 +7,15 @@ use crate::opt::loops::{Exit, LoopShape};
 
 /// A counter is followed through this many sums in a turn.
 const MAX_STEPS: usize = 64;
+/// And an exit's condition is taken apart into this many tests.
+const MAX_TESTS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::opt) enum Outlook {
+    Certain,
+    /// Takes it that a counter which stops short of wrapping never has to. Nothing may be proved from that.
+    Hopeful,
+}
 
 #[derive(Default)]
 pub(in crate::opt) struct Induction {
@@ -48,23 +57,26 @@ impl Counter {
 
 impl Ranges<'_, '_> {
     /// Analyses a loop that the walk is about to enter.
-    pub(in crate::opt) fn induction(&mut self, stmt: &Stmt) -> Induction {
+    pub(in crate::opt) fn induction(&mut self, stmt: &Stmt, outlook: Outlook) -> Induction {
         let Stmt::Loop { label, params, initial, body } = stmt else { return Induction::default() };
         let shape = LoopShape::of(*label, body);
         let mut steps = Vec::new();
         for (n, &param) in params.iter().enumerate() {
             let is_integer = self.kernel.ty(param).is_integer();
-            let mut all =
-                shape.repeats.iter().map(|args| self.distance(param, args[n]).filter(|_| is_integer));
+            let mut all = shape
+                .repeats
+                .iter()
+                .map(|args| self.distance(param, args[n], outlook).filter(|_| is_integer));
             steps.push(all.next().flatten().filter(|first| all.all(|other| other.as_ref() == Some(first))));
         }
+        let tests: Vec<_> = shape.exits.iter().flat_map(|&exit| self.tests(exit)).collect();
         let counters =
-            shape.exits.iter().filter_map(|&exit| self.counter(exit, params, initial, &steps)).collect();
+            tests.into_iter().filter_map(|test| self.counter(test, params, initial, &steps)).collect();
         Induction { steps, counters }
     }
 
     /// `value - param`, if only values from outside the loop are added to it.
-    fn distance(&mut self, param: Value, mut value: Value) -> Option<Poly> {
+    fn distance(&mut self, param: Value, mut value: Value, outlook: Outlook) -> Option<Poly> {
         let mut sum = Poly::default();
         for _ in 0..MAX_STEPS {
             if value == param {
@@ -74,23 +86,37 @@ impl Ranges<'_, '_> {
                 Op::Binary(Binary::Add, a, b) if self.is_defined(b) => (a, sum.plus(&self.form(b))?),
                 Op::Binary(Binary::Add, a, b) if self.is_defined(a) => (b, sum.plus(&self.form(a))?),
                 Op::Binary(Binary::Sub, a, b) if self.is_defined(b) => (a, sum.minus(&self.form(b))?),
+                Op::Select(_, stop, moved) if outlook == Outlook::Hopeful && self.is_defined(stop) => {
+                    (moved, sum)
+                }
                 _ => return None,
             };
         }
         None
     }
 
+    /// The conditions that each decide `exit`, and the truth with which each lets the loop go on.
+    fn tests(&self, exit: Exit) -> Vec<(Exit, Value, bool)> {
+        let (mut tests, mut pending) = (Vec::new(), vec![(exit.condition, exit.goes_on_if)]);
+        while let Some((condition, goes_on_if)) = pending.pop().filter(|_| tests.len() < MAX_TESTS) {
+            match (self.definition(condition), goes_on_if) {
+                (Some(Op::Unary(Unary::Not, inner)), _) => pending.push((inner, !goes_on_if)),
+                (Some(Op::Binary(Binary::And, a, b)), true) | (Some(Op::Binary(Binary::Or, a, b)), false) => {
+                    pending.extend([(b, goes_on_if), (a, goes_on_if)]);
+                }
+                _ => tests.push((exit, condition, goes_on_if)),
+            }
+        }
+        tests
+    }
+
     fn counter(
         &mut self,
-        exit: Exit,
+        (exit, condition, goes_on_if): (Exit, Value, bool),
         params: &[Value],
         initial: &[Value],
         steps: &[Option<Poly>],
     ) -> Option<Counter> {
-        let (mut condition, mut goes_on_if) = (exit.condition, exit.goes_on_if);
-        while let Some(Op::Unary(Unary::Not, inner)) = self.definition(condition) {
-            (condition, goes_on_if) = (inner, !goes_on_if);
-        }
         let Op::Compare(Compare::Lt, a, b) = self.definition(condition)? else { return None };
         let is_left = self.is_defined(b);
         let (compared, bound) = if is_left { (a, b) } else { (b, a) };
@@ -99,7 +125,7 @@ impl Ranges<'_, '_> {
         }
         let (param, offset) = (0..params.len())
             .filter(|&n| steps[n].is_some())
-            .find_map(|n| Some((n, self.distance(params[n], compared)?)))?;
+            .find_map(|n| Some((n, self.distance(params[n], compared, Outlook::Certain)?)))?;
 
         let rises = is_left == goes_on_if;
         let oriented = |poly: Poly| if rises { poly } else { poly.negated() };

@@ -17,7 +17,7 @@ mod prover;
 
 use facts::Facts;
 pub use guard::{Fit, Guard, Launch};
-pub(super) use induction::{Counter, Induction};
+pub(super) use induction::{Counter, Induction, Outlook};
 pub(super) use materialise::{Point, Precondition};
 pub(super) use oracle::Oracle;
 use poly::Interval;
@@ -127,7 +127,7 @@ impl<'k, 'l> Ranges<'k, 'l> {
                 self.open(Some(Merge { label, count: 0, common: Vec::new(), arrivals: Vec::new() }));
             }
             Stmt::Loop { .. } => {
-                let induction = self.induction(stmt);
+                let induction = self.induction(stmt, Outlook::Certain);
                 self.open(None);
                 self.define_turns(stmt, induction);
             }

@@ -50,12 +50,10 @@ pub trait SliceTwins<T>: Items<T> {
     fn get_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> Option<&mut I::Output> {
         disguise(self.get(index))
     }
-    unsafe fn get_unchecked<I: SliceIndex<[T]> + Position>(&self, index: I) -> &I::Output {
-        self.at(index)
-    }
-    unsafe fn get_unchecked_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> &mut I::Output {
-        self.at_mut(index)
-    }
+    #[intrinsic(unchecked)]
+    unsafe fn get_unchecked<I: SliceIndex<[T]> + Position>(&self, index: I) -> &I::Output;
+    #[intrinsic(unchecked)]
+    unsafe fn get_unchecked_mut<I: SliceIndex<[T]> + Position>(&mut self, index: I) -> &mut I::Output;
     fn first(&self) -> Option<&T> {
         self.get(0)
     }
@@ -289,4 +287,9 @@ fn contains(t: &mut Tracer, range: &Datum, item: Option<Value>) -> Option<Value>
         done.map(|done| t.b.not(done)),
     ];
     tests.into_iter().flatten().reduce(|a, b| t.b.and(a, b))
+}
+
+fn unchecked(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+    t.b.note_unchecked_access();
+    t.index_unchecked(&args[0].referent()?, &args[1]).map(Datum::from)
 }
