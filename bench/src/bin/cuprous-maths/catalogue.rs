@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cuprous::Result;
 use cuprous::prelude::*;
-use cuprous::special::{cospi, erf, erfc, erfinv, exp10, gamma, lgamma, sinpi};
+use cuprous::special::{cospi, erf, erfc, erfinv, exp10, gamma, lgamma, rsqrt, sinpi};
 
 use crate::speed::{Loop, repeat};
 
@@ -125,6 +125,7 @@ functions! {
     log10 log10 [2, 1] 0.001..100.0, |x| x.log10();
     ln_1p log1p [1, 1] -0.9..4.0, |x| x.ln_1p();
     powf pow [4, 2] 0.1..10.0, |x, y| x.powf(y);
+    rsqrt rsqrt [2, 1] 0.001..100.0, |x| rsqrt(x);
     cbrt cbrt [1, 1] -100.0..100.0, |x| x.cbrt();
     hypot hypot [3, 2] -100.0..100.0, |x, y| x.hypot(y);
     sin sin [2, 2] -100.0..100.0, |x| x.sin();

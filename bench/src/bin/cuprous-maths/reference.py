@@ -42,6 +42,7 @@ OF_ONE = {
     "exp2": lambda x: 2 ** far(x, 2000),
     "exp10": lambda x: 10 ** far(x, 2000),
     "log2": lambda x: mp.log(x, 2),
+    "rsqrt": lambda x: 1 / mp.sqrt(x),
     "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
     "tgamma": lambda x: mp.nan if is_pole(x) else mp.gamma(x),
     "lgamma": lambda x: mp.inf if is_pole(x) else mp.re(mp.loggamma(x)),

@@ -6,8 +6,8 @@ use cuprous_macros::library;
 
 use super::support::recip_estimate;
 pub(super) use super::support::{
-    cos_estimate as cos, exp2_estimate as exp2, log2_estimate as log2, sin_estimate as sin,
-    tanh_estimate as tanh,
+    cos_estimate as cos, exp2_estimate as exp2, log2_estimate as log2, rsqrt_estimate as rsqrt,
+    sin_estimate as sin, tanh_estimate as tanh,
 };
 
 #[library]

@@ -93,6 +93,7 @@ functions! {
     Log(T): logarithm::{log, log} or log;
     Powi(i32): power::{powi, powi};
     Powf(T): power::{powf, powf} or powf;
+    Rsqrt(): power::{rsqrt_f32, rsqrt_f64} or rsqrt;
     Cbrt(): power::{cbrt_f32, cbrt_f64};
     Hypot(T): power::{hypot, hypot};
     Sin(): trigonometric::{sin, sin} or sin;

@@ -5,8 +5,27 @@ use cuprous_macros::library;
 use super::exponential::exp_of_sum;
 use super::logarithm::{Logarithm, ln_pair};
 use super::real::{Real, by_width, flipped, root, scaled, scaled_far};
-use super::support::{exp2_estimate, log2_estimate, select};
+use super::support::{exp2_estimate, log2_estimate, rsqrt_estimate, select};
 use crate::Float;
+
+#[library]
+pub(super) fn rsqrt_f32(x: f32) -> f32 {
+    let is_tiny = x.abs() < f32::MIN_POSITIVE;
+    let estimate = rsqrt_estimate(select(is_tiny, x * const { (1u32 << 24) as f32 }, x));
+    select(is_tiny, estimate * 4096.0, estimate)
+}
+
+/// One step of Halley's kind triples the estimate's digits.
+#[library]
+pub(super) fn rsqrt_f64(x: f64) -> f64 {
+    let is_tiny = x.abs() < f64::MIN_POSITIVE;
+    let normal = select(is_tiny, x * const { (1u64 << 54) as f64 }, x);
+    let estimate = rsqrt_estimate(normal);
+    let error = (normal * estimate).mul_add(-estimate, 1.0);
+    let better = (estimate * error).mul_add(error.mul_add(0.375, 0.5), estimate);
+    // Zeros and infinities have made a NaN.
+    select(error.is_nan(), estimate, select(is_tiny, better * const { (1u32 << 27) as f64 }, better))
+}
 
 /// Squares and multiplies, in the order that Rust's own `powi` does.
 #[library]

@@ -64,6 +64,8 @@ macro_rules! with_special_functions {
             $($first)*
             /// 10 to the power `x`.
             exp10() Exp10;
+            /// `1 / √x`, much sooner than those two exact operations give it.
+            rsqrt() Rsqrt;
             /// `sin(πx)`, without rounding the product.
             sinpi() SinPi;
             /// `cos(πx)`, without rounding the product.

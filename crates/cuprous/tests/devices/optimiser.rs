@@ -55,7 +55,8 @@ fn plain_indexing_needs_no_checks_and_no_64_bits(dev: &Device) -> Result<()> {
     let (x, mut out) = (Array::arange(dev, 0..(n * n) as i32)?, Array::zeros(dev, n * n)?);
     let (square, at) = (x.reshaped([n, n])?, |row: usize, column: usize| (row * n + column) as i32);
     type Launcher<'a> = &'a dyn Fn(cuprous::GridOn, &mut Array<i32>) -> Result<()>;
-    let kernels: [(Grid, Launcher, &dyn Fn(usize, usize) -> i32); 3] = [
+    type Expected<'a> = &'a dyn Fn(usize, usize) -> i32;
+    let kernels: [(Grid, Launcher, Expected); 3] = [
         (Grid::cover([n, n]), &|grid, out| product(grid, &x, &square, out, n), &|row, column| {
             (0..n).map(|k| at(row, k) * at(k, column)).sum()
         }),
@@ -232,7 +233,7 @@ fn more_kinds_of_launch_than_variants_stay_right(dev: &Device) -> Result<()> {
 fn differences(x: &[f32], out: &mut [f32]) {
     let (square, other) = (x[0] * x[1], x[2] * x[3]);
     out[0] = square - other;
-    out[1] = (x[0] * x[1]).ln();
+    out[1] = (x[0] * x[1]).ln_1p();
     out[2] = x[0] / x[1].sqrt();
     out[3] = x[4..].iter().fold(0.0, |sum, v| sum + v * v);
 }

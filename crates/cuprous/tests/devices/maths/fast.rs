@@ -37,6 +37,7 @@ fn estimates_are_within_their_bounds(dev: &Device) -> Result<()> {
         |x| x.exp(), f64::exp, -80f32..80.0, |x, y| (2.0 + x) * y;
         |x| x.exp2(), f64::exp2, -120f32..120.0, |_, y| 2.0 * y;
         |x| special::exp10(x), |x| 10f64.powf(x), -30f32..30.0, |x, y| (2.0 + 2.5 * x) * y;
+        |x| special::rsqrt(x), |x: f64| x.powf(-0.5), 0.01f32..8.0, |_, y| 2.0 * y;
         |x| x.ln(), f64::ln, 0.01f32..8.0, |_, y| 3.0 * y.max(1.0);
         |x| x.log2(), f64::log2, 0.01f32..8.0, |_, y| 3.0 * y.max(1.0);
         |x| x.log10(), f64::log10, 0.01f32..8.0, |_, y| 3.0 * y.max(1.0);

@@ -39,6 +39,7 @@ functions! {
     ln_1p() libm::log1p, [1, 1];
     log(base) |x, base| libm::log(x) / libm::log(base), [3, 4];
     powf(y) libm::pow, [2, 1];
+    rsqrt() |x: f64| if x > 0.0 { libm::pow(x, -0.5) } else { 1.0 / x.sqrt() }, [2, 1];
     cbrt() libm::cbrt, [1, 1];
     hypot(y) libm::hypot, [1, 1];
     sin() libm::sin, [2, 2];
