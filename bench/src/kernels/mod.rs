@@ -1,5 +1,7 @@
 //! Kernels in safe Rust against the same in CUDA C++, with the same inputs, clock and reference.
 
+mod held_out;
+mod held_out_runs;
 pub(crate) mod nvcc;
 mod tuned;
 mod tuned_runs;
@@ -18,6 +20,11 @@ pub(crate) const WORKLOADS: &[(&str, Workload)] = &[
     ("tiled_mm", |inputs, nvcc| tuned_runs::product(inputs, nvcc, tuned_runs::Method::Tiled)),
     ("nbody", tuned_runs::nbody),
     ("mandel", tuned_runs::mandel),
+    ("histogram", held_out_runs::histogram),
+    ("csr", held_out_runs::csr),
+    ("black_scholes", held_out_runs::black_scholes),
+    ("ode", held_out_runs::ode),
+    ("block_reduce", held_out_runs::block_reduce),
 ];
 
 fn launch(call: Call, grid: Grid) -> cuprous::Result<()> {

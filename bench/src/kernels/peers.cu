@@ -79,3 +79,65 @@ KERNEL mandel(OUT out, int n, float step) {
     }
     out[y * n + x] = count;
 }
+
+KERNEL histogram(IN x, int n, unsigned* __restrict__ counts) {
+    __shared__ unsigned bins[256];
+    int t = threadIdx.x;
+    bins[t] = 0;
+    __syncthreads();
+    for (int i = GLOBAL(x); i < n; i += gridDim.x * blockDim.x) atomicAdd(&bins[int(x[i] * 256)], 1);
+    __syncthreads();
+    atomicAdd(&counts[t], bins[t]);
+}
+
+KERNEL csr(const int* __restrict__ starts, const int* __restrict__ columns, IN values, IN x, OUT y, int rows) {
+    int row = GLOBAL(x);
+    if (row >= rows) return;
+    float sum = 0;
+    for (int k = starts[row], end = starts[row + 1]; k < end; k++) sum += values[k] * x[columns[k]];
+    y[row] = sum;
+}
+
+__device__ float normal_cdf(float x) { return 0.5f * erfcf(-x * 0.70710678f); }
+
+KERNEL black_scholes(IN spots, IN strikes, IN years, float rate, float volatility, OUT prices, int n) {
+    int i = GLOBAL(x);
+    if (i >= n) return;
+    float spot = spots[i], strike = strikes[i], time = years[i], spread = volatility * sqrtf(time);
+    float d1 = (logf(spot / strike) + (rate + 0.5f * volatility * volatility) * time) / spread;
+    float first = normal_cdf(d1), second = normal_cdf(d1 - spread), discounted = strike * expf(-rate * time);
+    prices[2 * i] = spot * first - discounted * second;
+    prices[2 * i + 1] = discounted * (1 - second) - spot * (1 - first);
+}
+
+__device__ float3 operator+(float3 a, float3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+__device__ float3 operator*(float3 a, float by) { return {a.x * by, a.y * by, a.z * by}; }
+__device__ float3 slope(float3 p) { return {10 * (p.y - p.x), p.x * (28 - p.z) - p.y, p.x * p.y - 2.5f * p.z}; }
+
+KERNEL ode(IN starts, float dt, int steps, OUT ends, int n) {
+    int i = GLOBAL(x);
+    if (i >= n) return;
+    float3 p = {starts[3 * i], starts[3 * i + 1], starts[3 * i + 2]};
+    for (int step = 0; step < steps; step++) {
+        float3 a = slope(p), b = slope(p + a * (dt * 0.5f)), c = slope(p + b * (dt * 0.5f)), d = slope(p + c * dt);
+        p = p + (a + (b + c) * 2 + d) * (dt / 6);
+    }
+    ends[3 * i] = p.x, ends[3 * i + 1] = p.y, ends[3 * i + 2] = p.z;
+}
+
+__device__ float warp_sum(float sum) {
+    for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_down_sync(~0u, sum, lanes);
+    return sum;
+}
+
+KERNEL block_reduce(IN x, int n, OUT sums) {
+    __shared__ float of_warp[8];
+    int t = threadIdx.x;
+    float sum = 0;
+    for (int i = GLOBAL(x); i < n; i += gridDim.x * blockDim.x) sum += x[i];
+    sum = warp_sum(sum);
+    if (t % 32 == 0) of_warp[t / 32] = sum;
+    __syncthreads();
+    if (t < 32) sum = warp_sum(t < 8 ? of_warp[t] : 0);
+    if (t == 0) sums[blockIdx.x] = sum;
+}

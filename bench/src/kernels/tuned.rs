@@ -1,6 +1,7 @@
 //! The kernels that the optimiser was tuned on, as a user would write them.
 
 use cuprous::prelude::*;
+use cuprous::special::rsqrt;
 
 #[kernel(contract)]
 pub(super) fn stencil(a: &[f32], out: &mut [f32], n: usize) {
@@ -55,7 +56,7 @@ pub(super) fn tiled_mm(a: &[f32], b: &[f32], out: &mut [f32], n: usize) {
 }
 
 /// A body is its position and its mass, and so is four numbers of `bodies` and of `forces`.
-#[kernel(fast_math)]
+#[kernel(contract)]
 pub(super) fn nbody(bodies: &[f32], forces: &mut [f32], n: usize) {
     let tile = block::shared::<f32, 1024>();
     let (me, t) = (thread::global_x(), thread::local_x());
@@ -71,7 +72,7 @@ pub(super) fn nbody(bodies: &[f32], forces: &mut [f32], n: usize) {
             for c in 0..3 {
                 d[c] = tile[other * 4 + c] - here[c];
             }
-            let r = 1.0 / (d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.01).sqrt();
+            let r = rsqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.01);
             let pull = tile[other * 4 + 3] * r * r * r;
             for c in 0..3 {
                 force[c] += d[c] * pull;
