@@ -3,6 +3,7 @@
 mod kernel;
 mod op;
 mod stmt;
+mod tables;
 mod types;
 
 pub use kernel::{

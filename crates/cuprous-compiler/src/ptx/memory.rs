@@ -55,15 +55,19 @@ impl Writer<'_> {
 
     pub(super) fn get(&mut self, result: Value, local: Local, index: Value) {
         let (ty, at, d) = (self.kernel.ty(result), self.cell(local, index), self.register(result));
+        let space = if self.tables[local.index()].is_some() { "global.nc" } else { "local" };
         if ty != Type::Bool {
-            return emit!(self, "ld.local.{} {d}, [{at}]", storage(ty));
+            return emit!(self, "ld.{space}.{} {d}, [{at}]", storage(ty));
         }
         let byte = self.temporary(Class::Word);
-        emit!(self, "ld.local.u8 {byte}, [{at}]");
+        emit!(self, "ld.{space}.u8 {byte}, [{at}]");
         emit!(self, "setp.ne.u32 {d}, {byte}, 0");
     }
 
     pub(super) fn set(&mut self, local: Local, index: Value, value: Value) {
+        if self.tables[local.index()].is_some() {
+            return;
+        }
         let (ty, at, mut a) = (self.kernel.ty(value), self.cell(local, index), self.register(value));
         if ty == Type::Bool {
             let flag = std::mem::replace(&mut a, self.temporary(Class::Word));

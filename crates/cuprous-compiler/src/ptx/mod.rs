@@ -58,6 +58,7 @@ pub fn write(kernel: &Verified, target: Target) -> Ptx {
         registers: vec![None; kernel.values.len()],
         counts: [0; 3],
         takes: kernel.takers(),
+        tables: kernel.tables(),
         owners: sharing::register_owners(kernel),
         labels: kernel.labels,
         failures: Vec::new(),
@@ -100,6 +101,7 @@ struct Writer<'k> {
     takes: Vec<&'k [Value]>,
     /// For each value, the one whose register it uses.
     owners: Vec<Value>,
+    tables: Vec<Option<Vec<u64>>>,
     /// Labels used, the IR's and our own.
     labels: usize,
     failures: Vec<fault::Path<'k>>,
@@ -241,7 +243,7 @@ struct Module<'a> {
 
 impl fmt::Display for Module<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Writer { kernel, target, code, counts, files, .. } = &self.writer;
+        let Writer { kernel, target, code, counts, files, tables, .. } = &self.writer;
         let (major, minor) = target.isa();
         writeln!(f, ".version {major}.{minor}\n.target {target}\n.address_size 64\n")?;
         for (n, file) in files.iter().enumerate() {
@@ -269,13 +271,15 @@ impl fmt::Display for Module<'_> {
             let (align, bytes) = (array.align.max(4), array.bytes.max(1).next_multiple_of(4));
             writeln!(f, "\t.shared .align {align} .b8 shared{n}[{bytes}];")?;
         }
-        for (n, array) in kernel.locals.iter().enumerate() {
-            let size = array.ty.bytes();
-            writeln!(
-                f,
-                "\t.local .align {size} .b8 local{n}[{}];",
-                u64::from(size) * u64::from(array.len.max(1))
-            )?;
+        for (n, (array, table)) in kernel.locals.iter().zip(tables).enumerate() {
+            let cells = format!(".b{} local{n}[{}]", array.ty.bits(), array.len.max(1));
+            match table {
+                Some(table) => {
+                    let bits: Vec<String> = table.iter().map(|bits| format!("{bits:#x}")).collect();
+                    writeln!(f, "\t.global {cells} = {{{}}};", bits.join(", "))?;
+                }
+                None => writeln!(f, "\t.local {cells};")?,
+            }
         }
         writeln!(f, "{code}}}")
     }

@@ -93,7 +93,7 @@ impl Executable {
     }
 
     fn array_bytes(&self) -> usize {
-        self.kernel.locals.iter().map(|local| local.len as usize * local.ty.bytes() as usize).sum()
+        self.kernel.local_bytes() as usize
     }
 }
 

@@ -15,16 +15,23 @@ pub(super) fn rsqrt_f32(x: f32) -> f32 {
     select(is_tiny, estimate * 4096.0, estimate)
 }
 
-/// One step of Halley's kind triples the estimate's digits.
 #[library]
 pub(super) fn rsqrt_f64(x: f64) -> f64 {
-    let is_tiny = x.abs() < f64::MIN_POSITIVE;
-    let normal = select(is_tiny, x * const { (1u64 << 54) as f64 }, x);
-    let estimate = rsqrt_estimate(normal);
-    let error = (normal * estimate).mul_add(-estimate, 1.0);
-    let better = (estimate * error).mul_add(error.mul_add(0.375, 0.5), estimate);
-    // Zeros and infinities have made a NaN.
-    select(error.is_nan(), estimate, select(is_tiny, better * const { (1u32 << 27) as f64 }, better))
+    let is_positive_and_normal = x.top().wrapping_sub(1 << 20) < 0x7fe << 20;
+    if is_positive_and_normal {
+        return normal_rsqrt(x);
+    }
+    let larger = x * const { (1u64 << 54) as f64 };
+    let is_subnormal = (x > 0.0) & (x < 1.0);
+    select(is_subnormal, normal_rsqrt(larger) * const { (1u32 << 27) as f64 }, rsqrt_estimate(larger))
+}
+
+/// One cubic step triples the estimate's digits.
+#[library]
+fn normal_rsqrt(x: f64) -> f64 {
+    let estimate = rsqrt_estimate(x);
+    let error = (x * estimate).mul_add(-estimate, 1.0);
+    (estimate * error).mul_add(error.mul_add(0.375, 0.5), estimate)
 }
 
 /// Squares and multiplies, in the order that Rust's own `powi` does.

@@ -14,6 +14,7 @@ cases![
     a_seed_makes_no_variants,
     more_kinds_of_launch_than_variants_stay_right,
     contraction_is_the_same_in_every_variant,
+    a_constant_table_is_shared_by_all_threads,
     fast_math_is_close,
     min_blocks_limits_registers,
     huge_indices_cross_31_and_32_bits,
@@ -265,6 +266,27 @@ fn contraction_is_the_same_in_every_variant(dev: &Device) -> Result<()> {
         // The square is 2^24 + 8193, which rounds down by one.
         assert_eq!((plain[0], out.to_vec()?), (0.0, vec![1.0, plain[1], plain[2], fused]));
     }
+    Ok(())
+}
+
+#[kernel]
+fn look_up(out: &mut [f64], change: bool) {
+    const WEIGHTS: [(i8, bool, f64); 3] = [(-7, true, 0.5), (100, false, -0.25), (1, true, 1e300)];
+    let (i, mut own) = (thread::global_x(), [1u16, 2, 65_535]);
+    if change {
+        own[0] = 9;
+    }
+    let (small, is_used, weight) = WEIGHTS[i];
+    out[i] = f64::from(small) + f64::from(own[i]) + if is_used { weight } else { 0.0 };
+}
+
+fn a_constant_table_is_shared_by_all_threads(dev: &Device) -> Result<()> {
+    let mut out = Array::zeros(dev, 3)?;
+    for (change, first) in [(false, -5.5), (true, 2.5)] {
+        look_up(Grid::new(1, 3), &mut out, change)?;
+        assert_eq!(out.to_vec()?, [first, 102.0, 1e300]);
+    }
+    assert!(Grid::new(1, 3).inspect(|grid| look_up(grid, &mut out, true))?.local_bytes() <= 8);
     Ok(())
 }
 
