@@ -12,6 +12,7 @@ impl Stream {
     /// `function` must be loaded on this stream's GPU. `params` must hold its parameters, each at its
     /// alignment, with no padding after the last. All memory that the kernel touches must stay live, and
     /// free of conflicting use by the host, until it has finished.
+    #[inline]
     pub unsafe fn launch(
         &self,
         function: &Function,

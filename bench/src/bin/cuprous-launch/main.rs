@@ -38,7 +38,7 @@ fn seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-/// The microseconds for each launch of a round. Every launch has another scalar.
+/// The microseconds for each launch of a round. Every launch has the same arrays, and another scalar.
 fn round(mut launch: impl FnMut(f32) -> Result<()>, wait: impl FnOnce() -> Result<()>) -> Result<f64> {
     let total = seconds(|| (0..LAUNCHES).try_for_each(|n| launch(n as f32)).and_then(|()| wait()))?;
     Ok(total * 1e6 / LAUNCHES as f64)

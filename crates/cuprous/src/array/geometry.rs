@@ -109,8 +109,15 @@ impl Geometry {
     }
 
     pub(crate) fn is_contiguous(&self) -> bool {
+        self.contiguous_len().is_some()
+    }
+
+    /// The number of elements, if it is contiguous.
+    #[inline]
+    pub(crate) fn contiguous_len(&self) -> Option<usize> {
         let follows = |inner: isize, (len, stride)| (stride == inner).then(|| inner * len as isize);
-        self.len() == 0 || self.moving_axes().rev().try_fold(1, follows).is_some()
+        let in_order = self.moving_axes().rev().try_fold(1, follows);
+        in_order.map(|len| len as usize).or_else(|| self.shape.contains(&0).then_some(0))
     }
 
     /// Whether each position is the same element in both, which have one shape.

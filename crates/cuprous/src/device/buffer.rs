@@ -1,6 +1,7 @@
 //! Memory on a device, with a record of which queues use it and which launches it depends on.
 
 use std::alloc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use cuprous_compiler::build::Layout;
@@ -19,6 +20,10 @@ pub(crate) struct Buffer {
     bytes: usize,
     home: Device,
     state: Mutex<State>,
+    /// The position of its own queue's last read. With `is_ready`, it spares most reads the lock.
+    last_home_read: AtomicU64,
+    /// Set while its contents are known to be good, and no other queue has used it.
+    is_ready: AtomicBool,
 }
 
 enum Memory {
@@ -99,7 +104,9 @@ impl Buffer {
         // Allocation is itself work on the queue, which other queues must follow.
         let position = device.0.count_submission();
         let uses = smallvec![Use::new(&device.0, position)];
-        Ok(Self { memory, bytes, home: device.clone(), state: Mutex::new(State { uses, lineage: None }) })
+        let (state, (last_home_read, is_ready)) =
+            (Mutex::new(State { uses, lineage: None }), Default::default());
+        Ok(Self { memory, bytes, home: device.clone(), state, last_home_read, is_ready })
     }
 
     pub(crate) fn zeroed(device: &Device, element: &Layout, len: usize) -> Result<Self> {
@@ -208,22 +215,25 @@ impl Drop for Buffer {
 }
 
 impl Touch<'_> {
+    fn is_home_read(&self, queue: &Queue) -> bool {
+        self.mode == Mode::Read && std::ptr::eq(&*self.buffer.home.0, queue)
+    }
+
     /// Puts `queue` behind the uses that conflict with this one, and notes what the contents depend on.
+    #[inline]
     pub(super) fn prepare(&self, queue: &Queue, parents: &mut Parents) -> Result<()> {
-        let mut state = lock(&self.buffer.state);
-        state.uses.retain(|earlier| earlier.closed.get().is_none());
-        for earlier in state.uses.iter().filter(|earlier| !earlier.is_by(queue)) {
-            match earlier.queue.upgrade() {
-                Some(other) => queue.follow(
-                    &other,
-                    if self.mode == Mode::Read { earlier.last_write } else { earlier.last },
-                )?,
-                // Another thread is dropping it, and waiting for its work.
-                None => *earlier.closed.wait(),
-            }
+        let Buffer { state, is_ready, .. } = self.buffer;
+        if self.is_home_read(queue) && is_ready.load(Ordering::Acquire) {
+            return Ok(());
         }
+        let mut state = lock(state);
+        let is_local = matches!(&state.uses[..], [only] if only.is_by(queue));
+        if !is_local {
+            self.follow_others(queue, &mut state)?;
+        }
+        state.lineage.take_if(|lineage| lineage.is_known_good());
+        is_ready.store(is_local && state.lineage.is_none(), Ordering::Release);
         if let Some(lineage) = state.lineage.as_ref().filter(|_| self.mode != Mode::Overwrite)
-            && !lineage.is_known_good()
             && !parents.iter().any(|parent| Arc::ptr_eq(parent, lineage))
         {
             parents.push(lineage.clone());
@@ -231,8 +241,38 @@ impl Touch<'_> {
         Ok(())
     }
 
-    pub(super) fn record(&self, queue: &Arc<Queue>, position: u64, lineage: &Option<Arc<Lineage>>) {
+    fn follow_others(&self, queue: &Queue, state: &mut State) -> Result<()> {
+        state.uses.retain(|earlier| earlier.closed.get().is_none());
+        for earlier in state.uses.iter().filter(|earlier| !earlier.is_by(queue)) {
+            let position = match self.mode {
+                Mode::Read => earlier.last_write,
+                _ if earlier.is_by(&self.buffer.home.0) => {
+                    earlier.last.max(self.buffer.last_home_read.load(Ordering::Acquire))
+                }
+                _ => earlier.last,
+            };
+            match earlier.queue.upgrade() {
+                Some(other) => queue.follow(&other, position)?,
+                // Another thread is dropping it, and waiting for its work.
+                None => *earlier.closed.wait(),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn record(
+        &self,
+        queue: &Arc<Queue>,
+        position: u64,
+        lineage: impl FnOnce() -> Option<Arc<Lineage>>,
+    ) {
+        if self.is_home_read(queue) {
+            self.buffer.last_home_read.fetch_max(position, Ordering::AcqRel);
+            return;
+        }
         let mut state = lock(&self.buffer.state);
+        self.buffer.is_ready.store(false, Ordering::Release);
         let own = state.uses.iter().position(|earlier| earlier.is_by(queue)).unwrap_or_else(|| {
             state.uses.push(Use::new(queue, 0));
             state.uses.len() - 1
@@ -241,7 +281,7 @@ impl Touch<'_> {
         own.last = own.last.max(position);
         if self.mode != Mode::Read {
             own.last_write = own.last_write.max(position);
-            state.lineage.clone_from(lineage);
+            state.lineage = lineage();
         }
     }
 }

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use cuprous_compiler::exec::{Fault, Program};
+use cuprous_compiler::exec::Program;
 use cuprous_compiler::ir::Kernel;
 use cuprous_compiler::uniformity::check_uniformity;
 use cuprous_compiler::verify::{Invalid, Verified, verify};
@@ -31,8 +31,8 @@ pub(super) const SHARED_BYTES_ON_CPU: u64 = 227 << 10;
 
 /// A kernel that is ready to run on one piece of hardware.
 pub(crate) struct Executable {
-    /// Its tables explain failures.
-    pub(super) kernel: Verified,
+    /// Its tables explain failures. Like the machine code, it is never freed.
+    pub(super) kernel: &'static Verified,
     pub(super) is_cooperative: bool,
     /// How much a launch may add to the kernel's own shared memory.
     spare_shared_bytes: u64,
@@ -46,7 +46,7 @@ pub(super) enum Code {
 }
 
 /// How many blocks to run, and their dynamic shared memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Shape {
     pub(crate) blocks: [u32; 3],
     pub(crate) shared_bytes: usize,
@@ -94,7 +94,7 @@ impl Executable {
         };
         Ok(Arc::new(Self {
             spare_shared_bytes: shared_bytes.saturating_sub(kernel.shared_layout().1),
-            kernel,
+            kernel: Box::leak(Box::new(kernel)),
             is_cooperative,
             code,
         }))
@@ -105,7 +105,7 @@ impl Executable {
     /// # Safety
     /// `args` has the bits of each parameter, and with them the kernel stays inside the `touches`.
     pub(crate) unsafe fn launch(
-        self: &Arc<Self>,
+        &self,
         device: &Device,
         shape: Shape,
         args: &[u64],
@@ -130,7 +130,7 @@ impl Executable {
                             let words = [args, extra].concat();
                             stream.launch_cooperative(function, blocks, threads, shared_bytes, &words)
                         } else {
-                            params.pack(args.iter().chain(extra), |packed| {
+                            params.pack([args, extra], |packed| {
                                 stream.launch(function, blocks, threads, shared_bytes, packed)
                             })
                         }
@@ -152,12 +152,12 @@ impl Executable {
             (Code::Cpu(program), None) => {
                 // SAFETY: the caller vouches for the arguments.
                 let outcome = unsafe { program.run(shape.blocks, shared_bytes, args) };
-                follow(parents, outcome.err().map(|fault| self.explain(&fault)))
+                follow(parents, outcome.err().map(|fault| explain_fault(self.kernel, &fault)))
             }
             (Code::Checked(program), None) => {
                 // SAFETY: the caller vouches for the arguments.
                 let outcome = unsafe { program.run_checked(shape.blocks, shared_bytes, args) };
-                follow(parents, outcome.err().map(|finding| explain_finding(&self.kernel, &finding)))
+                follow(parents, outcome.err().map(|finding| explain_finding(self.kernel, &finding)))
             }
             _ => Err(Error::new(
                 ErrorKind::Compile,
@@ -166,6 +166,7 @@ impl Executable {
         })
     }
 
+    #[inline]
     pub(super) fn check_shared_bytes(&self, device: &Device, shape: Shape) -> Result<()> {
         if shape.shared_bytes as u64 > self.spare_shared_bytes {
             let (name, asked, spare) = (&self.kernel.name, shape.shared_bytes, self.spare_shared_bytes);
@@ -175,10 +176,6 @@ impl Executable {
             return Err(Error::new(ErrorKind::InvalidSetting, message));
         }
         Ok(())
-    }
-
-    pub(super) fn explain(&self, fault: &Fault) -> Error {
-        explain_fault(&self.kernel, fault)
     }
 }
 

@@ -8,11 +8,13 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use cuprous_compiler::ir::Kernel;
 use cuprous_compiler::ptx::{FaultRecord, GRID_WORDS};
-use cuprous_cuda::{DevicePtr, MappedMemory, Stream};
+use cuprous_cuda::{DevicePtr, Gpu, MappedMemory, Stream};
 use smallvec::SmallVec;
 
 use super::executable::Executable;
+use super::findings::explain_fault;
 use super::queue::Queue;
 use super::{lock, notify};
 use crate::error::driver;
@@ -48,27 +50,20 @@ impl Drop for Failure {
     }
 }
 
-enum Verdict {
-    Good,
-    Failed(Arc<Failure>),
-    /// An input was spoilt, so whatever happened here is only a consequence.
-    Spoilt(Arc<Failure>),
-}
-
 /// Where to learn how a launch itself went.
 pub(super) enum Evidence {
     Known(Option<Error>),
-    Record { records: Arc<MappedMemory>, ticket: u64, kernel: Arc<Executable> },
+    Record { records: &'static MappedMemory, ticket: u64, kernel: &'static Kernel },
 }
 
 impl Evidence {
-    fn error(self) -> Option<Error> {
-        match self {
-            Self::Known(error) => error,
+    fn error(&self) -> Option<Error> {
+        match *self {
+            Self::Known(ref error) => error.clone(),
             Self::Record { records, ticket, kernel } => {
                 // SAFETY: the slot is inside the zeroed allocation, and its launch has finished.
                 let record = unsafe { &*records.host_ptr().add(slot(ticket)).cast::<FaultRecord>() };
-                record.fault(ticket).map(|fault| kernel.explain(&fault))
+                record.fault(ticket).map(|fault| explain_fault(kernel, &fault))
             }
         }
     }
@@ -78,15 +73,38 @@ fn slot(ticket: u64) -> usize {
     ticket as usize % RECORDS * size_of::<FaultRecord>()
 }
 
+/// The records of dropped queues, with their GPUs' ordinals. Since none is ever freed, a launch need not count
+/// its reference to them.
+static SPARE_RECORDS: Mutex<Vec<(usize, &MappedMemory)>> = Mutex::new(Vec::new());
+
+fn blank_records(gpu: &'static Gpu) -> Result<&'static MappedMemory> {
+    const BYTES: usize = RECORDS * size_of::<FaultRecord>();
+    let spare = lock(&SPARE_RECORDS).extract_if(.., |(ordinal, _)| *ordinal == gpu.ordinal()).next();
+    let Some((_, records)) = spare else {
+        return Ok(Box::leak(Box::new(MappedMemory::zeroed(gpu, BYTES).map_err(driver)?)));
+    };
+    // SAFETY: that is their size, and every launch that used them has been settled.
+    unsafe { records.host_ptr().write_bytes(0, BYTES) };
+    Ok(records)
+}
+
+enum Verdict {
+    Failed(Arc<Failure>),
+    /// An input was spoilt, so whatever happened here is only a consequence.
+    Spoilt(Arc<Failure>),
+}
+
+/// Once it is settled, either it `is_good` or it has a verdict.
 pub(super) struct Lineage {
+    is_good: AtomicBool,
     verdict: OnceLock<Verdict>,
-    /// Taken when the verdict is given, so that chains stay short.
+    /// Taken when it is settled, so that chains stay short.
     open: Mutex<Option<(Parents, Evidence)>>,
 }
 
 impl Lineage {
     pub(super) fn is_known_good(&self) -> bool {
-        matches!(self.verdict.get(), Some(Verdict::Good))
+        self.is_good.load(Ordering::Acquire)
     }
 
     /// The error that spoilt the data, if any. The launch must have finished.
@@ -102,15 +120,12 @@ impl Lineage {
     }
 
     fn failure(&self) -> Option<&Arc<Failure>> {
-        match self.verdict.get()? {
-            Verdict::Good => None,
-            Verdict::Failed(failure) | Verdict::Spoilt(failure) => Some(failure),
-        }
+        self.verdict.get().map(|(Verdict::Failed(failure) | Verdict::Spoilt(failure))| failure)
     }
 
     /// Ancestors on other queues have finished too, since this launch waited for them.
     fn settle(self: &Arc<Self>) {
-        let mut pending = Parents::new();
+        let mut pending = Vec::new();
         loop {
             match pending.last().unwrap_or(self).try_settle() {
                 Err(parent) => pending.push(parent),
@@ -120,27 +135,26 @@ impl Lineage {
         }
     }
 
-    /// Gives the verdict, unless that has to wait for a parent's.
+    /// Settles it, unless that has to wait for a parent.
     fn try_settle(&self) -> Result<(), Arc<Self>> {
         let mut open = lock(&self.open);
+        let Some((parents, evidence)) = &*open else { return Ok(()) };
         if let Some(parent) =
-            open.iter().flat_map(|(parents, _)| parents).find(|parent| parent.verdict.get().is_none())
+            parents.iter().find(|parent| !parent.is_known_good() && parent.failure().is_none())
         {
             return Err(parent.clone());
         }
-        let Some((parents, evidence)) = open.take() else { return Ok(()) };
         let inherited =
             parents.iter().filter_map(|parent| parent.failure()).min_by_key(|failure| failure.is_seen());
         // Once the user has seen a failure, a later one is news, even if it has the same cause.
         let own = evidence.error().filter(|_| inherited.is_none_or(|failure| failure.is_seen()));
-        let verdict = match (own, inherited) {
-            (Some(error), _) => {
-                Verdict::Failed(Arc::new(Failure { error, was_seen: AtomicBool::new(false) }))
-            }
-            (None, Some(inherited)) => Verdict::Spoilt(inherited.clone()),
-            (None, None) => Verdict::Good,
-        };
-        self.verdict.get_or_init(|| verdict);
+        let failed =
+            own.map(|error| Verdict::Failed(Arc::new(Failure { error, was_seen: AtomicBool::new(false) })));
+        match failed.or_else(|| inherited.cloned().map(Verdict::Spoilt)) {
+            Some(verdict) => _ = self.verdict.set(verdict),
+            None => self.is_good.store(true, Ordering::Release),
+        }
+        *open = None;
         Ok(())
     }
 }
@@ -153,7 +167,7 @@ pub(super) struct FaultLog {
     last_ticket: u64,
     first_failure: Option<Arc<Failure>>,
     /// The claim word and the records, made when first needed.
-    reporting: Option<(DevicePtr, Arc<MappedMemory>)>,
+    reporting: Option<(DevicePtr, &'static MappedMemory)>,
 }
 
 impl FaultLog {
@@ -174,32 +188,30 @@ impl FaultLog {
     pub(super) fn next_report(
         &mut self,
         stream: &Stream,
-        kernel: &Arc<Executable>,
+        executable: &Executable,
     ) -> Result<([u64; 3], Evidence)> {
-        let (claim, records) = match &self.reporting {
+        let (claim, records) = match self.reporting {
             Some(reporting) => reporting,
             None => {
-                let records =
-                    MappedMemory::zeroed(stream.gpu(), RECORDS * size_of::<FaultRecord>()).map_err(driver)?;
                 let claim = stream.alloc(GRID_WORDS.end).map_err(driver)?;
                 // SAFETY: the range is the new allocation.
                 unsafe { stream.fill_zero(claim, size_of::<u64>()) }.map_err(driver)?;
-                self.reporting.insert((claim, Arc::new(records)))
+                *self.reporting.insert((claim, blank_records(stream.gpu())?))
             }
         };
-        if kernel.is_cooperative {
+        if executable.is_cooperative {
             // SAFETY: the words follow the claim word in its allocation.
             unsafe { stream.fill_zero(claim.add(GRID_WORDS.start), GRID_WORDS.len()) }.map_err(driver)?;
         }
         let ticket = self.last_ticket + 1;
         let params = [claim.address(), records.device_ptr().add(slot(ticket)).address(), ticket];
-        Ok((params, Evidence::Record { records: records.clone(), ticket, kernel: kernel.clone() }))
+        Ok((params, Evidence::Record { records, ticket, kernel: executable.kernel }))
     }
 
     /// Gives the next ticket to work that was just submitted.
     pub(super) fn push(&mut self, parents: Parents, evidence: Evidence) -> Arc<Lineage> {
-        let lineage =
-            Arc::new(Lineage { verdict: OnceLock::new(), open: Mutex::new(Some((parents, evidence))) });
+        let (is_good, verdict) = Default::default();
+        let lineage = Arc::new(Lineage { is_good, verdict, open: Mutex::new(Some((parents, evidence))) });
         self.unsettled.push_back(lineage.clone());
         self.last_ticket += 1;
         lineage
@@ -227,10 +239,11 @@ impl FaultLog {
     pub(super) fn close(&mut self, queue: &Queue) -> Result<()> {
         queue.drain()?;
         self.settle_through(self.last_ticket);
-        match (self.reporting.take(), &queue.stream) {
-            // SAFETY: only this stream's kernels use the word.
-            (Some((claim, _)), Some(stream)) => unsafe { stream.free(claim) }.map_err(driver),
-            _ => Ok(()),
-        }
+        let (Some((claim, records)), Some(stream)) = (self.reporting.take(), &queue.stream) else {
+            return Ok(());
+        };
+        lock(&SPARE_RECORDS).push((stream.gpu().ordinal(), records));
+        // SAFETY: only this stream's kernels use the word.
+        unsafe { stream.free(claim) }.map_err(driver)
     }
 }

@@ -105,7 +105,7 @@ impl KernelInfo {
 
     /// The PTX that the driver was given. The CPU has none.
     pub fn ptx(&self) -> Option<String> {
-        self.target.map(|target| ptx::write(&self.executable.kernel, target).text)
+        self.target.map(|target| ptx::write(self.executable.kernel, target).text)
     }
 
     /// The registers that each thread uses. The CPU has none.

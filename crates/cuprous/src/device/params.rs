@@ -3,7 +3,7 @@
 use cuprous_compiler::ir::Type;
 
 /// Most kernels take fewer bytes, and are packed without an allocation.
-const ON_STACK: usize = 256;
+const ON_STACK: usize = 128;
 const WORD: usize = size_of::<u64>();
 
 pub(super) struct Params {
@@ -25,17 +25,16 @@ impl Params {
         self.bytes
     }
 
-    /// Lends `take` the packed `words`.
-    pub(super) fn pack<'a, R>(
-        &self,
-        words: impl Iterator<Item = &'a u64>,
-        take: impl FnOnce(&[u8]) -> R,
-    ) -> R {
+    /// Lends `take` the packed `words`: the arguments, then any more.
+    pub(super) fn pack<R>(&self, words: [&[u64]; 2], take: impl FnOnce(&[u8]) -> R) -> R {
         let packed: &mut [u8] =
             if self.bytes + WORD <= ON_STACK { &mut [0; ON_STACK] } else { &mut vec![0; self.bytes + WORD] };
         // Whole words copy fastest. What sticks out is padding, or is overwritten by the next.
-        for (&offset, word) in self.offsets.iter().zip(words) {
-            packed[offset..offset + WORD].copy_from_slice(&word.to_le_bytes());
+        let (first, rest) = self.offsets.split_at(words[0].len());
+        for (offsets, words) in [first, rest].into_iter().zip(words) {
+            for (&offset, word) in offsets.iter().zip(words) {
+                packed[offset..offset + WORD].copy_from_slice(&word.to_le_bytes());
+            }
         }
         take(&packed[..self.bytes])
     }

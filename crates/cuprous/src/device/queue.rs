@@ -7,7 +7,7 @@ use cuprous_compiler::ptx::Target;
 use cuprous_cuda::{Gpu, Stream};
 use rustc_hash::FxHashMap;
 
-use super::buffer::Touch;
+use super::buffer::{Mode, Touch};
 use super::faults::{Evidence, FaultLog, Lineage, Parents};
 use super::log::Log;
 use super::{lock, notify};
@@ -102,9 +102,14 @@ impl Queue {
         for touch in touches {
             touch.prepare(self, &mut parents)?;
         }
-        let lineage = work(parents)?;
+        let mut lineage = work(parents)?;
         let position = self.count_submission();
-        touches.iter().for_each(|touch| touch.record(self, position, &lineage));
+        let last_written = touches.iter().rposition(|touch| touch.mode != Mode::Read);
+        for (n, touch) in touches.iter().enumerate() {
+            touch.record(self, position, || {
+                if Some(n) == last_written { lineage.take() } else { lineage.clone() }
+            });
+        }
         Ok(())
     }
 

@@ -13,26 +13,54 @@ use crate::Result;
 
 /// After this many, a launch makes do with one of them, or with the general version.
 const MAX_VARIANTS: usize = 6;
+/// A loop mostly repeats a few launches, and this many are recognised without testing a guard.
+const MAX_REMEMBERED: usize = 4;
 
 /// All for one piece of hardware. Finding one takes no lock.
 pub(crate) struct Variants {
     kernel: Verified,
     made: [OnceLock<(Guard, Arc<Executable>)>; MAX_VARIANTS],
     general: OnceLock<Arc<Executable>>,
+    remembered: [OnceLock<Choice>; MAX_REMEMBERED],
+}
+
+/// The version that one launch got.
+struct Choice {
+    shape: LaunchShape,
+    /// The position and bits of each argument that a guard can depend on: all but floats.
+    args: Vec<(usize, u64)>,
+    executable: Arc<Executable>,
 }
 
 impl Variants {
     pub(crate) fn new(kernel: Kernel) -> Result<Self> {
-        Ok(Self { kernel: Executable::prepare(kernel)?, made: Default::default(), general: OnceLock::new() })
+        let (made, general, remembered) = Default::default();
+        Ok(Self { kernel: Executable::prepare(kernel)?, made, general, remembered })
     }
 
     /// A version that is right for this launch. It is compiled now, if none so far suits it well.
+    #[inline]
     pub(crate) fn choose(
         &self,
         device: &Device,
         shape: LaunchShape,
         args: &[u64],
     ) -> Result<&Arc<Executable>> {
+        let is_same =
+            |choice: &&Choice| choice.shape == shape && choice.args.iter().all(|&(n, bits)| args[n] == bits);
+        if let Some(choice) = self.remembered.iter().map_while(OnceLock::get).find(is_same) {
+            return Ok(&choice.executable);
+        }
+        let executable = self.test_guards(device, shape, args)?;
+        if let Some(free) = self.remembered.iter().find(|slot| slot.get().is_none()) {
+            let is_float = |n: usize| self.kernel.ty(self.kernel.params[n]).is_float();
+            let args = args.iter().copied().enumerate().filter(|&(n, _)| !is_float(n)).collect();
+            let _ = free.set(Choice { shape, args, executable: executable.clone() });
+        }
+        Ok(executable)
+    }
+
+    fn test_guards(&self, device: &Device, shape: LaunchShape, args: &[u64]) -> Result<&Arc<Executable>> {
         // The checker must see every access as it was written.
         if matches!(device.0.hardware, Hardware::Checked) {
             return self.general(|| Executable::load(device, self.kernel.clone()));

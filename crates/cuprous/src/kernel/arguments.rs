@@ -181,16 +181,17 @@ impl<'host> Arguments<'host> {
         element: &'static Layout,
         mode: Mode,
     ) {
-        if !geometry.is_contiguous() {
+        let len = geometry.contiguous_len().unwrap_or_else(|| {
             let (shape, strides) = (&geometry.shape, &geometry.strides);
             self.misfit.get_or_insert(format!(
                 "`{name}` is a slice, but its argument is not contiguous (shape {shape:?}, strides {strides:?}): \
                  copy it with `.eval()?`, or take an `NdRef` or `NdMut`"
             ));
-        }
+            0
+        });
         let access = self.push_memory(buffer, geometry.offset * element.bytes, mode);
         self.tokens.push(Token::Slice(element, access));
-        self.words.push(geometry.len() as u64);
+        self.words.push(len as u64);
     }
 
     fn push_view(
@@ -225,6 +226,7 @@ impl<'host> Arguments<'host> {
             .extend(shape.iter().map(|&len| len as u64).chain(strides.iter().map(|&stride| stride as u64)));
     }
 
+    #[inline]
     fn push_memory(&mut self, buffer: &'host Buffer, offset: usize, mode: Mode) -> Access {
         self.touches.push(Touch { buffer, mode });
         self.words.push(buffer.address() + offset as u64);

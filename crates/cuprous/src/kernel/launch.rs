@@ -85,6 +85,7 @@ impl Grid {
     }
 
     /// The threads of a block and the rest of the launch, if a GPU allows them.
+    #[inline]
     pub(crate) fn checked(self, kernel: &str) -> Result<([u32; 3], LaunchShape)> {
         let Self { blocks, threads, rank, shared_bytes } = self;
         let within = |sizes: [usize; 3], limits: [usize; 3]| {
@@ -157,6 +158,7 @@ impl Launch for GridOn<'_> {
 }
 
 /// The `named` queue, or else that of the first array, if it can use them all.
+#[inline]
 pub(super) fn queue_for<'a>(named: Option<&'a Device>, touches: &[Touch<'a>]) -> Result<&'a Device, String> {
     let mut homes = touches.iter().map(|touch| touch.buffer.device());
     let device = named
