@@ -104,9 +104,11 @@ pub(crate) fn usable(input: &DeriveInput) -> Result<TokenStream> {
     });
     let ((params, args, clause), ty) = (generics.split_for_impl(), &input.ident);
     let (allow, markers) = (allow_lints(), markers(input, &variants));
+    let shown = crate::shown::expand(input, &cases);
     Ok(quote! {
         #markers
         #derived
+        #shown
         #allow
         impl #params ::cuprous::__twin::Argument for #ty #args #clause {
             fn describe<'host>(&'host self, to: &mut ::cuprous::__twin::Arguments<'host>) {

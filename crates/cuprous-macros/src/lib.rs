@@ -15,6 +15,7 @@ mod kernel;
 mod object;
 mod operator;
 mod options;
+mod shown;
 mod sibling;
 mod standard;
 

@@ -15,7 +15,6 @@ mod effects;
 mod iterator;
 mod loan;
 mod operator;
-mod option;
 mod pattern;
 mod place;
 mod promoted;
@@ -23,6 +22,7 @@ mod range;
 mod recipe;
 mod sequence;
 mod variable;
+mod variant;
 
 pub use closure::{Body, Capture, Code};
 pub use datum::{Datum, Kind, Place, Record, Variant};

@@ -6,6 +6,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, ExprClosure, Ident, Result};
 
 use super::closure::Closure;
+use super::template::Template;
 use super::{Author, Translator, bare, unsupported, witness};
 use crate::sibling::{allow_lints, nested};
 
@@ -77,6 +78,14 @@ impl Visit<'_> for Names {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let args =
             call.parse_body_with(syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated);
-        args.iter().flatten().for_each(|arg| self.visit_expr(arg));
+        for arg in args.iter().flatten() {
+            self.visit_expr(arg);
+            if let Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) = arg {
+                let template = Template::parse(&text.value());
+                let names = template.iter().flat_map(Template::names);
+                let paths = names.filter_map(|name| syn::LitStr::new(name, text.span()).parse().ok());
+                paths.for_each(|path| self.visit_expr(&path));
+            }
+        }
     }
 }

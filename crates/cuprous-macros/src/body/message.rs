@@ -51,7 +51,7 @@ impl Message {
             shown.iter().rfold(quote!(__rt::hole::<()>()), |rest, handle| quote!(__rt::and(#handle, #rest)));
         let pattern = nested(shown.iter().map(ToTokens::to_token_stream));
         quote!({
-            use __rt::Shown as _;
+            use __rt::shown::Shown as _;
             #evaluate
             #at
             __rt::message(#types, |#pattern| {

@@ -115,7 +115,8 @@ impl Geometry {
     /// The number of elements, if it is contiguous.
     #[inline]
     pub(crate) fn contiguous_len(&self) -> Option<usize> {
-        let follows = |inner: isize, (len, stride)| (stride == inner).then(|| inner * len as isize);
+        let follows =
+            |inner: isize, (len, stride)| (stride == inner).then(|| inner.wrapping_mul(len as isize));
         let in_order = self.moving_axes().rev().try_fold(1, follows);
         in_order.map(|len| len as usize).or_else(|| self.shape.contains(&0).then_some(0))
     }

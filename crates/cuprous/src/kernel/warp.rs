@@ -115,7 +115,8 @@ impl Seat {
         let [size, last, rest] =
             [WARP_SIZE, len / WARP_SIZE, len % WARP_SIZE].map(|number| b.constant(number));
         let [lane, warp] = [Binary::Rem, Binary::Div].map(|op| b.binary(op, position, size));
-        let warp = b.uniform(Scope::Warp, warp);
+        // In one dimension the compiler sees that a warp agrees, and keeps the number's range in sight.
+        let warp = if b.kernel().threads[0] == len { warp } else { b.uniform(Scope::Warp, warp) };
         let is_short = if len.is_multiple_of(WARP_SIZE) {
             b.constant(false)
         } else {

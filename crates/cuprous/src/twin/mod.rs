@@ -20,6 +20,7 @@ pub mod op;
 mod probe;
 mod propagate;
 mod session;
+pub mod shown;
 mod standard;
 pub mod traits;
 
@@ -41,7 +42,7 @@ pub use iterate::{AnyIterator, Iterable, Reversible, Traced, iterate};
 pub use markers::{
     Castable, Composite, DeviceTypesCannotImplementDeref, DeviceTypesCannotImplementDrop, Primitive,
 };
-pub use message::{Output, Shown, and, fail, message};
+pub use message::{Output, and, fail, message};
 pub use op::{Op, Operand, Sequence, now, operate, relate, update};
 pub use probe::{No, Otherwise, Pair, Probe, clones_by_copying, lookups_agree};
 pub use propagate::{failure, success};

@@ -41,6 +41,17 @@ struct Cell {
     heat: [f32; 2],
 }
 
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Step<T> {
+    Rest,
+    Move { by: T, r#loop: Turns },
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Turns(Option<u8>);
+
 fn printed_text_is_rusts(dev: &Device) -> Result<()> {
     const WIDTH: usize = 9;
 
@@ -51,6 +62,8 @@ fn printed_text_is_rusts(dev: &Device) -> Result<()> {
         println!("{n:x} {n:#010b} {n:+} {wide:#X} {1:e} {:.*} {name:*^7}", 1, 1234.5, name = n < 0,);
         print!("{:?} {:?} ", (n, [0.5, -0.0], (true,)), [n.checked_add(1).unwrap_or(0); 2]);
         println!("{:?} {:?} {:?}", n.checked_mul(100), n.checked_mul(2), Some((None::<u16>, ())));
+        let step = if n < 0 { Step::Move { by: x[1], r#loop: Turns(Some(3)) } } else { Step::Rest };
+        println!("{step:?} {:?} {:?} {:?}", Step::<u8>::Rest, n.cmp(&0), Err::<f32, _>(n));
         println!();
         eprintln!("{cell:#?} {} {} {:?} {}", Complex::new(1.0, -2.5), f16::MAX, "text", &&cell.heat[1]);
     }
@@ -95,6 +108,11 @@ fn a_panic_is_worded_as_rusts(dev: &Device) -> Result<()> {
         complain(way, cell);
     }
 
+    #[kernel]
+    fn apply<F: Fn(Step<u8>)>(f: F) {
+        f(Step::Move { by: 2, r#loop: Turns(None) });
+    }
+
     let cell = Cell { alive: true, heat: [1500.0, -0.0] };
     let expected = [
         "  1.50e3 in Cell { alive: true, heat: [1500.0, -0.0] }",
@@ -112,6 +130,9 @@ fn a_panic_is_worded_as_rusts(dev: &Device) -> Result<()> {
         let found = message(dev.sync());
         assert!(found.ends_with(&format!(": {text} (block [0, 0, 0], thread [0, 0, 0])")), "{found}");
     }
+    let limit = 3;
+    apply(Grid::new(1, 1).on(dev), closure!(|step: Step<u8>| assert_eq!(step, Step::Rest, "limit {limit}")))?;
+    assert!(message(dev.sync()).contains("limit 3\n  left: Move { by: 2, loop: Turns(None) }\n right: Rest"));
     let ptx = Grid::new(1, 1).on(dev).inspect(|grid| on_device(grid, 0, cell))?.ptx();
     assert!(ptx.is_none_or(|ptx| !ptx.contains("assertion")));
     Ok(())
