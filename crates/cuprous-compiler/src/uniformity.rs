@@ -54,7 +54,7 @@ fn prove(kernel: &Kernel, trusts_exchanges: bool) -> Result<(), Divergence> {
         trusts_exchanges,
         spreads: vec![Spread::SameInGrid; kernel.values.len()],
         zeros: vec![0; kernel.values.len()],
-        takes: vec![&[]; kernel.labels],
+        takes: kernel.takers(),
         depths: vec![0; kernel.labels],
         loops: vec![Control::TOGETHER; kernel.labels],
         changed: true,
@@ -175,7 +175,7 @@ impl<'k> Analysis<'k> {
                 }
                 Stmt::Block { label, body, .. } | Stmt::Loop { label, body, .. } => {
                     let index = label.index();
-                    (self.takes[index], self.depths[index]) = (stmt.results(), escapes.len());
+                    self.depths[index] = escapes.len();
                     self.pass(index, &stmt.operands(), Control::TOGETHER);
                     escapes.push(Control::TOGETHER);
                     let entry = if stmt.is_terminator() { control.join(self.loops[index]) } else { control };
