@@ -98,8 +98,10 @@ impl Asm {
                 .filter(move |operand| operand.direction != skipped)
                 .map(|operand| &operand.expr)
         };
-        let reads = all_but(Direction::Out)
-            .map(|expr| quote_spanned!(expr.span()=> ::cuprous::__twin::asm::read(#expr);));
+        // Without the variable, clippy would suggest passing a value where its address is meant.
+        let reads = all_but(Direction::Out).map(
+            |expr| quote_spanned!(expr.span()=> { let input = #expr; ::cuprous::__twin::asm::read(input) }),
+        );
         let writes = all_but(Direction::In)
             .map(|expr| quote_spanned!(expr.span()=> #expr = ::cuprous::__twin::asm::written();));
         quote!({ #(#reads)* ::cuprous::__twin::asm::on_host(); #(#writes)* })

@@ -112,9 +112,9 @@ impl Buffer {
     pub(crate) fn zeroed(device: &Device, element: &Layout, len: usize) -> Result<Self> {
         let buffer = Self::new(device, element, len)?;
         if let (Memory::Gpu(start), Some(stream)) = (&buffer.memory, &device.0.stream) {
+            let bytes = in_words(buffer.bytes);
             // SAFETY: the range is this new allocation.
-            buffer
-                .initialise(|| unsafe { stream.fill_zero(*start, in_words(buffer.bytes)) }.map_err(driver))?;
+            buffer.initialise(|| unsafe { stream.fill_zero(*start, bytes) }.map_err(driver))?;
         }
         Ok(buffer)
     }

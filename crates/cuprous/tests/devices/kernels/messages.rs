@@ -141,6 +141,7 @@ fn a_panic_is_worded_as_rusts(dev: &Device) -> Result<()> {
 fn text_is_out_by_the_next_wait(dev: &Device) -> Result<()> {
     #[kernel]
     fn count(limit: usize, x: &mut [usize]) {
+        #[expect(clippy::needless_range_loop, reason = "the index goes out of bounds on purpose")]
         for i in 0..limit {
             print!("{i}");
             x[i] = i;
