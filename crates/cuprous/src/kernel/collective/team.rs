@@ -1,6 +1,6 @@
 //! The steps that reductions and scans are made of.
 
-use cuprous_compiler::build::Layout;
+use cuprous_compiler::build::{FloatMode, Layout};
 use cuprous_compiler::ir::{Access, Binary, Compare, Scope, SharedArray, Shuffle, Type, Value, WARP_SIZE};
 use cuprous_compiler::trace::{Datum, Tracer};
 
@@ -116,7 +116,11 @@ impl Team<'_> {
         let Combine::Op(op) = self.combine else {
             return self.call(earlier, later).unwrap_or_else(|| earlier.to_vec());
         };
-        earlier.iter().zip(later).map(|(&a, &b)| self.t.b.binary(op, a, b)).collect()
+        // If each lane fused its own product into a sum, the lanes would disagree on the result.
+        let mode = self.t.b.set_float_mode(FloatMode::Exact);
+        let both = earlier.iter().zip(later).map(|(&a, &b)| self.t.b.binary(op, a, b)).collect();
+        self.t.b.set_float_mode(mode);
+        both
     }
 
     fn call(&mut self, earlier: &[Value], later: &[Value]) -> Option<Leaves> {

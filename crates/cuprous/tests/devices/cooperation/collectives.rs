@@ -9,6 +9,7 @@ crate::cases! {
     sums_and_extremes_suit_every_block,
     a_closure_combines_in_the_order_of_threads,
     float_sums_keep_their_digits_and_their_bits,
+    lanes_agree_on_a_sum_of_products_that_may_fuse,
     results_may_decide_a_barrier,
     a_failed_thread_does_not_hang_a_loop_on_a_sum,
     a_block_votes,
@@ -181,6 +182,20 @@ fn float_sums_keep_their_digits_and_their_bits(dev: &Device) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(2);
     let x: Vec<f32> = (0..320).map(|_| random.f32()).collect();
     assert_eq!(sums(dev, &x)?, sums(&Device::cpu(), &x)?);
+    Ok(())
+}
+
+fn lanes_agree_on_a_sum_of_products_that_may_fuse(dev: &Device) -> Result<()> {
+    #[kernel(contract)]
+    fn dot(x: &[f32], sums: &mut [f32]) {
+        let t = thread::local_x();
+        sums[t] = warp::sum(x[t] * 4097.0);
+    }
+
+    // Fused, 4097 * 4097 less its rounded self is 1.
+    let (x, mut sums) = (Array::from_slice(dev, 32, &[4097.0, -4097.0].repeat(16))?, Array::zeros(dev, 32)?);
+    dot(Grid::new(1, 32), &x, &mut sums)?;
+    assert_eq!(sums.to_vec()?, [0.0; 32]);
     Ok(())
 }
 
