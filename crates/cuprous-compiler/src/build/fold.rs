@@ -74,9 +74,6 @@ impl Builder {
                 (Unary::Not, Op::Unary(Unary::Not, inner)) | (Unary::Neg, Op::Unary(Unary::Neg, inner)) => {
                     Some(inner)
                 }
-                (Unary::RecipEstimate, Op::Unary(Unary::SqrtEstimate, inner)) => {
-                    Some(self.unary(Unary::RsqrtEstimate, inner))
-                }
                 _ => None,
             },
             Op::Binary(Binary::FusingAdd, a, b) => self.fused(a, b),

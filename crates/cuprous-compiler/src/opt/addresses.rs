@@ -8,6 +8,8 @@ use crate::ir::{Op, Type, Value};
 
 /// A step is looked for from only this many of the latest pointers, which keeps few alive.
 const RECENT: usize = 12;
+/// A pointer is followed back through this many offsets.
+const MAX_DEPTH: u32 = 32;
 
 /// The pointers built so far that are still visible.
 #[derive(Default)]
@@ -31,14 +33,19 @@ impl Pointers {
 impl Narrower<'_, '_> {
     /// The new value of an operand, which if it is a pointer is in range.
     pub(super) fn pointer(&mut self, old: Value) -> Value {
-        let Some(Op::Offset { pointer, index, stride }) = self.ranges.definition(old) else {
+        self.pointer_to_depth(old, MAX_DEPTH)
+    }
+
+    fn pointer_to_depth(&mut self, old: Value, depth: u32) -> Value {
+        let Some(Op::Offset { pointer, index, stride }) = self.ranges.definition(old).filter(|_| depth > 0)
+        else {
             return self.c.value(old);
         };
         let form = self.ranges.form(old);
         let key = form.without_constant();
         if !self.pointers.positions.contains_key(&key) {
             let built = self.stepped(&form, self.c.old.ty(old)).unwrap_or_else(|| {
-                let (base, index) = (self.pointer(pointer), self.index(old, index));
+                let (base, index) = (self.pointer_to_depth(pointer, depth - 1), self.index(old, index));
                 (form.clone(), self.c.b.offset(base, index, stride as usize))
             });
             // A constant offset has the same key as its base, which may have just taken it.

@@ -16,6 +16,7 @@ mod polls;
 mod prove;
 mod ranges;
 mod reuse;
+mod rounding;
 mod simplify;
 mod spread;
 mod strides;
@@ -25,9 +26,9 @@ mod unroll_plan;
 mod vectors;
 
 pub use ranges::{Fit, Guard, Launch};
-use ranges::{Oracle, Ranges};
+use ranges::{Oracle, Outlook, Ranges};
 
-use crate::ir::{Binary, Kernel, Op, Stmt, walk, walk_mut};
+use crate::ir::{Kernel, walk};
 use crate::verify::{Invalid, Verified, verify};
 
 /// Each round finds less than the one before; kernels settle in three or four.
@@ -36,12 +37,7 @@ const MAX_ROUNDS: usize = 8;
 /// Folds, shares and removes what it can, and unrolls the loops of known length.
 pub fn optimise(kernel: &Verified) -> Result<Verified, Invalid> {
     let mut kernel = flattened(settled(kernel));
-    // What has not fused by now never does, so that variants cannot round differently.
-    walk_mut(&mut kernel.body, &mut |instr| {
-        if let Stmt::Let { op: Op::Binary(op @ Binary::FusingAdd, ..), .. } = &mut instr.stmt {
-            *op = Binary::Add;
-        }
-    });
+    rounding::fix_rounding(&mut kernel);
     finished(kernel)
 }
 
@@ -53,10 +49,12 @@ pub fn specialise(kernel: &Verified, launch: Option<Launch>) -> Result<(Verified
     let mut kernel = Kernel::clone(kernel);
     polls::remove_polls(&mut kernel);
     strides::fix_unit_strides(&mut kernel, oracle);
-    kernel = proved(kernel, oracle);
+    kernel = proved(kernel, oracle, Outlook::Cautious);
     invariants::hoist_invariants(&mut kernel);
     if let Some(unrolled) = unroll::unroll(&kernel, oracle) {
-        kernel = proved(settled(&unrolled), oracle);
+        kernel = proved(settled(&unrolled), oracle, Outlook::Certain);
+    } else if loops::has_exit_after_load(&kernel) {
+        kernel = proved(kernel, oracle, Outlook::Certain);
     }
 
     let mut body = kernel.body.clone();
@@ -71,11 +69,11 @@ pub fn specialise(kernel: &Verified, launch: Option<Launch>) -> Result<(Verified
     Ok((finished(Kernel { is_unrolled: true, ..settled(&kernel) })?, owned.into_guard()))
 }
 
-fn proved(mut kernel: Kernel, oracle: &mut Oracle) -> Kernel {
+fn proved(mut kernel: Kernel, oracle: &mut Oracle, outlook: Outlook) -> Kernel {
     // A counter that guards against wrapping may first become a plain one, and then more follows.
     for _ in 0..1 + usize::from(loops::has_guarded_counter(&kernel)) {
         invariants::hoist_invariants(&mut kernel);
-        kernel = flattened(settled(&prove::prove(&kernel, oracle)));
+        kernel = flattened(settled(&prove::prove(&kernel, oracle, outlook)));
     }
     kernel
 }

@@ -1,14 +1,15 @@
 //! Removes the checks, branches and arithmetic that the ranges of values make needless.
 
 use super::copy::{Copier, Rewrite};
-use super::ranges::{Basis, Oracle, Ranges};
+use super::ranges::{Basis, Oracle, Outlook, Ranges};
 use crate::ir::{Binary, Compare, Constant, Instr, Kernel, Op, Stmt, Type, Unary, Value, Values};
 
 /// Conditions are taken apart to this depth.
 const MAX_DEPTH: u32 = 20;
 
-pub(super) fn prove(kernel: &Kernel, oracle: &mut Oracle) -> Kernel {
+pub(super) fn prove(kernel: &Kernel, oracle: &mut Oracle, outlook: Outlook) -> Kernel {
     let mut pass = Prover { c: Copier::new(kernel), ranges: Ranges::new(kernel, oracle), parts: 0 };
+    pass.ranges.outlook = outlook;
     pass.body(&kernel.body);
     pass.c.b.finish()
 }

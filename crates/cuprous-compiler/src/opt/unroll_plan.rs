@@ -10,6 +10,8 @@ use crate::ir::{Access, Binary, Instr, Kernel, Label, Op, Stmt, Unary, walk};
 const MAX_UNROLLED_WEIGHT: u32 = 288;
 /// A loop that is heavier than this gains too little from losing its checks to be worth a second copy.
 const MAX_COPIED_WEIGHT: u32 = 400;
+/// This bounds the statements that weigh nothing too, and so the unroller's recursion.
+const MAX_COPIED_STATEMENTS: u32 = 800;
 const MAX_TURNS: u32 = 16;
 /// For a loop that may be short, and for what is left over from a longer one.
 const FEW_TURNS: u32 = 4;
@@ -81,10 +83,11 @@ fn plan(
     body: &[Instr],
     induction: &Induction,
 ) -> Option<Plan> {
-    let (mut total, mut can_copy) = (1, LoopShape::of(label, body).is_innermost);
+    let (mut total, mut count, mut can_copy) = (1, 0, LoopShape::of(label, body).is_innermost);
     walk(body, &mut |Instr { stmt, .. }| {
         total += weight(kernel, stmt);
-        can_copy &= stmt.meets().is_none() && !stmt.orders_memory();
+        count += 1;
+        can_copy &= count <= MAX_COPIED_STATEMENTS && stmt.meets().is_none() && !stmt.orders_memory();
     });
     let is_usable =
         |counter: &&Counter| !counter.exit.goes_on_if && ranges.can_compute(&counter.step, ranges.here());

@@ -17,6 +17,7 @@ mod together;
 use std::fmt::{self, Write};
 
 pub use fault::{FAULT_PARAMS, FaultRecord};
+pub use sharing::register_owners;
 pub use target::Target;
 pub use together::GRID_WORDS;
 
@@ -59,7 +60,7 @@ pub fn write(kernel: &Verified, target: Target) -> Ptx {
         counts: [0; 3],
         takes: kernel.takers(),
         tables: kernel.tables(),
-        owners: sharing::register_owners(kernel),
+        owners: register_owners(kernel),
         labels: kernel.labels,
         failures: Vec::new(),
         files: Vec::new(),

@@ -24,7 +24,7 @@ impl Life {
 }
 
 /// For each value, the one whose register it uses.
-pub(super) fn register_owners(kernel: &Kernel) -> Vec<Value> {
+pub fn register_owners(kernel: &Kernel) -> Vec<Value> {
     let mut survey = Survey { lives: vec![Life::default(); kernel.values.len()], ..Survey::default() };
     survey.body(&kernel.body);
     let mut owners: Vec<Value> = (0..kernel.values.len()).map(Value::new).collect();

@@ -5,7 +5,7 @@ use super::poly::{Atom, Interval, Poly};
 use super::{Basis, Known, Origin, Ranges, type_interval};
 use crate::ir::{Axis, Binary, Constant, Coordinate, Op, Type, Unary, Value};
 
-/// The host computes no deeper expression than this.
+/// A new symbol is looked for through this many operations.
 const MAX_SYMBOL_DEPTH: u32 = 12;
 
 impl Ranges<'_, '_> {

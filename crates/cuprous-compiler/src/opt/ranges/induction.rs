@@ -12,6 +12,8 @@ const MAX_TESTS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::opt) enum Outlook {
+    /// Relies on no exit that follows a load, since the unroller may yet run the next turn's load before it.
+    Cautious,
     Certain,
     /// Takes it that a counter which stops short of wrapping never has to. Nothing may be proved from that.
     Hopeful,
@@ -69,7 +71,8 @@ impl Ranges<'_, '_> {
                 .map(|args| self.distance(param, args[n], outlook).filter(|_| is_integer));
             steps.push(all.next().flatten().filter(|first| all.all(|other| other.as_ref() == Some(first))));
         }
-        let tests: Vec<_> = shape.exits.iter().flat_map(|&exit| self.tests(exit)).collect();
+        let exits = shape.exits.iter().filter(|exit| outlook != Outlook::Cautious || !exit.follows_load);
+        let tests: Vec<_> = exits.flat_map(|&exit| self.tests(exit)).collect();
         let counters =
             tests.into_iter().filter_map(|test| self.counter(test, params, initial, &steps)).collect();
         Induction { steps, counters }

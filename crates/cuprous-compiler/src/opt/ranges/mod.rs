@@ -29,11 +29,15 @@ use crate::ir::{Constant, Kernel, Label, Op, Stmt, Type, Value};
 
 /// A block with more ways out than this is not analysed case by case.
 const MAX_ARRIVALS: usize = 4;
+/// And no more of its facts than this outlive it.
+const MAX_COMMON_FACTS: usize = 64;
 
 /// Follows a walk over a kernel, which calls [`Self::enter`] and [`Self::leave`] round each statement.
 pub(super) struct Ranges<'k, 'l> {
     kernel: &'k Kernel,
     oracle: &'k mut Oracle<'l>,
+    /// On the loops that the walk enters. It is never hopeful.
+    pub(super) outlook: Outlook,
     definitions: Vec<Option<Op>>,
     /// For each value that the walk has passed.
     known: Vec<Option<Known>>,
@@ -99,7 +103,18 @@ impl<'k, 'l> Ranges<'k, 'l> {
     pub(super) fn new(kernel: &'k Kernel, oracle: &'k mut Oracle<'l>) -> Self {
         let (atoms, fixed, facts, scopes, sources) = Default::default();
         let (definitions, known) = (kernel.definitions(), vec![None; kernel.values.len()]);
-        let mut ranges = Self { kernel, oracle, definitions, known, atoms, fixed, facts, scopes, sources };
+        let mut ranges = Self {
+            kernel,
+            oracle,
+            outlook: Outlook::Certain,
+            definitions,
+            known,
+            atoms,
+            fixed,
+            facts,
+            scopes,
+            sources,
+        };
         ranges.define_launch();
         ranges
     }
@@ -127,7 +142,7 @@ impl<'k, 'l> Ranges<'k, 'l> {
                 self.open(Some(Merge { label, count: 0, common: Vec::new(), arrivals: Vec::new() }));
             }
             Stmt::Loop { .. } => {
-                let induction = self.induction(stmt, Outlook::Certain);
+                let induction = self.induction(stmt, self.outlook);
                 self.open(None);
                 self.define_turns(stmt, induction);
             }
@@ -177,7 +192,7 @@ impl<'k, 'l> Ranges<'k, 'l> {
         let Scope { first_fact, block: Some(merge), .. } = &mut self.scopes[depth] else { return };
         let facts = self.facts.since(*first_fact);
         match merge.count {
-            0 => merge.common = facts.to_vec(),
+            0 => merge.common = facts.iter().take(MAX_COMMON_FACTS).cloned().collect(),
             _ => merge.common.retain(|fact| facts.contains(fact)),
         }
         merge.count += 1;

@@ -12,6 +12,9 @@ use crate::opt::spread::Spread;
 /// settles many questions.
 pub(super) const SMALL: Interval = Interval::new(-(1 << 31) + (1 << 16), (1 << 31) - (1 << 16));
 
+/// The host computes, and the kernel builds again, no expression of more operations than this.
+const MAX_SYMBOL_SIZE: u32 = 200;
+
 /// With no launch, every answer is no.
 pub(in crate::opt) struct Oracle<'l> {
     launch: Option<Launch<'l>>,
@@ -21,13 +24,14 @@ pub(in crate::opt) struct Oracle<'l> {
     values: Vec<i128>,
     intervals: Vec<Interval>,
     is_open_to_questions: Vec<bool>,
+    sizes: Vec<u32>,
     /// For each parameter.
     steers: Vec<bool>,
 }
 
 impl<'l> Oracle<'l> {
     pub(in crate::opt) fn new(kernel: &Kernel, launch: Option<Launch<'l>>) -> Self {
-        let (guard, numbers, values, intervals, is_open_to_questions) = Default::default();
+        let (guard, numbers, values, intervals, is_open_to_questions, sizes) = Default::default();
         Self {
             launch,
             guard,
@@ -35,6 +39,7 @@ impl<'l> Oracle<'l> {
             values,
             intervals,
             is_open_to_questions,
+            sizes,
             steers: steering_params(kernel),
         }
     }
@@ -66,12 +71,17 @@ impl<'l> Oracle<'l> {
         failed.is_none()
     }
 
-    /// The atom for `symbol`, unless the launch gives it no value.
+    /// The atom for `symbol`, unless it is too large or the launch gives it no value.
     pub(super) fn atom(&mut self, symbol: Symbol) -> Option<Atom> {
         if let Some(&number) = self.numbers.get(&symbol) {
             return Some(Atom::Launch(number));
         }
+        let size = match symbol {
+            Symbol::Computed(op, _) => op.operands().iter().fold(1, |size, a| size + self.sizes[a.index()]),
+            _ => 0,
+        };
         let value = match self.launch {
+            _ if size > MAX_SYMBOL_SIZE => return None,
             Some(launch) => self.guard.evaluate(&symbol, launch, &self.values)?,
             None => 0,
         };
@@ -94,6 +104,7 @@ impl<'l> Oracle<'l> {
         };
         let number = self.values.len() as u32;
         self.values.push(value);
+        self.sizes.push(size);
         self.intervals.push(interval);
         self.is_open_to_questions.push(is_open);
         self.guard.symbols.push(symbol.clone());
