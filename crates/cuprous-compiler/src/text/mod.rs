@@ -72,6 +72,7 @@ mod constant;
 mod line;
 mod parse;
 mod print;
+mod words;
 
 pub use parse::parse;
 

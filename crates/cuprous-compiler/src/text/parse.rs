@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::line::{Line, Parsed};
+use super::words::{Name, access, name, names, scoped, ty};
 use super::{MAX_NESTING, ParseError, constant};
 use crate::eval::result_type;
 use crate::ir::{
-    Access, Address, AtomicOp, Axis, Binary, Body, Compare, Constant, Coordinate, Failure, FailureId, Instr,
-    Kernel, Label, Local, LocalArray, Op, Scope, Shared, SharedArray, Shuffle, Source, SourceId, Stmt, Type,
-    Unary, Value, ValueInfo, Values,
+    Address, AtomicOp, Axis, Binary, Body, Compare, Constant, Coordinate, Failure, FailureId, Instr, Kernel,
+    Label, Local, LocalArray, Op, Scope, Shared, SharedArray, Shuffle, Source, SourceId, Stmt, Type, Unary,
+    Value, ValueInfo, Values,
 };
 
 /// Reads the [text form](crate::text) of one kernel. Each table keeps the order of its declarations.
@@ -42,9 +43,6 @@ struct Parser<'t> {
     /// Positions in the kernel's tables, by the declaration's keyword and name.
     declared: FxHashMap<(&'t str, &'t str), usize>,
 }
-
-/// A value about to be defined, with its type if the text gives one.
-type Name<'t> = (&'t str, Option<Type>);
 
 impl<'t> Parser<'t> {
     fn next_line(&mut self, expected: &str) -> Parsed<Line<'t>> {
@@ -379,46 +377,4 @@ impl<'t> Parser<'t> {
 fn push<T>(table: &mut Vec<T>, entry: T) -> usize {
     table.push(entry);
     table.len() - 1
-}
-
-fn ty(line: &mut Line) -> Parsed<Type> {
-    line.word("a type", Type::from_name)
-}
-
-/// The statement that `word` is, if it has a scope and nothing else.
-fn scoped(word: &str) -> Option<Stmt> {
-    let (verb, scope) = word.split_once('.')?;
-    let stmt = match verb {
-        "barrier" => Stmt::Barrier,
-        "fence" => Stmt::Fence,
-        "converged" => Stmt::Converged,
-        _ => return None,
-    };
-    Scope::from_name(scope).map(stmt)
-}
-
-/// The kind of access, if `word` is `verb` with an optional suffix.
-fn access(word: &str, verb: &str) -> Option<Access> {
-    match word.strip_prefix(verb)? {
-        "" => Some(Access::Plain),
-        suffix => Access::from_name(suffix.strip_prefix('.')?),
-    }
-}
-
-fn name<'t>(line: &mut Line<'t>) -> Parsed<Name<'t>> {
-    let is_name = |word: &&str| {
-        word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && constant::parse(word).is_none()
-    };
-    let name = line.word("a name", |word| Some(word).filter(is_name))?;
-    Ok((name, line.eat(':').then(|| ty(line)).transpose()?))
-}
-
-fn names<'t>(line: &mut Line<'t>) -> Parsed<Vec<Name<'t>>> {
-    let mut names: Vec<Name> = line.list(name)?;
-    let mut following = None;
-    for (_, ty) in names.iter_mut().rev() {
-        *ty = ty.or(following);
-        following = *ty;
-    }
-    Ok(names)
 }
