@@ -93,7 +93,16 @@ fn clone_check(input: &DeriveInput) -> TokenStream {
         return TokenStream::new();
     }
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::core::marker::Copy)));
+    // The probe sees only an impl whose bounds hold. `Float` implies the usual ones, but could clash with the type's.
+    let has_clause = generics.where_clause.is_some();
+    for param in generics.type_params_mut() {
+        let is_free = param.bounds.is_empty() && !has_clause;
+        param.bounds.push(if is_free {
+            parse_quote!(::cuprous::Float)
+        } else {
+            parse_quote!(::core::marker::Copy)
+        });
+    }
     let ((params, args, clause), ty, allow) = (generics.split_for_impl(), &input.ident, allow_lints());
     let probe = quote!(::cuprous::__twin::Probe::<#ty #args, ()>);
     let check = quote_spanned!(ty.span()=> ::cuprous::__twin::clones_by_copying((#probe::is_clone(), #probe::is_copy())));

@@ -105,4 +105,13 @@ fn clock() {
     std::time::Instant::now();
 }
 
+#[device]
+struct Halved<T>(T);
+
+impl<T: Float> Clone for Halved<T> {
+    fn clone(&self) -> Self {
+        Self(self.0 * T::of(0.5))
+    }
+}
+
 fn main() {}
