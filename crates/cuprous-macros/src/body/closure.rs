@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, ExprClosure, Ident, Pat, Result, ReturnType};
 
 use super::aggregate::Operands;
-use super::place::Usage;
+use super::place::{Usage, destructured};
 use super::{Destination, Exit, Translator, bare, near, receiver_name, unsupported, witness};
 use crate::{operator, sibling};
 
@@ -161,10 +161,14 @@ impl Changes {
             Expr::Field(syn::ExprField { base: inner, .. })
             | Expr::Index(syn::ExprIndex { expr: inner, .. })
             | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => self.note(inner, false),
-            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
-                elems.iter().for_each(|part| self.note(part, is_whole));
-            }
             _ => {}
+        }
+    }
+
+    fn note_assigned(&mut self, target: &Expr) {
+        match destructured(target) {
+            Some(parts) => parts.into_iter().for_each(|part| self.note_assigned(part)),
+            None => self.note(target, true),
         }
     }
 
@@ -184,7 +188,7 @@ impl Changes {
 impl Visit<'_> for Changes {
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
-            Expr::Assign(assignment) => self.note(&assignment.left, true),
+            Expr::Assign(assignment) => self.note_assigned(&assignment.left),
             Expr::Binary(binary)
                 if operator::marker(binary.op).is_some_and(|name| name.ends_with("Assign")) =>
             {

@@ -2,12 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Member, Pat, Result, UnOp};
 
 use super::aggregate::is_constant;
 use super::value::coercion;
-use super::{Author, Destination, Translator, bare, near, receiver_name, unsupported, witness};
+use super::{
+    Author, Destination, Translator, bare, check_attributes, near, receiver_name, unsupported, witness,
+};
 use crate::data::field_name;
 
 /// What is done with a place. It decides between `Index` and `IndexMut`, and how long a constant lives.
@@ -134,24 +137,25 @@ impl Translator {
     }
 
     fn assign_value(&mut self, target: &Expr, value: &Ident) -> Result<TokenStream> {
-        let parts = match bare(target) {
-            Expr::Infer(_) => return Ok(TokenStream::new()),
-            Expr::Tuple(tuple) => &tuple.elems,
-            Expr::Array(array) => &array.elems,
+        if let Some(parts) = destructured(target) {
+            return self.assign_parts(target, &parts, value);
+        }
+        match bare(target) {
+            Expr::Infer(_) => Ok(TokenStream::new()),
             _ if self.is_place(target) || matches!(bare(target), Expr::Path(_)) => {
                 let ([slot, expected], place) = (self.temporaries(), self.place(target, &Usage::Mutable)?);
                 let coerced = coercion(value, &expected, target.span());
-                return Ok(
-                    quote!(let #slot = #place; let #expected = #slot.hole(); #slot.set({ #coerced });),
-                );
+                Ok(quote!(let #slot = #place; let #expected = #slot.hole(); #slot.set({ #coerced });))
             }
-            _ => {
-                return unsupported(
-                    target,
-                    "device code can assign to variables, fields and items, and to tuples and arrays of them",
-                );
-            }
-        };
+            _ => unsupported(
+                target,
+                "device code can assign to variables, fields and items, and to tuples, arrays and structs of them",
+            ),
+        }
+    }
+
+    /// Takes `value` apart with a pattern of the same shape as `target`, then assigns each part.
+    fn assign_parts(&mut self, target: &Expr, parts: &[&Expr], value: &Ident) -> Result<TokenStream> {
         let names: Vec<Ident> = parts.iter().map(|_| self.temporary()).collect();
         let is_rest =
             |part: &Expr| matches!(part, Expr::Range(syn::ExprRange { start: None, end: None, .. }));
@@ -159,16 +163,35 @@ impl Translator {
             .iter()
             .zip(&names)
             .map(|(part, name)| if is_rest(part) { quote!(..) } else { quote!(#name) });
-        let pattern = if matches!(bare(target), Expr::Tuple(_)) {
-            quote!((#(#patterns,)*))
-        } else {
-            quote!([#(#patterns),*])
+        let pattern = match bare(target) {
+            Expr::Tuple(_) => quote!((#(#patterns,)*)),
+            Expr::Call(syn::ExprCall { func, .. }) => quote!(#func(#(#patterns),*)),
+            Expr::Struct(syn::ExprStruct { path, fields, .. }) => {
+                fields.iter().try_for_each(|field| check_attributes(&field.attrs))?;
+                let members = fields.iter().map(|field| &field.member);
+                quote!(#path { #(#members: #patterns,)* .. })
+            }
+            _ => quote!([#(#patterns),*]),
         };
-        let mut code = self.bind_variable(&syn::parse_quote!(#pattern), quote!(__rt::local(#value)))?;
+        let mut code =
+            self.bind_variable(&Pat::parse_single.parse2(pattern)?, quote!(__rt::local(#value)))?;
         self.locals.retain(|local| !names.contains(local));
         for (part, name) in parts.iter().zip(&names).filter(|(part, _)| !is_rest(part)) {
             code.extend([quote!(let #name = #name.get();), self.assign_value(part, name)?]);
         }
         Ok(code)
+    }
+}
+
+/// The parts of `target`, if an assignment to it takes the value apart.
+pub(super) fn destructured(target: &Expr) -> Option<Vec<&Expr>> {
+    match bare(target) {
+        Expr::Tuple(syn::ExprTuple { elems: parts, .. })
+        | Expr::Array(syn::ExprArray { elems: parts, .. })
+        | Expr::Call(syn::ExprCall { args: parts, .. }) => Some(parts.iter().collect()),
+        Expr::Struct(literal) if literal.qself.is_none() => {
+            Some(literal.fields.iter().map(|field| &field.expr).collect())
+        }
+        _ => None,
     }
 }

@@ -108,6 +108,8 @@ fn build(variant: Variant, fields: &[(&'static str, Id)], base: Option<Id>) -> I
                 base.fields.iter().filter(|(name, _)| fields.iter().all(|(own, _)| own != name)).cloned(),
             );
         }
+        // Numbered fields are compared in the record's order, however they were written.
+        all.sort_by_key(|(name, _)| name.parse::<usize>().ok());
         let record = Datum::record(Kind::Plain, all);
         if variant.family.is_empty() { Some(record) } else { t.variant(variant, record) }
     })

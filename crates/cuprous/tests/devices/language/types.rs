@@ -12,6 +12,8 @@ crate::cases! {
     enums_and_patterns,
     generics_and_traits,
     derived_equality,
+    numbered_fields_compare_in_their_declared_order,
+    assignments_take_structs_apart,
 }
 
 fn arrays_and_references(dev: &Device) -> Result<()> {
@@ -241,5 +243,51 @@ fn derived_equality(dev: &Device) -> Result<()> {
         [wall(a) == wall(b), wall(a) != Wall::Open, Some(a) == Some(b), Some(wall(a)) != None]
     }
     agree!(dev, equal: [u8; 2] => [bool; 4], pairs(&[0, 1, 2, 3, 4, 5]));
+    Ok(())
+}
+
+fn numbered_fields_compare_in_their_declared_order(dev: &Device) -> Result<()> {
+    #[device]
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    struct Version(i32, i32);
+
+    #[device]
+    fn order([major, minor]: [i32; 2]) -> [bool; 3] {
+        let (backwards, updated) =
+            (Version { 1: minor, 0: major }, Version { 1: minor, ..Version(major, 0) });
+        [backwards < Version(1, 1), updated >= Version(1, 1), (updated, 0) <= (Version(1, 1), 0)]
+    }
+    agree!(dev, order: [i32; 2] => [bool; 3], pairs(&[0, 1, 2]));
+    Ok(())
+}
+
+fn assignments_take_structs_apart(dev: &Device) -> Result<()> {
+    #[device]
+    struct Point<T>(T, T, T);
+
+    #[device]
+    struct Probe {
+        at: Point<i32>,
+        weight: i32,
+        pair: (i32, i32),
+    }
+
+    #[device]
+    fn probe(n: i32) -> Probe {
+        Probe { at: Point(n, n + 1, n + 2), weight: 10 * n, pair: (-n, 7) }
+    }
+
+    #[device]
+    fn scatter(n: i32) -> [i32; 7] {
+        let (mut items, mut i, mut weight, mut last) = ([0; 3], 0, 1, 2);
+        Point(items[0], _, items[1]) = probe(n + weight + last).at;
+        Point(i, ..) = Point(i + 2, 0, 0);
+        let unset;
+        Probe { pair: (items[i], unset), .. } = probe(n + 1);
+        let mut refresh = || Probe { weight, at: Point(.., last), pair: _ } = probe(n + 2);
+        refresh();
+        [items[0], items[1], items[2], i as i32, weight, last, unset]
+    }
+    agree!(dev, scatter: i32 => [i32; 7], -1..3);
     Ok(())
 }
