@@ -7,6 +7,7 @@ use super::{FLOATS, compare, pairs};
 use crate::message;
 
 crate::cases! {
+    known_answers_from_run_time_values,
     methods_of_every_integer,
     methods_of_signed_integers,
     methods_of_unsigned_integers,
@@ -266,5 +267,41 @@ fn lossless_conversions(dev: &Device) -> Result<()> {
         )
     }
     agree!(dev, widen: i32 => Outcomes<f64, 1, 8>, [0, 1, -1, 200, i32::MIN, i32::MAX]);
+    Ok(())
+}
+
+fn known_answers_from_run_time_values(dev: &Device) -> Result<()> {
+    #[device]
+    struct Wall {
+        height: f32,
+    }
+
+    #[kernel]
+    fn answer(x: &[f32], beyond: usize, out: &mut [[u32; 10]]) {
+        let mut half = 256 / 2;
+        half /= 2;
+        let wall = if x[0] > 0.0 { Wall { height: 1.0 } } else { Wall { height: 2.0 } };
+        let level = if x[0] < 0.0 { 1.0 } else { 2.0 };
+        let [a, b, c, d] = [x[5], x[6], x[7], x[8]].map(|v| v as u8 as u32);
+        let is_positive = beyond < x.len() && x[beyond] > 0.0;
+        let (cancelled, tiny) = (x[0] * x[1] - x[2] * x[3], x[4] / 4.0);
+        out[0] = [
+            half,
+            wall.height as u32,
+            level as u32,
+            is_positive as u32,
+            cancelled.to_bits(),
+            tiny.to_bits(),
+            a,
+            b,
+            c,
+            d,
+        ];
+    }
+
+    let x = [4097.0, 4097.0, 4097.0, 4097.0, f32::MIN_POSITIVE, -3.0, 2.9, 300.0, f32::NAN];
+    let mut out = Array::zeros(dev, 1)?;
+    answer(Grid::new(1, 1), &Array::from_slice(dev, x.len(), &x)?, 1 << 40, &mut out)?;
+    assert_eq!(out.item()?, [64, 1, 2, 0, 0, 0x0020_0000, 0, 2, 255, 0]);
     Ok(())
 }
