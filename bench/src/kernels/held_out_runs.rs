@@ -1,7 +1,7 @@
 //! The inputs and the reference of each kernel in `held_out.rs`.
 
 use anyhow::Result;
-use cuprous::Module;
+use cuprous::foreign::Module;
 use cuprous::prelude::*;
 use cuprous::special::erfc;
 use rayon::prelude::*;

@@ -7,7 +7,8 @@ mod tuned;
 mod tuned_runs;
 
 use anyhow::Result;
-use cuprous::{Call, Grid, Module};
+use cuprous::Grid;
+use cuprous::foreign::{Call, Module};
 
 use crate::inputs::Inputs;
 

@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use cuprous::{Device, Module};
+use cuprous::Device;
+use cuprous::foreign::Module;
 
 const SOURCE: &str = include_str!("peers.cu");
 

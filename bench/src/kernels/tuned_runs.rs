@@ -1,7 +1,7 @@
 //! The inputs and the reference of each kernel in `tuned.rs`.
 
 use anyhow::Result;
-use cuprous::Module;
+use cuprous::foreign::Module;
 use cuprous::prelude::*;
 
 use super::{launch, tuned};

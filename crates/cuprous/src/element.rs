@@ -92,6 +92,18 @@ macro_rules! floats {
             fn sin_cos(self) -> (Self, Self) {
                 (self.sin(), self.cos())
             }
+            /// Whether it is a NaN.
+            fn is_nan(self) -> bool {
+                self.to_f64().is_nan()
+            }
+            /// Whether it is neither infinite nor a NaN.
+            fn is_finite(self) -> bool {
+                self.to_f64().is_finite()
+            }
+            /// Whether it is an infinity.
+            fn is_infinite(self) -> bool {
+                self.to_f64().is_infinite()
+            }
             $($(#[$doc])* fn $name(self $(, $arg: Self)*) -> Self;)*
         }
         floats!(@full f32 $($name($($arg)*))*);
@@ -146,6 +158,16 @@ with_methods!(floats! {
     trunc();
     /// The nearest whole number. A tie goes to the even one.
     round_ties_even();
+    /// The nearest whole number. A tie goes away from zero.
+    round();
+    /// What the whole part leaves.
+    fract();
+    /// `1 / self`.
+    recip();
+    /// One with the same sign, or NaN for a NaN.
+    signum();
+    /// The nearest value from `min` to `max`. It panics unless those are in order.
+    clamp(min, max);
     /// This magnitude, with the sign of `sign`.
     copysign(sign);
     /// The lesser, ignoring a NaN.

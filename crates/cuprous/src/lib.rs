@@ -32,7 +32,7 @@
 //! | hold data, and view it without a copy | [`Array`], [`View`], [`ViewMut`], [`s!`] |
 //! | compute with whole arrays | [`Expr`] |
 //! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`grid`], [`Atomic`] |
-//! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`Module`] |
+//! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`foreign`] |
 //! | call `erf`, `gamma` and the like | [`special`] |
 //! | read and write files | [`npy`] |
 
@@ -65,9 +65,7 @@ pub use device::{Device, KernelInfo, versioninfo};
 pub use element::{Arithmetic, Bitwise, Element, Float, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
-pub use kernel::{
-    Atomic, Call, Closure, Grid, GridOn, Launch, Module, NdMut, NdRef, block, grid, thread, warp,
-};
+pub use kernel::{Atomic, Closure, Grid, GridOn, Launch, NdMut, NdRef, block, foreign, grid, thread, warp};
 pub use num_complex::Complex;
 use sealed::Sealed;
 

@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use cuprous::Result;
+use cuprous::foreign::Module;
 use cuprous::prelude::*;
-use cuprous::{Module, Result};
 
 /// Everything that the command prints.
 fn output(command: &mut Command) -> String {

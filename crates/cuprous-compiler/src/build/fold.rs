@@ -120,7 +120,7 @@ impl Builder {
     fn compared_tag(&mut self, a: Value, b: Value) -> Option<Value> {
         let Op::Select(condition, yes, no) = self.definition(a)? else { return None };
         let is_constant = |value| self.kernel.constant(value).is_some();
-        if !is_constant(b) || !(self.is_tag(yes, TAG_DEPTH) && self.is_tag(no, TAG_DEPTH)) {
+        if !(is_constant(b) && self.is_tag(yes, TAG_DEPTH) && self.is_tag(no, TAG_DEPTH)) {
             return None;
         }
         let [yes, no] = [yes, no].map(|tag| self.compare(Compare::Eq, tag, b));

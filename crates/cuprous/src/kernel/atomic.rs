@@ -73,9 +73,10 @@ impl<T: Ordered> Atomic<T> {
         outside_kernel()
     }
 
-    /// Replaces it by `update` of it. If another thread gets in between, `update` is called again.
-    #[intrinsic(fetch_update)]
-    pub fn fetch_update<F: FnMut(T) -> T>(&self, update: F) -> T {
+    /// Replaces it by `change` of it, and gives the value from before. If another thread gets in between, `change`
+    /// is called again.
+    #[intrinsic(update_by_closure)]
+    pub fn update<F: FnMut(T) -> T>(&self, change: F) -> T {
         outside_kernel()
     }
 }
@@ -151,7 +152,7 @@ fn compare_and_swap(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
     at_cell(t, args, |t, address, _| Some(t.b.atomic(AtomicOp::CompareSwap, address, &bits)))
 }
 
-fn fetch_update(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
+fn update_by_closure(t: &mut Tracer, args: &[Datum]) -> Option<Datum> {
     let closure = t.variable(&args[1])?;
     let update =
         |t: &mut Tracer, old: Value| t.invoke(&closure, &[old.into()]).and_then(|new| t.scalar(&new));

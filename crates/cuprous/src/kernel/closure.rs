@@ -6,7 +6,7 @@ use super::arguments::{Argument, Arguments};
 
 /// A function that a kernel's `F: Fn(..)` parameter can take. [`closure!`](crate::closure!) makes one.
 ///
-/// It has copies of its captures, which are passed as parameters: a new value never recompiles.
+/// It has copies of its captures, which are passed as parameters, just as the kernel's arguments are.
 ///
 /// ```
 /// use cuprous::prelude::*;

@@ -23,7 +23,7 @@ use crate::{Device, Element, Error, ErrorKind, Launch, Result, Stored, StoredMut
 /// let (x, mut y) = (Array::<f32>::ones(&dev, 1000)?, Array::<f32>::ones(&dev, 1000)?);
 /// // SAFETY: the file is nvcc's output, and the kernel touches the first `n` elements of each array.
 /// unsafe {
-///     let module = cuprous::Module::load(&dev, std::fs::read("saxpy.cubin")?)?;
+///     let module = cuprous::foreign::Module::load(&dev, std::fs::read("saxpy.cubin")?)?;
 ///     let call = module.kernel("saxpy")?.value(1000i32).value(2.0f32).slice(&x).slice_mut(&mut y);
 ///     call.launch(Grid::cover(1000))?;
 /// }

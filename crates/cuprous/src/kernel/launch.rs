@@ -19,7 +19,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// At least one thread for each point of `extent`: `n`, `[nx, ny]` or `[nx, ny, nz]`.
+    /// At least one thread for each point of `extent`: `n`, `[nx, ny]` or `[nx, ny, nz]`. An array's shape is
+    /// in the opposite order: cover one of `[rows, columns]` with `[columns, rows]`.
     ///
     /// Blocks are 256, 32×8 or 32×4×2 threads, and taller if y or z would need over 65,535 of them.
     /// The last ones stick out, so the kernel must compare its index with the extent.

@@ -6,7 +6,7 @@ pub mod block;
 mod closure;
 mod collective;
 mod dispatch;
-mod foreign;
+pub mod foreign;
 pub mod grid;
 mod launch;
 pub(crate) mod print;
@@ -20,7 +20,6 @@ use cuprous_compiler::trace::{Datum, Tracer};
 
 pub use atomic::Atomic;
 pub use closure::Closure;
-pub use foreign::{Call, Module};
 pub use launch::{Grid, GridOn, Launch};
 pub use strided::{NdMut, NdRef};
 

@@ -247,12 +247,12 @@ fn a_closure_updates_atomically(dev: &Device) -> Result<()> {
             own[0].store(1);
         }
         block::sync();
-        own[0].fetch_update(|product| product.wrapping_mul(factor));
+        own[0].update(|product| product.wrapping_mul(factor));
         block::sync();
         if t == 0 {
-            products[0].fetch_update(|product| product.wrapping_mul(own[0].load()));
+            products[0].update(|product| product.wrapping_mul(own[0].load()));
         }
-        if capped[0].fetch_update(|count| count.saturating_add(1)) < 255 {
+        if capped[0].update(|count| count.saturating_add(1)) < 255 {
             products[1].fetch_add(1);
         }
     }

@@ -1,7 +1,8 @@
 //! Going below safe Rust: unchecked access, inline PTX, and modules from other compilers.
 
+use cuprous::foreign::Module;
 use cuprous::prelude::*;
-use cuprous::{ErrorKind, Module, Result, ptx};
+use cuprous::{ErrorKind, Result, ptx};
 use cuprous_cuda::{CudaVersion, Driver};
 
 use crate::message;

@@ -15,6 +15,7 @@ crate::cases! {
     integer_methods_wrap_as_in_release,
     integer_methods_panic,
     methods_of_floats,
+    methods_of_any_float,
     methods_of_complex_numbers,
     lossless_conversions,
 }
@@ -230,6 +231,27 @@ fn methods_of_floats(dev: &Device) -> Result<()> {
     }
     each_width!(f32 f64);
     Ok(())
+}
+
+fn methods_of_any_float(dev: &Device) -> Result<()> {
+    #[device]
+    fn operate<T: Float>(x: T) -> [f64; 8] {
+        let [a, b, c, d, e] = [x.round(), x.fract(), x.recip(), x.signum(), x.clamp(T::of(-1.0), T::of(2.0))];
+        let [f, g, h] = [x.is_nan(), x.is_finite(), x.is_infinite()].map(|flag| if flag { 1.0 } else { 0.0 });
+        [a.to_f64(), b.to_f64(), c.to_f64(), d.to_f64(), e.to_f64(), f, g, h]
+    }
+    #[kernel]
+    fn each<T: Float>(x: &[T], out: &mut [[f64; 8]]) {
+        out[thread::global_x()] = operate(x[thread::global_x()]);
+    }
+    fn agree<T: Float>(dev: &Device) -> Result<()> {
+        let x = [0.0, -0.0, 0.4999, 0.5, -2.5, 3.0, 1023.5, f64::NEG_INFINITY, f64::NAN].map(T::of);
+        let mut out = Array::zeros(dev, x.len())?;
+        each(Grid::new(1, x.len()), &Array::from_slice(dev, x.len(), &x)?, &mut out)?;
+        assert_eq!(format!("{:?}", out.to_vec()?), format!("{:?}", x.map(operate)));
+        Ok(())
+    }
+    agree::<f32>(dev).and(agree::<f64>(dev)).and(agree::<cuprous::f16>(dev)).and(agree::<cuprous::bf16>(dev))
 }
 
 fn methods_of_complex_numbers(dev: &Device) -> Result<()> {

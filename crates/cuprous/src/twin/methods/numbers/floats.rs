@@ -41,6 +41,16 @@ pub trait FloatTwins: Float {
     #[intrinsic(|t, args| scalars(t, args).map(|[a, b, c]| t.b.mul_add(a, b, c).into()))]
     fn mul_add(self, a: Self, b: Self) -> Self;
 
+    fn round(self) -> Self {
+        let away = Self::of(1.0).copysign(self) + self.trunc();
+        if self.fract().abs() >= Self::of(0.5) { away } else { self.trunc() }
+    }
+    fn fract(self) -> Self {
+        self - self.trunc()
+    }
+    fn signum(self) -> Self {
+        if self.is_nan() { Self::of(f64::NAN) } else { Self::of(1.0).copysign(self) }
+    }
     fn recip(self) -> Self {
         Self::of(1.0) / self
     }

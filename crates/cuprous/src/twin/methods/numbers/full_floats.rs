@@ -36,16 +36,6 @@ full_floats!(f32 f64);
 
 #[foreign]
 pub trait FullFloatTwins: FullFloat {
-    fn round(self) -> Self {
-        Self::select(self.fract().abs() >= Self::of(0.5), self.trunc() + self.unit(), self.trunc())
-    }
-    fn fract(self) -> Self {
-        self - self.trunc()
-    }
-
-    fn signum(self) -> Self {
-        Self::select(self.is_nan(), Self::of(f64::NAN), self.unit())
-    }
     fn is_sign_positive(self) -> bool {
         !self.is_sign_negative()
     }
