@@ -94,6 +94,34 @@ fn estimates_fuse_in_every_variant_or_in_none() {
     }
 }
 
+#[test]
+fn a_value_from_before_a_loop_keeps_its_register_for_the_next_turn() {
+    let kernel = optimised(
+        "result: u32 = block done {
+            early: u32 = load.volatile [a + 4]
+            loop again(i = 0u64) {
+                is_over = eq i, n
+                if is_over {
+                    jump done(early)
+                }
+                late: u32 = load.volatile [a + 8]
+                is_rare = eq late, 99u32
+                if is_rare {
+                    jump done(late)
+                }
+                next = add i, 1u64
+                jump again(next)
+            }
+        }
+        store [b], result
+        return",
+    );
+    let (args, (variant, _)) = ([ARRAYS[0], 3, ARRAYS[1], 1, 2], opt::specialise(&kernel, None).unwrap());
+    let [actual, expected] = [&variant, &kernel].map(|kernel| run(kernel, launch(&args), [0, 0], 99));
+    assert!(matches!(expected, Outcome::Wrote(_)));
+    assert_eq!(actual, expected);
+}
+
 const THREAD: &str = "t = thread.x
     narrow_block = block.x
     narrow_blocks = blocks.x

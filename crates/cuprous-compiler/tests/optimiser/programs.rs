@@ -120,8 +120,24 @@ impl Generator {
         self.b.write(self.digest, after);
     }
 
+    /// Notes whether `value` is below something, and if so, whether it is below something else.
+    fn probe(&mut self, value: Value) {
+        let (ty, after) = (self.b.ty(value), self.b.begin_block());
+        for is_branch in [true, false] {
+            let bound = self.operand(ty);
+            let is_below = self.comparison(value, bound);
+            let (yes, no) = (self.b.constant(3u64), self.b.constant(5u64));
+            let chosen = self.b.select(is_below, yes, no);
+            self.note(chosen);
+            if is_branch {
+                self.b.jump_unless(is_below, after);
+            }
+        }
+        self.b.end();
+    }
+
     fn arithmetic(&mut self) -> Value {
-        let ops = [Add, Add, Add, Add, Sub, Sub, Mul, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Min, Max];
+        let ops = [Add, Add, Add, Add, Sub, Sub, Mul, Mul, Div, Rem, Rem, And, Or, Xor, Shl, Shr, Min, Max];
         let (ty, op) = (self.ty(), self.rng.choice(ops).unwrap());
         let (a, b) = (self.variable(ty), self.operand(if matches!(op, Shl | Shr) { U32 } else { ty }));
         if matches!(op, Div | Rem) {
@@ -168,6 +184,7 @@ impl Generator {
                 0..6 => {
                     let value = self.arithmetic();
                     self.visible.push(value);
+                    self.probe(value);
                 }
                 6 | 7 => {
                     let condition = self.condition();
@@ -210,6 +227,7 @@ impl Generator {
         self.targets.truncate(own);
         if let [value, flag] = self.b.end()[..] {
             self.visible.push(value);
+            self.note(value);
             if self.one_in(3) {
                 self.leave_unless(flag, own - 1);
             }
