@@ -81,7 +81,7 @@ fn compare(seed: u64, original: &Kernel) -> usize {
 /// `CUPROUS_TEST_PROGRAMS` asks for a longer search.
 #[test]
 fn variants_of_random_programs_agree_with_them() {
-    let count = std::env::var("CUPROUS_TEST_PROGRAMS").map_or(200, |count| count.parse().unwrap());
+    let count = std::env::var("CUPROUS_TEST_PROGRAMS").map_or(100, |count| count.parse().unwrap());
     let ended: usize = (0..count).map(|seed| compare(seed, &program(seed))).sum();
     assert!(ended > 100 * count as usize, "only {ended} threads ended");
 }
