@@ -97,7 +97,9 @@ pub(super) fn outcome(
     outputs: &[u8],
 ) -> Outcome {
     let Some(fault) = fault else { return Outcome::Finished(pools.results(run, outputs)) };
-    let failure = &kernel.failures[fault.failure.index()];
+    let mut failure = kernel.failures[fault.failure.index()].clone();
+    // The IR's text has no formatters, so the values of such a message follow its template with nothing between.
+    failure.pieces.iter_mut().filter(|piece| piece.is_empty()).for_each(|piece| piece.push(' '));
     Outcome::Failed(Failure {
         thread: run.rank(pools.signature, fault.block, fault.thread),
         line: failure.source.map(|source| kernel.sources[source.index()].line),
