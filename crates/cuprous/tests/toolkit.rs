@@ -82,15 +82,13 @@ fn the_sanitiser_names_the_line_of_a_wild_store() {
 #[ignore = "needs a GPU and ncu"]
 fn the_profiler_puts_machine_code_under_its_line() {
     let mut ncu = Command::new("ncu");
-    // Paths in the line table start at the workspace's root.
     ncu.args(["--section", "SourceCounters", "--page", "source", "--print-source", "cuda,sass", "--csv"]);
-    ncu.current_dir(
-        std::env::current_dir()
-            .expect("a folder")
-            .ancestors()
-            .find(|folder| folder.join(file!()).exists())
-            .expect("the source"),
-    );
+    // Paths in the line table start at the workspace's root, and a packed test has no workspace.
+    let root = tempfile::tempdir().expect("a folder");
+    let source = root.path().join(file!());
+    std::fs::create_dir_all(source.with_file_name("")).expect("the source's folder");
+    std::fs::write(source, include_str!("toolkit.rs")).expect("the source");
+    ncu.current_dir(&root);
     let Some(page) = watched(&mut ncu, "the_profiler_puts_machine_code_under_its_line", 3) else { return };
     let from_the_line = page.split_once(&format!("\n\"{STORE_LINE}\",")).map_or("", |(_, rest)| rest);
     assert!(from_the_line.contains("get_unchecked_mut") && from_the_line.contains("STG"), "{page}");

@@ -30,7 +30,9 @@ impl Writer<'_> {
             (Type::F32 | Type::F64, _) => emit!(self, "cvt.rn.{t}.{f} {d}, {a}"),
             (_, Type::F32 | Type::F64) => self.saturate(to, from, d, a),
             _ => {
-                emit!(self, "cvt.{t}.{f} {d}, {a}");
+                // The sign of `to` changes no bits. Yet if it differs from that of `from`, the JIT may extend by
+                // the wrong one when a shift follows.
+                emit!(self, "cvt.{}{}.{f} {d}, {a}", &f[..1], &t[1..]);
                 self.extend(to, d);
             }
         }

@@ -12,7 +12,10 @@ impl Writer<'_> {
         match op {
             Op::Unary(op, _) => self.unary(op, from, d, r[0]),
             Op::Binary(op, ..) if from.is_float() => self.float_binary(op, from, d, r[0], r[1]),
-            Op::Binary(op, ..) => self.integer_binary(op, from, d, r[0], r[1]),
+            Op::Binary(op, _, b) => match self.wide_scale(op, from, b) {
+                Some(scale) => self.scale_by_halves(d, r[0], scale),
+                None => self.integer_binary(op, from, d, r[0], r[1]),
+            },
             Op::Compare(Compare::Ne, ..) if from.is_float() => {
                 emit!(self, "setp.neu.{t} {d}, {}, {}", r[0], r[1])
             }
@@ -105,6 +108,34 @@ impl Writer<'_> {
         if matches!(op, Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Shl) {
             self.extend(ty, d);
         }
+    }
+
+    /// The constant by which `op` multiplies a 64-bit integer. A shift by a whole half is no multiplication.
+    fn wide_scale(&self, op: Binary, ty: Type, by: Value) -> Option<u64> {
+        let by = self.kernel.constant(by).filter(|_| ty.bits() == 64)?.bits();
+        match op {
+            Binary::Mul => Some(by),
+            Binary::Shl => (by % 64 < 32).then(|| 1 << (by % 64)),
+            _ => None,
+        }
+    }
+
+    /// Up to CUDA 13.0 at least, the JIT keeps only 32 bits of the product of two constant factors, and so takes
+    /// `(s << 16) * 0x30000 + s` for `s`. It does not follow a factor through halves.
+    fn scale_by_halves(&mut self, d: Register, a: Register, scale: u64) {
+        let [low, high, new_low, new_high] = [(); 4].map(|()| self.temporary(Class::Word));
+        emit!(self, "mov.b64 {{{low}, {high}}}, {a}");
+        if scale.is_power_of_two() && scale < 1 << 32 {
+            emit!(self, "shl.b32 {new_low}, {low}, {}", scale.ilog2());
+            emit!(self, "shf.l.clamp.b32 {new_high}, {low}, {high}, {}", scale.ilog2());
+        } else {
+            let product = self.temporary(Class::Wide);
+            emit!(self, "mul.wide.u32 {product}, {low}, {}", scale as u32);
+            emit!(self, "mov.b64 {{{new_low}, {new_high}}}, {product}");
+            emit!(self, "mad.lo.u32 {new_high}, {high}, {}, {new_high}", scale as u32);
+            emit!(self, "mad.lo.u32 {new_high}, {low}, {}, {new_high}", scale >> 32);
+        }
+        emit!(self, "mov.b64 {d}, {{{new_low}, {new_high}}}");
     }
 
     fn float_binary(&mut self, op: Binary, ty: Type, d: Register, a: Register, b: Register) {

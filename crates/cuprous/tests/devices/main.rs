@@ -2,6 +2,7 @@
 //! as ignored.
 
 mod arrays;
+mod assembler;
 mod cooperation;
 mod failures;
 mod files;
@@ -35,6 +36,7 @@ const MODULES: &[&[Case]] = &[
     arrays::fusion::CASES,
     arrays::operators::CASES,
     arrays::views::CASES,
+    assembler::CASES,
     cooperation::CASES,
     cooperation::atomics::CASES,
     cooperation::collectives::CASES,
