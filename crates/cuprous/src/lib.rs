@@ -34,7 +34,7 @@
 //! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`grid`], [`Atomic`] |
 //! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`foreign`] |
 //! | call `erf`, `gamma` and the like | [`special`] |
-//! | read and write files | [`npy`] |
+//! | read and write files | [`npy`], [`npz`], and `safetensors` with the feature of that name |
 
 // The macros' output names this crate, also inside it.
 extern crate self as cuprous;
@@ -45,6 +45,7 @@ compile_error!("cuprous needs a 64-bit little-endian target, as NVIDIA's driver 
 #[doc(hidden)]
 #[path = "twin/mod.rs"]
 pub mod __twin;
+pub mod archive;
 mod array;
 mod device;
 mod element;
@@ -53,6 +54,9 @@ mod graph;
 mod kernel;
 mod maths;
 pub mod npy;
+pub mod npz;
+#[cfg(feature = "safetensors")]
+pub mod safetensors;
 pub mod special;
 
 use __twin as twin;

@@ -8,7 +8,7 @@ use crate::element::Described;
 use crate::{Complex, Result, f16};
 
 #[derive(Clone, Copy)]
-pub(super) struct Dtype {
+pub(crate) struct Dtype {
     /// NumPy's name, less the byte order.
     code: &'static str,
     pub(super) layout: &'static Layout,
@@ -32,8 +32,9 @@ const DTYPES: [Dtype; 14] = [
 ];
 
 impl Dtype {
-    pub(super) fn of(layout: &Layout) -> Option<Self> {
-        DTYPES.into_iter().find(|dtype| dtype.layout == layout)
+    pub(crate) fn of(layout: &Layout) -> Result<Self> {
+        let found = DTYPES.into_iter().find(|dtype| dtype.layout == layout);
+        found.ok_or_else(|| malformed(format_args!("NumPy has no {layout}: write `x.cast::<f32>()`")))
     }
 
     pub(super) fn named(name: &TypeStr) -> Result<Self> {
@@ -55,15 +56,5 @@ impl Dtype {
     /// NumPy's name for the type as the host stores it.
     pub(super) fn native_name(self) -> String {
         format!("{}{}", if self.layout.bytes == 1 { '|' } else { '<' }, self.code)
-    }
-
-    /// Whether a cast keeps both parts of a complex number.
-    pub(super) fn casts_to(self, target: &Layout) -> bool {
-        self.layout.scalar().is_some() || target.scalar().is_none()
-    }
-
-    /// The size of what a byte order applies to: a number, or each part of a complex one.
-    pub(super) fn word_bytes(self) -> usize {
-        self.layout.bytes / self.layout.leaves().len()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use cuprous_compiler::build::Layout;
 use npyz::{DType, Endianness, NpyHeader, Order};
 
 use super::{Dtype, io_error, malformed};
@@ -12,18 +13,18 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_TEXT_BYTES: usize = 10_000;
 
-pub(super) struct Header {
-    pub(super) dtype: Dtype,
-    pub(super) shape: Lens,
-    pub(super) is_big_endian: bool,
-    pub(super) is_column_major: bool,
+pub(crate) struct Header {
+    pub(crate) element: &'static Layout,
+    pub(crate) shape: Lens,
+    pub(crate) is_big_endian: bool,
+    pub(crate) is_column_major: bool,
     /// Where the elements start in the file.
-    pub(super) data_offset: usize,
+    pub(crate) data_offset: usize,
 }
 
 impl Header {
     /// It may read past the header's end.
-    pub(super) fn read(file: impl Read) -> Result<Self> {
+    pub(crate) fn read(file: impl Read) -> Result<Self> {
         let mut start = Vec::new();
         file.take(12 + MAX_TEXT_BYTES as u64).read_to_end(&mut start).map_err(io_error)?;
         let (text_offset, text_bytes) = locate_text(&start)?;
@@ -45,7 +46,7 @@ impl Header {
         })?;
         let DType::Plain(name) = parsed.dtype() else { return Err(structured()) };
         Ok(Self {
-            dtype: Dtype::named(&name)?,
+            element: Dtype::named(&name)?.layout,
             shape,
             is_big_endian: name.endianness() == Endianness::Big,
             is_column_major: parsed.order() == Order::Fortran,
@@ -66,9 +67,7 @@ fn locate_text(start: &[u8]) -> Result<(usize, usize)> {
         None => Err(match start {
             [] => malformed("it is empty"),
             _ if MAGIC.starts_with(start) => truncated(),
-            [b'P', b'K', 3 | 5, ..] => {
-                malformed("it is a zip archive, such as .npz: unzip it, and read a .npy file from inside")
-            }
+            [b'P', b'K', 3 | 5, ..] => malformed("it is a zip archive, such as .npz: use `npz::open`"),
             [0x80, 2..=5, ..] => malformed("it is a Python pickle: save the array with `numpy.save`"),
             _ if !start.contains(&0) => malformed(
                 "it is text, not a .npy file: load CSV with `numpy.loadtxt`, and save it with `numpy.save`",

@@ -19,17 +19,22 @@
 //! ```
 
 mod dtype;
+mod elements;
 mod header;
 mod reader;
 mod writer;
 
 use std::fmt::Display;
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
 use crate::{Array, Device, Error, ErrorKind, IntoExpr, Result, Scalar};
-use dtype::Dtype;
-use reader::Reader;
+pub(crate) use dtype::Dtype;
+pub(crate) use elements::Elements;
+pub(crate) use header::Header;
+pub(crate) use reader::{Casting, Reader};
+pub(crate) use writer::replace;
 
 /// The array in the file at `path`, whose elements must be of type `T`.
 ///
@@ -37,22 +42,7 @@ use reader::Reader;
 /// [`ErrorKind::Io`] if the file cannot be read, and [`ErrorKind::Format`] if it is cut short, is not a
 /// `.npy` file or holds another type.
 pub fn read<T: Scalar>(dev: &Device, path: impl AsRef<Path>) -> Result<Array<T>> {
-    let path = path.as_ref();
-    let read = || {
-        let reader = Reader::open(path)?;
-        let (found, wanted) = (reader.dtype().layout, T::LAYOUT);
-        if found != wanted {
-            let cast = match reader.dtype().casts_to(wanted) {
-                true => format!(", or cast it with `npy::read_as::<{wanted}>`"),
-                false => String::new(),
-            };
-            return Err(malformed(format_args!(
-                "it holds {found}, not {wanted}: use `npy::read::<{found}>`{cast}"
-            )));
-        }
-        reader.load(dev)
-    };
-    read().map_err(|cause| failure("read", path, cause))
+    load(dev, path.as_ref(), Casting::Refused)
 }
 
 /// The array in the file at `path`, with each element [cast](Array::cast) to `T`.
@@ -60,19 +50,12 @@ pub fn read<T: Scalar>(dev: &Device, path: impl AsRef<Path>) -> Result<Array<T>>
 /// # Errors
 /// As for [`read`], but the only type refused is a complex one for a real `T`.
 pub fn read_as<T: Scalar>(dev: &Device, path: impl AsRef<Path>) -> Result<Array<T>> {
-    let path = path.as_ref();
-    let read = || {
-        let reader = Reader::open(path)?;
-        let (found, wanted) = (reader.dtype().layout, T::LAYOUT);
-        if !reader.dtype().casts_to(wanted) {
-            return Err(malformed(format_args!(
-                "it holds {found}, and a cast to {wanted} would drop the imaginary parts: \
-                 use `npy::read::<{found}>`"
-            )));
-        }
-        reader.load(dev)
-    };
-    read().map_err(|cause| failure("read", path, cause))
+    load(dev, path.as_ref(), Casting::Allowed)
+}
+
+fn load<T: Scalar>(dev: &Device, path: &Path, casting: Casting) -> Result<Array<T>> {
+    let array = Reader::open(path).and_then(|reader| reader.load(dev, casting, "npy::"));
+    array.map_err(|cause| failure("read", path, cause))
 }
 
 /// Waits for an array, a view or an expression, and saves it at `path`, to which no extension is added.
@@ -84,31 +67,31 @@ pub fn read_as<T: Scalar>(dev: &Device, path: impl AsRef<Path>) -> Result<Array<
 /// NumPy lacks, and any error in computing `x`.
 #[track_caller]
 pub fn write<'a, T: Scalar>(path: impl AsRef<Path>, x: impl IntoExpr<'a, Elem = T>) -> Result<()> {
-    let (path, x) = (path.as_ref(), x.into_expr());
-    let Some(dtype) = Dtype::of(T::LAYOUT) else {
-        let cause = malformed(format_args!("NumPy has no {}: write `x.cast::<f32>()`", T::LAYOUT));
-        return Err(failure("write", path, cause));
-    };
-    let elements = x.to_vec()?;
-    // SAFETY: a scalar has no padding, so all of these bytes are initialised.
-    let bytes = unsafe { std::slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(&*elements)) };
-    writer::replace(path, dtype, x.shape()?, bytes).map_err(|cause| failure("write", path, io_error(cause)))
+    let failed = |cause| failure("write", path.as_ref(), cause);
+    let (dtype, elements) = (Dtype::of(T::LAYOUT).map_err(failed)?, Elements::of(&x.into_expr())?);
+    replace(path.as_ref(), |file| elements.write_npy(dtype, file)).map_err(failed)
 }
 
-fn failure(verb: &str, path: &Path, cause: Error) -> Error {
+pub(crate) fn failure(verb: &str, path: &Path, cause: Error) -> Error {
     Error::new(cause.kind(), format!("cannot {verb} {}: {cause}", path.display()))
 }
 
-fn malformed(cause: impl Display) -> Error {
+pub(crate) fn malformed(cause: impl Display) -> Error {
     Error::new(ErrorKind::Format, cause.to_string())
 }
 
-fn io_error(cause: io::Error) -> Error {
+pub(crate) fn io_error(cause: io::Error) -> Error {
     Error::new(ErrorKind::Io, cause.to_string())
 }
 
+/// The file, and its length.
+pub(crate) fn open_file(path: &Path) -> Result<(File, u64)> {
+    let metadata = fs::metadata(path).map_err(io_error)?;
+    Ok((require_file(&metadata).and_then(|()| File::open(path)).map_err(io_error)?, metadata.len()))
+}
+
 /// Opening a pipe could wait for ever, and replacing a device would destroy it.
-fn require_file(metadata: &std::fs::Metadata) -> io::Result<()> {
+fn require_file(metadata: &fs::Metadata) -> io::Result<()> {
     match metadata.file_type() {
         kind if kind.is_file() => Ok(()),
         kind if kind.is_dir() => Err(io::Error::other("it is a directory")),

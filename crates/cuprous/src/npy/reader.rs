@@ -1,46 +1,74 @@
 //! Brings a file's elements to a device.
 
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use cuprous_compiler::ir::Type;
 
 use super::header::Header;
-use super::{Dtype, io_error, malformed, require_file};
+use super::{io_error, malformed, open_file};
 use crate::element::Described;
-use crate::{Array, Complex, Device, Error, ErrorKind, Number, Result, Scalar, View, f16};
+use crate::{Array, Complex, Device, Error, ErrorKind, Number, Result, Scalar, View, bf16, f16};
 
-/// A file that is long enough for its header's shape, positioned at its first element.
-pub(super) struct Reader {
-    file: File,
+/// Whether elements of another type are converted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Casting {
+    Refused,
+    Allowed,
+}
+
+/// A source that is long enough for its header's shape, positioned at its first element.
+pub(crate) struct Reader<'s> {
+    source: Box<dyn Read + 's>,
     header: Header,
 }
 
-impl Reader {
+impl<'s> Reader<'s> {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let metadata = fs::metadata(path).map_err(io_error)?;
-        let mut file = require_file(&metadata).and_then(|()| File::open(path)).map_err(io_error)?;
+        let (mut file, file_bytes) = open_file(path)?;
         let header = Header::read(&file)?;
-        let Header { shape, dtype: Dtype { layout, .. }, data_offset, .. } = &header;
-        let needed = shape.iter().product::<usize>() as u128 * layout.bytes as u128;
-        let present = metadata.len().saturating_sub(*data_offset as u64);
+        let (offset, needed) = (header.data_offset as u64, data_bytes(&header));
+        file.seek(SeekFrom::Start(offset)).map_err(io_error)?;
+        Self::new(
+            header,
+            file.take(u64::try_from(needed).unwrap_or(u64::MAX)),
+            file_bytes.saturating_sub(offset),
+        )
+    }
+
+    /// `source` has `present` bytes at most.
+    pub(crate) fn new(header: Header, source: impl Read + 's, present: u64) -> Result<Self> {
+        let (Header { shape, element, .. }, needed) = (&header, data_bytes(&header));
         if needed > present.into() {
             return Err(malformed(format_args!(
-                "it is truncated: shape {shape:?} of {layout} needs {needed} bytes of data, but it has {present}"
+                "it is truncated: shape {shape:?} of {element} needs {needed} bytes of data, but it has {present}"
             )));
         }
-        file.seek(SeekFrom::Start(*data_offset as u64)).map_err(io_error)?;
-        Ok(Self { file, header })
+        Ok(Self { source: Box::new(source), header })
     }
 
-    pub(super) fn dtype(&self) -> Dtype {
-        self.header.dtype
+    /// The elements in row-major order. Messages put `path` before the names of `read` and `read_as`.
+    pub(crate) fn load<T: Scalar>(self, dev: &Device, casting: Casting, path: &str) -> Result<Array<T>> {
+        let (found, wanted) = (self.header.element, T::LAYOUT);
+        let keeps_both_parts = found.scalar().is_some() || wanted.scalar().is_none();
+        let exact = format!("use `{path}read::<{found}>`");
+        Err(malformed(match (casting, keeps_both_parts) {
+            _ if found == wanted => return self.cast(dev),
+            (Casting::Allowed, true) => return self.cast(dev),
+            (Casting::Allowed, false) => {
+                format!("it holds {found}, and a cast to {wanted} would drop the imaginary parts: {exact}")
+            }
+            (Casting::Refused, true) => {
+                format!(
+                    "it holds {found}, not {wanted}: {exact}, or cast it with `{path}read_as::<{wanted}>`"
+                )
+            }
+            (Casting::Refused, false) => format!("it holds {found}, not {wanted}: {exact}"),
+        }))
     }
 
-    /// The elements in row-major order, cast to `T`.
-    pub(super) fn load<T: Scalar>(self, dev: &Device) -> Result<Array<T>> {
-        let layout = self.dtype().layout;
+    fn cast<T: Scalar>(mut self, dev: &Device) -> Result<Array<T>> {
+        let layout = self.header.element;
         match layout.scalar() {
             // Any byte but 0 is true in a file, while a Rust `bool` must be 0 or 1.
             Some(Type::Bool) => {
@@ -56,6 +84,7 @@ impl Reader {
             Some(Type::U32) => self.load_from::<u32, T>(dev),
             Some(Type::U64) => self.load_from::<u64, T>(dev),
             Some(Type::F16) => self.load_from::<f16, T>(dev),
+            Some(Type::BF16) => self.load_from::<bf16, T>(dev),
             Some(Type::F32) => self.load_from::<f32, T>(dev),
             Some(Type::F64) => self.load_from::<f64, T>(dev),
             _ if layout == Complex::<f32>::LAYOUT => self.load_from::<Complex<f32>, T>(dev),
@@ -64,12 +93,13 @@ impl Reader {
     }
 
     /// `S` is the file's type.
-    fn load_from<S: Number, T: Scalar>(&self, dev: &Device) -> Result<Array<T>> {
+    fn load_from<S: Number, T: Scalar>(&mut self, dev: &Device) -> Result<Array<T>> {
         // An array that needs neither a cast nor a transpose is not copied on the device.
         if S::LAYOUT == T::LAYOUT && !self.header.is_column_major {
             return self.upload(dev);
         }
-        self.in_row_major_order(&self.upload::<S>(dev)?).cast().eval()
+        let stored = self.upload::<S>(dev)?;
+        self.in_row_major_order(&stored).cast().eval()
     }
 
     fn in_row_major_order<'a, S: Scalar>(&self, stored: &'a Array<S>) -> View<'a, S> {
@@ -77,7 +107,7 @@ impl Reader {
     }
 
     /// The elements as they lie in the file: the axes of a column-major one are reversed.
-    fn upload<S: Scalar>(&self, dev: &Device) -> Result<Array<S>> {
+    fn upload<S: Scalar>(&mut self, dev: &Device) -> Result<Array<S>> {
         assert!(S::LAYOUT != bool::LAYOUT, "booleans are uploaded as bytes");
         let (len, mut elements) = (self.header.shape.iter().product(), Vec::<S>::new());
         elements.try_reserve_exact(len).map_err(|_| {
@@ -90,9 +120,12 @@ impl Reader {
             elements.set_len(len);
             std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast::<u8>(), len * size_of::<S>())
         };
-        (&self.file).read_exact(bytes).map_err(io_error)?;
+        self.source.read_exact(bytes).map_err(io_error)?;
+        // An archive tests its checksum at the end.
+        io::copy(&mut self.source, &mut io::sink()).map_err(io_error)?;
         if self.header.is_big_endian {
-            bytes.chunks_exact_mut(self.dtype().word_bytes()).for_each(<[u8]>::reverse);
+            // Each part of a complex number has its own order.
+            bytes.chunks_exact_mut(size_of::<S>() / S::LAYOUT.leaves().len()).for_each(<[u8]>::reverse);
         }
         let mut shape = self.header.shape.clone();
         if self.header.is_column_major {
@@ -100,4 +133,8 @@ impl Reader {
         }
         Array::from_slice(dev, &*shape, &elements)
     }
+}
+
+fn data_bytes(header: &Header) -> u128 {
+    header.shape.iter().product::<usize>() as u128 * header.element.bytes as u128
 }

@@ -1,14 +1,17 @@
 //! Writes a file beside its target, and renames it once it is whole.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use npyz::{DType, WriteOptions, WriterBuilder};
+use super::{io_error, require_file};
+use crate::Result;
 
-use super::{Dtype, require_file};
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    write_beside(path, write).map_err(io_error)
+}
 
-pub(super) fn replace(path: &Path, dtype: Dtype, shape: &[usize], data: &[u8]) -> io::Result<()> {
+fn write_beside(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     // A symbolic link stays, and the file behind it is replaced.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let old = fs::metadata(&target).ok();
@@ -25,16 +28,8 @@ pub(super) fn replace(path: &Path, dtype: Dtype, shape: &[usize], data: &[u8]) -
     if let Some(old) = old {
         file.set_permissions(old.permissions())?;
     }
-    write_header(file, dtype, shape)?;
-    file.write_all(data)?;
+    write(file)?;
     file.sync_all()?;
     temporary.persist(&target)?;
-    Ok(())
-}
-
-fn write_header(file: &mut File, dtype: Dtype, shape: &[usize]) -> io::Result<()> {
-    let dtype = DType::Plain(dtype.native_name().parse().map_err(io::Error::other)?);
-    let shape: Vec<u64> = shape.iter().map(|&len| len as u64).collect();
-    WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(file).write_header_only()?;
     Ok(())
 }

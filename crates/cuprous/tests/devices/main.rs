@@ -1,6 +1,7 @@
 //! Each case is written once, and runs on the CPU, the checked CPU and the GPU. With no GPU, its third shows
 //! as ignored.
 
+mod archives;
 mod arrays;
 mod assembler;
 mod cooperation;
@@ -29,6 +30,7 @@ macro_rules! cases {
 use cases;
 
 const MODULES: &[&[Case]] = &[
+    archives::CASES,
     arrays::assignment::CASES,
     arrays::casts::CASES,
     arrays::creation::CASES,

@@ -134,7 +134,7 @@ fn an_unrolled_loop_fails_at_the_turn_that_rust_would(dev: &Device) -> Result<()
         gather_sum(Grid::new(1, 1), &bounds, &weights, &columns, &x, &mut out)?;
         match (start as usize..end as usize).find(|&k| k >= 21) {
             Some(k) => assert!(message(out.item()).contains(&format!("the len is 21 but the index is {k}"))),
-            None => assert_eq!(out.item()?, (start..end).map(|k| (k * (k + 1)) as i32).sum()),
+            None => assert_eq!(out.item()?, (start..end).map(|k| (k * (k + 1)) as i32).sum::<i32>()),
         }
     }
     Ok(())

@@ -1,0 +1,44 @@
+//! An array on the host, on its way to a file.
+
+use std::io::{self, Write};
+
+use cuprous_compiler::build::Layout;
+use npyz::{DType, WriteOptions, WriterBuilder};
+
+use super::Dtype;
+use crate::array::Lens;
+use crate::{Expr, Result, Scalar};
+
+pub(crate) struct Elements {
+    pub(crate) layout: &'static Layout,
+    pub(crate) shape: Lens,
+    data: Box<dyn AsRef<[u8]> + Send + Sync>,
+}
+
+struct Scalars<T>(Vec<T>);
+
+impl<T: Scalar> AsRef<[u8]> for Scalars<T> {
+    fn as_ref(&self) -> &[u8] {
+        // SAFETY: a scalar has no padding, so all of these bytes are initialised.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), size_of_val(&*self.0)) }
+    }
+}
+
+impl Elements {
+    #[track_caller]
+    pub(crate) fn of<T: Scalar>(x: &Expr<T>) -> Result<Self> {
+        Ok(Self { layout: T::LAYOUT, data: Box::new(Scalars(x.to_vec()?)), shape: x.shape()?.into() })
+    }
+
+    /// Little-endian, in row-major order.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        (*self.data).as_ref()
+    }
+
+    pub(crate) fn write_npy(&self, dtype: Dtype, to: &mut impl Write) -> io::Result<()> {
+        let dtype = DType::Plain(dtype.native_name().parse().map_err(io::Error::other)?);
+        let shape: Vec<u64> = self.shape.iter().map(|&len| len as u64).collect();
+        WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(&mut *to).write_header_only()?;
+        to.write_all(self.bytes())
+    }
+}

@@ -1,0 +1,86 @@
+//! Reads and writes NumPy's `.npz` files: see [`archive`](crate::archive).
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use crate::archive::{Archive, Contents, Format};
+use crate::npy::{Dtype, Header, Reader, failure, io_error, malformed, open_file, replace};
+use crate::{Error, Result};
+
+const EXTENSION: &str = ".npy";
+/// Deflate cannot shrink anything by more than this.
+const MAX_EXPANSION: u64 = 1032;
+
+struct Npz {
+    zip: ZipArchive<File>,
+    file_bytes: u64,
+}
+
+/// Opens what `numpy.savez` or `numpy.savez_compressed` wrote. Each array may be any that [`npy`](crate::npy) reads.
+///
+/// # Errors
+/// [`Io`](crate::ErrorKind::Io) if the file cannot be read, and [`Format`](crate::ErrorKind::Format) if it is
+/// cut short or is no `.npz` file.
+pub fn open(path: impl AsRef<Path>) -> Result<Archive> {
+    let path = path.as_ref();
+    let open = || {
+        let (file, file_bytes) = open_file(path)?;
+        let not_zip = |cause| {
+            malformed(format_args!("it is not a whole .npz file ({cause}); a .npy file needs `npy::read`"))
+        };
+        let zip = ZipArchive::new(file).map_err(not_zip)?;
+        let entries = zip.file_names().collect::<Result<Vec<_>, _>>().map_err(damaged)?;
+        let names =
+            entries.iter().filter_map(|entry| entry.strip_suffix(EXTENSION)).map(String::from).collect();
+        Ok(Archive::new(path, names, Npz { zip, file_bytes }))
+    };
+    open().map_err(|cause| failure("read", path, cause))
+}
+
+impl Format for Npz {
+    fn reader(&mut self, name: &str) -> Result<Reader<'_>> {
+        let name = format!("{name}{EXTENSION}");
+        // Reading a header runs past its end, and a compressed entry cannot go back.
+        let header = Header::read(self.zip.by_name(&name).map_err(damaged)?)?;
+        let mut entry = self.zip.by_name(&name).map_err(damaged)?;
+        let expansion = if entry.compression() == CompressionMethod::Stored { 1 } else { MAX_EXPANSION };
+        let bytes = entry.size().min(entry.compressed_size().min(self.file_bytes).saturating_mul(expansion));
+        let offset = header.data_offset as u64;
+        io::copy(&mut entry.by_ref().take(offset), &mut io::sink()).map_err(io_error)?;
+        Reader::new(header, entry, bytes.saturating_sub(offset))
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    malformed(format_args!("the archive is damaged: {cause}"))
+}
+
+/// Saves `contents` at `path`, to which no extension is added, without compression, as `numpy.savez` does.
+///
+/// A file that is already there is replaced in one step, so a failure leaves it whole.
+///
+/// # Errors
+/// [`Io`](crate::ErrorKind::Io) if the file cannot be written, and [`Format`](crate::ErrorKind::Format) for
+/// [`bf16`](crate::bf16), which NumPy lacks.
+pub fn write(path: impl AsRef<Path>, contents: &Contents) -> Result<()> {
+    let path = path.as_ref();
+    let write = || {
+        let dtypes =
+            contents.0.values().map(|elements| Dtype::of(elements.layout)).collect::<Result<Vec<_>>>()?;
+        replace(path, |file| {
+            let mut zip = ZipWriter::new(BufWriter::new(file));
+            let options =
+                SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+            for ((name, elements), dtype) in contents.0.iter().zip(dtypes) {
+                zip.start_file(format!("{name}{EXTENSION}"), options)?;
+                elements.write_npy(dtype, &mut zip)?;
+            }
+            zip.finish()?.flush()
+        })
+    };
+    write().map_err(|cause| failure("write", path, cause))
+}
