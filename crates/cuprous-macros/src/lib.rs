@@ -10,6 +10,7 @@ mod bounds;
 mod data;
 mod derived;
 mod device;
+mod forward;
 mod inherent;
 mod kernel;
 mod object;
@@ -91,6 +92,16 @@ pub fn library(options: TokenStream, item: TokenStream) -> TokenStream {
 pub fn foreign(options: TokenStream, item: TokenStream) -> TokenStream {
     let twins = device::foreign(parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error);
     with_no_options(options, twins)
+}
+
+/// Gives arrays and views the public methods of an `impl<'a, ..> Expr<'a, T>`. They take `&self`, and spell
+/// their results out, since `Self` would change its meaning.
+#[proc_macro_attribute]
+pub fn for_arrays(options: TokenStream, item: TokenStream) -> TokenStream {
+    with_no_options(
+        options,
+        forward::expand(&parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error),
+    )
 }
 
 fn with_no_options(options: TokenStream, mut expansion: proc_macro2::TokenStream) -> TokenStream {

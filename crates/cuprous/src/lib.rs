@@ -61,13 +61,14 @@ pub mod special;
 
 use __twin as twin;
 pub use array::{
-    Array, Axes, Expr, Integer, IntoExpr, Keep, NewAxis, Operand, REST, Shape, Slice, Slices, Stored,
-    StoredMut, Tree, View, ViewMut, eval, keep,
+    Array, Axes, Expr, Integer, IntoExpr, Keep, Mapped, NewAxis, Operand, Pad, REST, Receives, Shape, Side,
+    Slice, Slices, Stored, StoredMut, Tree, View, ViewMut, Zip, assign, concat, eval, keep, plan, stack, zip,
 };
 pub use cuprous_macros::{Element, closure, device, kernel, ptx};
 pub use device::{Device, KernelInfo, versioninfo};
 pub use element::{Arithmetic, Bitwise, Element, Float, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
+pub use graph::Plan;
 pub use half::{bf16, f16};
 pub use kernel::{Atomic, Closure, Grid, GridOn, Launch, NdMut, NdRef, block, foreign, grid, thread, warp};
 pub use num_complex::Complex;
@@ -79,6 +80,7 @@ pub mod prelude {
         Array, Atomic, Closure, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
     };
     pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, grid, keep, npy, s, thread, warp};
+    pub use crate::{Tree, assign, concat, stack, zip};
     pub use cuprous_macros::{closure, device, kernel};
 }
 

@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::{Array, Axes, AxisMap, Shape, Slices, Storage, View, ViewMut};
-use crate::graph::{self, Edge};
-use crate::{Device, Element, Result};
+use super::{Array, Axes, AxisMap, Integer, Shape, Slices, Storage, View, ViewMut};
+use crate::graph::Edge;
+use crate::{Element, Result};
 
 /// A computation on arrays that has not run yet. Evaluating it fuses it into as few kernels as it can.
 ///
@@ -62,6 +62,11 @@ macro_rules! viewed {
 }
 
 impl<T: Element> Expr<'_, T> {
+    /// A clone, so that code reads the same for arrays, views and expressions.
+    pub fn expr(&self) -> Self {
+        self.clone()
+    }
+
     /// The shape of the result, or the mismatch that the expression carries.
     pub fn shape(&self) -> Result<&[usize]> {
         self.edge.as_ref().map(Edge::shape).map_err(Clone::clone)
@@ -91,24 +96,34 @@ impl<T: Element> Expr<'_, T> {
         viewed!(self, |own| AxisMap::broadcast(own, shape.lens()))
     }
 
+    /// The result with new axes of length 1, which have these positions among its own.
+    #[track_caller]
+    pub fn expand_dims(&self, axes: impl Axes) -> Self {
+        viewed!(self, |shape| AxisMap::expand(shape, &axes))
+    }
+
+    /// The result without `axes`, which have length 1.
+    #[track_caller]
+    pub fn squeeze(&self, axes: impl Axes) -> Self {
+        viewed!(self, |shape| AxisMap::squeeze(shape, &axes))
+    }
+
+    /// The result with the axes `from` at the positions `to`, and the others in their order.
+    #[track_caller]
+    pub fn move_axis(&self, from: impl Axes, to: impl Axes) -> Self {
+        viewed!(self, |shape| AxisMap::move_axes(shape, &from, &to))
+    }
+
+    /// The parts of the result along `axis`, each without that axis.
+    #[track_caller]
+    pub fn unstack(&self, axis: impl Integer) -> Result<Vec<Self>> {
+        let edge = self.edge()?;
+        Ok(AxisMap::parts(edge.shape(), axis)?.into_iter().map(|map| Self::new(Ok(edge.view(map)))).collect())
+    }
+
     /// The result with its axes in reverse order.
     pub fn t(&self) -> Self {
         viewed!(self, |shape| Ok(AxisMap::transpose(shape)))
-    }
-}
-
-/// A new array with the result of `edge`.
-#[track_caller]
-pub(super) fn evaluated<T>(edge: Result<Edge>, queue: Option<&Device>) -> Result<Array<T>> {
-    graph::evaluate(&edge?, queue).map(Array::new)
-}
-
-#[track_caller]
-pub(super) fn to_vec<T: Element>(edge: Result<Edge>) -> Result<Vec<T>> {
-    let edge = edge?;
-    match edge.stored().filter(|stored| stored.geometry.is_contiguous()) {
-        Some(stored) => stored.storage().download(),
-        None => graph::evaluate(&edge, None)?.storage().download(),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::axes::{Axes, REST, resolve};
+use super::axes::REST;
+use super::axis_map::{Along, AxisMap};
 use crate::{Error, Result};
 
 /// The most axes that an array can have.
@@ -126,14 +127,15 @@ impl Geometry {
         self.offset == other.offset && self.moving_axes().eq(other.moving_axes())
     }
 
+    /// It wraps, since a part of a concatenation is seen from positions outside it too.
     pub(crate) fn view(&self, map: &AxisMap) -> Self {
         let (mut offset, mut strides): (isize, Strides) =
             (self.offset as isize, smallvec![0; map.shape.len()]);
         if !map.shape.contains(&0) {
             for (source, &stride) in map.sources.iter().zip(&self.strides) {
-                offset += source.start as isize * stride;
+                offset = offset.wrapping_add((source.start as isize).wrapping_mul(stride));
                 if let Some(Along { axis, step }) = source.along {
-                    strides[axis] = step * stride;
+                    strides[axis] = step.wrapping_mul(stride);
                 }
             }
         }
@@ -159,101 +161,5 @@ impl Geometry {
             (*own, stride, left) = (stride, stride * len as isize, left / len);
         }
         Some(result)
-    }
-}
-
-/// A view's positions in terms of its base's: any slice, permutation, flip or broadcast.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct AxisMap {
-    /// The view's.
-    pub(crate) shape: Lens,
-    /// For each axis of the base.
-    pub(crate) sources: SmallVec<[Source; 4]>,
-}
-
-/// A coordinate in the base: `start`, plus `step` for each place along an axis of the view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Source {
-    pub(crate) start: usize,
-    pub(crate) along: Option<Along>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Along {
-    pub(crate) axis: usize,
-    pub(crate) step: isize,
-}
-
-impl Source {
-    /// The whole of an axis of length `len`, as that `axis` of the view.
-    fn whole(len: usize, axis: usize) -> Self {
-        Self { start: 0, along: (len != 1).then_some(Along { axis, step: 1 }) }
-    }
-}
-
-impl AxisMap {
-    /// `base` broadcast to `shape`, which it is known to fit.
-    pub(crate) fn stretch(base: &[usize], shape: &[usize]) -> Self {
-        let added = shape.len() - base.len();
-        Self {
-            shape: shape.into(),
-            sources: base.iter().zip(added..).map(|(&len, axis)| Source::whole(len, axis)).collect(),
-        }
-    }
-
-    #[track_caller]
-    pub(crate) fn broadcast(base: &[usize], shape: &[usize]) -> Result<Self> {
-        checked_len(shape)?;
-        let fits = base.len() <= shape.len()
-            && base.iter().rev().zip(shape.iter().rev()).all(|(&own, &len)| own == len || own == 1);
-        if !fits {
-            return Err(Error::mismatch(format_args!("shape {base:?} does not broadcast to {shape:?}")));
-        }
-        Ok(Self::stretch(base, shape))
-    }
-
-    pub(crate) fn transpose(base: &[usize]) -> Self {
-        Self::reordered(base, (0..base.len()).rev())
-    }
-
-    #[track_caller]
-    pub(crate) fn permute(base: &[usize], axes: &dyn Axes) -> Result<Self> {
-        let order = resolve(axes, base)?;
-        if order.len() != base.len() {
-            return Err(Error::mismatch(format_args!(
-                "a permutation of shape {base:?} names every axis, not only {order:?}"
-            )));
-        }
-        Ok(Self::reordered(base, order.into_iter()))
-    }
-
-    fn reordered(base: &[usize], order: impl Iterator<Item = usize>) -> Self {
-        let mut map = Self::stretch(base, base);
-        for (axis, from) in order.enumerate() {
-            (map.shape[axis], map.sources[from]) = (base[from], Source::whole(base[from], axis));
-        }
-        map
-    }
-
-    #[track_caller]
-    pub(crate) fn flip(base: &[usize], axes: &dyn Axes) -> Result<Self> {
-        let mut map = Self::stretch(base, base);
-        for axis in resolve(axes, base)?.into_iter().filter(|&axis| base[axis] > 1) {
-            map.sources[axis] = Source { start: base[axis] - 1, along: Some(Along { axis, step: -1 }) };
-        }
-        Ok(map)
-    }
-
-    /// The view `self` of the view `inner`, in terms of the base of `inner`.
-    pub(crate) fn of(&self, inner: &Self) -> Self {
-        let compose = |source: &Source| {
-            let Some(Along { axis, step }) = source.along else { return *source };
-            let outer = self.sources[axis];
-            Source {
-                start: source.start.wrapping_add_signed(step * outer.start as isize),
-                along: outer.along.map(|along| Along { axis: along.axis, step: along.step * step }),
-            }
-        };
-        Self { shape: self.shape.clone(), sources: inner.sources.iter().map(compose).collect() }
     }
 }

@@ -1,6 +1,7 @@
 //! Arrays, views and expressions.
 
 mod axes;
+mod axis_map;
 mod display;
 mod expr;
 mod geometry;
@@ -13,10 +14,12 @@ mod view;
 
 pub(crate) use axes::resolve;
 pub use axes::{Axes, Integer, Keep, REST, Shape, keep};
+pub(crate) use axis_map::{Along, AxisMap, Source};
 pub use expr::{Expr, IntoExpr, Operand};
-pub(crate) use geometry::{AxisMap, Geometry, Lens, Strides, broadcast, dims, element_count, reshape};
+pub(crate) use geometry::{Geometry, Lens, Strides, broadcast, checked_len, dims, element_count, reshape};
+pub use methods::{Mapped, Pad, Side, Zip, concat, stack, zip};
 pub use owned::Array;
 pub use slice::{NewAxis, Slice, Slices};
-pub use tree::{Tree, eval};
+pub use tree::{Receives, Tree, assign, eval, plan};
 pub(crate) use view::{Storage, Strided};
 pub use view::{Stored, StoredMut, View, ViewMut};

@@ -4,7 +4,8 @@ use std::ops::{Bound, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, Rang
 
 use super::Integer;
 use super::axes::from_either_end;
-use super::geometry::{Along, AxisMap, Source, checked_len};
+use super::axis_map::{Along, AxisMap, Source};
+use super::geometry::checked_len;
 use crate::{Error, Result, Sealed};
 
 /// Selects part of an array, as NumPy's `x[1:, ::2, 3, None]` does.

@@ -165,6 +165,11 @@ impl Buffer {
         parents.iter().try_for_each(Lineage::outcome)
     }
 
+    /// Clears any failure in it, for a caller that is about to overwrite all of it in parts.
+    pub(crate) fn forget_failure(&self) {
+        lock(&self.state).lineage = None;
+    }
+
     /// The address, as kernels on its device see it.
     pub(crate) fn address(&self) -> u64 {
         match self.memory {

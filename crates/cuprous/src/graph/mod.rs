@@ -1,19 +1,32 @@
 //! The graph behind expressions, and its way to the device.
 //!
 //! ```text
-//! node ─> plan ─> fuse ─> run ─> codegen ─> kernel IR
+//! node ─> plan ─> fuse ─> run ─> codegen, routines ─> kernel IR
 //! ```
 //!
 //! Nodes are shared, have run-time element types, and may have several results. Nothing here recurses
 //! over the graph, so its depth is limited only by memory.
 
+mod call;
 mod codegen;
+mod elementwise;
+mod explain;
 mod fuse;
+mod hints;
+mod lookup;
+mod movement;
 mod node;
 mod op;
+mod order;
 mod plan;
+mod program;
+mod reduction;
+mod routine;
+mod routines;
 mod run;
 
+pub(crate) use elementwise::Elementwise;
+pub use explain::Plan;
 pub(crate) use node::Edge;
-pub(crate) use op::{Elementwise, Reducer};
-pub(crate) use run::{assign, evaluate, evaluate_all};
+pub(crate) use reduction::{Combiner, Reducer};
+pub(crate) use run::{assign, evaluate, evaluate_all, update};

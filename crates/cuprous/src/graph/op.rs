@@ -1,12 +1,14 @@
 //! The operations of the graph.
 
-use std::panic::Location;
-
-use cuprous_compiler::ir::{Binary, Compare, Unary};
 use smallvec::SmallVec;
 
+use super::elementwise::Elementwise;
+use super::lookup::Lookup;
+use super::reduction::Combiner;
+use super::routine::Routine;
+use super::routines::concat::Concat;
 use crate::array::{AxisMap, Strided};
-use crate::maths::Function;
+use crate::kernel::Callable;
 
 /// The bits of each scalar in an element.
 pub(super) type Words = SmallVec<[u64; 2]>;
@@ -20,64 +22,36 @@ pub(super) enum Op {
     Positions,
     /// Its input is never itself a view or a read.
     View(AxisMap),
-    /// The input's elements in row-major order, under the result's shape.
+    /// The input's elements in row-major order, under the result's shape. Its input is never itself a reshape.
     Reshape,
     /// Its inputs broadcast to the result's shape.
     Elementwise(Elementwise),
-    /// Bit `n` of `axes` is set if the input's axis `n` is reduced.
-    Reduce { reducer: Reducer, axes: u32 },
+    /// The user's function at each position. Its inputs broadcast to the shape of its results.
+    Call(Callable),
+    /// Reads its first input where the others say. Those broadcast to the result's shape.
+    Lookup(Lookup),
+    /// Bit `n` of `axes` is set if the input's axis `n` is reduced. The result keeps all of those, or none.
+    Reduce {
+        combiner: Combiner,
+        axes: u32,
+    },
+    Concat(Concat),
 }
 
-/// What each element of a result is, given the elements of the inputs at the same position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Elementwise {
-    Unary(Unary),
-    Binary(Binary),
-    /// An integer division, and the line to blame if it fails.
-    Checked(Binary, &'static Location<'static>),
-    Compare(Compare),
-    /// As `Compare`, with the inputs swapped. Swapping the edges would change which array comes first.
-    Mirrored(Compare),
-    Select,
-    /// To the result's element type.
-    Cast,
-    Function(Function),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Reducer {
-    Sum,
-    Product,
-    Mean,
-    Min,
-    Max,
-    All,
-    Any,
-    /// Has two results: the extreme, and its position.
-    ArgMin,
-    ArgMax,
-}
-
-impl Reducer {
-    pub(super) fn finds_position(self) -> bool {
-        matches!(self, Self::ArgMin | Self::ArgMax)
-    }
-
-    pub(super) fn needs_elements(self) -> bool {
-        self.finds_position() || matches!(self, Self::Min | Self::Max)
-    }
-
-    pub(super) fn name(self) -> &'static str {
+impl Op {
+    /// What runs it, if it cannot be fused.
+    pub(super) fn routine(&self) -> Option<&dyn Routine> {
         match self {
-            Self::Sum => "sum",
-            Self::Product => "product",
-            Self::Mean => "mean",
-            Self::Min => "min",
-            Self::Max => "max",
-            Self::All => "all",
-            Self::Any => "any",
-            Self::ArgMin => "argmin",
-            Self::ArgMax => "argmax",
+            Self::Concat(concat) if !concat.fuses() => Some(concat),
+            _ => None,
+        }
+    }
+
+    /// The user's function in it.
+    pub(super) fn callable(&self) -> Option<&Callable> {
+        match self {
+            Self::Call(callable) | Self::Reduce { combiner: Combiner::User(callable), .. } => Some(callable),
+            _ => self.routine()?.callable(),
         }
     }
 }

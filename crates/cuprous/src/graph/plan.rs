@@ -1,124 +1,213 @@
-//! Decides which edges are written to memory, and in what order.
+//! Decides which edges are written to memory, and by what.
+//!
+//! Tasks are planned from the results backwards. Each takes bounded work for each input, so a plan is linear in
+//! its graph.
 
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-use super::fuse::{Fusion, fuse};
+use super::fuse::{Fusion, fuse, fuse_plainly};
 use super::node::{Edge, EdgeId};
 use super::op::Op;
+use super::order::just_in_time;
+use super::routine::Routine;
 
-/// One edge to write to memory. For a reduction or a reshape, `fusion` computes its input.
+/// The most results that share a kernel.
+const MAX_OUTPUTS: usize = 8;
+
 pub(super) struct Task<'g> {
+    pub(super) outputs: Outputs<'g>,
+    /// With none, there is one job, which computes the outputs.
+    pub(super) routine: Option<&'g dyn Routine>,
+    pub(super) jobs: SmallVec<[Fusion<'g>; 1]>,
+}
+
+type Outputs<'g> = SmallVec<[Output<'g>; 1]>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Output<'g> {
     pub(super) edge: &'g Edge,
-    pub(super) fusion: Fusion<'g>,
+    /// The number of the goal whose memory it goes to. Otherwise it gets a buffer that other tasks can read.
+    pub(super) goal: Option<usize>,
 }
 
-/// Tasks, planned from the results backwards. Each takes bounded work, so a plan is linear in its graph.
+impl<'g> Task<'g> {
+    /// The edges that earlier tasks must write.
+    pub(super) fn needs(&self) -> impl Iterator<Item = &'g Edge> {
+        self.jobs.iter().flat_map(Fusion::needs)
+    }
+}
+
+/// How the goals of a plan reach the caller.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Delivery {
+    /// Each is in a buffer that other tasks can read too.
+    Shared,
+    /// Each is written to memory of its own, which may have any strides.
+    Strided,
+    /// The only goal is written to all of a buffer.
+    Whole,
+}
+
+/// An edge in memory.
+pub(super) struct Kept<'g> {
+    edge: &'g Edge,
+    pub(super) readers: usize,
+    is_planned: bool,
+    /// The goals that it may share a kernel with.
+    group: Option<usize>,
+}
+
 #[derive(Default)]
-pub(super) struct Plan<'g> {
-    /// How many readers each edge in memory has.
-    pub(super) readers: FxHashMap<EdgeId, usize>,
-    edges: Vec<&'g Edge>,
-    /// Depths, and positions in `edges`.
-    unplanned: BinaryHeap<(usize, usize)>,
+pub(super) struct Planner<'g> {
+    /// Each comes after those that it reads, once planning is over.
+    pub(super) tasks: SmallVec<[Task<'g>; 1]>,
+    pub(super) kept: FxHashMap<EdgeId, Kept<'g>>,
+    /// By depth, then by the order of asking.
+    unplanned: BinaryHeap<(usize, usize, EdgeId)>,
+    groups: Vec<Outputs<'g>>,
+    fused_reductions: FxHashSet<EdgeId>,
+    /// Reductions that several kernels have each computed, and those that were found to be so in an earlier round.
+    repeated: FxHashSet<EdgeId>,
+    apart: FxHashSet<EdgeId>,
 }
 
-impl<'g> Plan<'g> {
-    /// Adds a reader of `edge` in memory.
-    pub(super) fn require(&mut self, edge: &'g Edge) {
-        let readers = self.readers.entry(edge.id()).or_default();
-        *readers += 1;
-        if *readers == 1 {
-            self.unplanned.push((edge.depth(), self.edges.len()));
-            self.edges.push(edge);
+impl<'g> Planner<'g> {
+    /// Plans for `goals`.
+    pub(super) fn plan(&mut self, goals: &[&'g Edge], delivery: Delivery) {
+        self.round(goals, delivery);
+        if !self.repeated.is_empty() {
+            *self = Self { apart: std::mem::take(&mut self.repeated), ..Self::default() };
+            self.round(goals, delivery);
+        }
+        if self.tasks.len() > 1 {
+            self.tasks = just_in_time(std::mem::take(&mut self.tasks).into_vec()).into();
         }
     }
 
-    /// The program for `root`, broadcast to `shape`. Whatever it reads is required.
-    pub(super) fn fuse(&mut self, root: &'g Edge, shape: &'g [usize], own: Option<EdgeId>) -> Fusion<'g> {
-        let fusion =
-            fuse(root, shape, |edge| Some(edge.id()) != own && self.readers.contains_key(&edge.id()));
-        for input in fusion.inputs.iter().filter(|input| input.needs_computing()) {
-            self.require(input.edge);
+    fn round(&mut self, goals: &[&'g Edge], delivery: Delivery) {
+        let output = |(n, &edge): (usize, &&'g Edge)| Output {
+            edge,
+            goal: (delivery != Delivery::Shared).then_some(n),
+        };
+        let mut outputs: Outputs = goals.iter().enumerate().map(output).collect();
+        match delivery {
+            Delivery::Whole => self.add(outputs),
+            Delivery::Strided => alike(&outputs).into_iter().for_each(|group| self.add_fused(group)),
+            Delivery::Shared => {
+                outputs.retain(|output| self.require(output.edge) && output.edge.node.op.routine().is_none());
+                self.groups = alike(&outputs).into_vec();
+                for (n, output) in self
+                    .groups
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(n, group)| group.iter().map(move |output| (n, output)))
+                {
+                    self.kept.entry(output.edge.id()).and_modify(|kept| kept.group = Some(n));
+                }
+            }
         }
-        fusion
+        while let Some((.., id)) = self.unplanned.pop() {
+            let outputs = self.take_with_companions(id);
+            if !outputs.is_empty() {
+                self.add(outputs);
+            }
+        }
     }
 
-    /// The tasks for all that is required, each after those that it reads.
-    pub(super) fn tasks(&mut self) -> Vec<Task<'g>> {
-        let mut tasks = Vec::new();
-        while let Some((_, position)) = self.unplanned.pop() {
-            let edge = self.edges[position];
-            let root = if matches!(edge.node.op, Op::Reduce { .. } | Op::Reshape) {
-                &edge.node.inputs[0]
-            } else {
-                edge
-            };
-            tasks.push(Task { edge, fusion: self.fuse(root, root.shape(), Some(edge.id())) });
+    /// Adds a reader of `edge` in memory, and tells whether it is the first.
+    fn require(&mut self, edge: &'g Edge) -> bool {
+        let asked = self.kept.len();
+        let kept =
+            self.kept.entry(edge.id()).or_insert(Kept { edge, readers: 0, is_planned: false, group: None });
+        kept.readers += 1;
+        if kept.readers == 1 {
+            self.unplanned.push((edge.depth(), asked, edge.id()));
         }
-        if tasks.len() > 2 {
-            return just_in_time(tasks);
+        kept.readers == 1
+    }
+
+    /// The edges still to plan among that one, the other results of its node, and the goals like it.
+    fn take_with_companions(&mut self, id: EdgeId) -> Outputs<'g> {
+        let Kept { edge, group, .. } = self.kept[&id];
+        let mut ids: SmallVec<[EdgeId; 2]> =
+            (0..edge.node.results.len()).map(|result| (id.0, result)).collect();
+        if let Some(group) = group {
+            ids.extend(std::mem::take(&mut self.groups[group]).iter().map(|output| output.edge.id()));
         }
-        tasks.reverse();
-        tasks
+        let take = |id: &EdgeId| {
+            let kept = self.kept.get_mut(id).filter(|kept| !kept.is_planned)?;
+            kept.is_planned = true;
+            Some(Output { edge: kept.edge, goal: None })
+        };
+        ids.iter().filter_map(take).collect()
+    }
+
+    fn add(&mut self, outputs: Outputs<'g>) {
+        let node = &outputs[0].edge.node;
+        let Some(routine) = node.op.routine() else { return self.add_fused(outputs) };
+        let (mut inputs, mut jobs) = (&node.inputs[..], SmallVec::new());
+        while let Some(own) = inputs.split_off(..routine.job_len(jobs.len())) {
+            let roots: SmallVec<[&Edge; 2]> = own.iter().collect();
+            jobs.push(fuse_plainly(&roots, &|edge| self.is_apart(edge)));
+        }
+        self.push(Task { outputs, routine: Some(routine), jobs });
+    }
+
+    /// Adds one task for `outputs`, which have one shape; or several, if they cannot share a kernel.
+    fn add_fused(&mut self, mut outputs: Outputs<'g>) {
+        let roots: SmallVec<[&Edge; 2]> = outputs.iter().map(|output| output.edge).collect();
+        let fusion = fuse(&roots, &|edge| self.is_apart(edge));
+        // What is as deep as a root might depend on it.
+        let least_depth = roots.iter().map(|root| root.depth()).min().unwrap_or(0);
+        if outputs.len() > 1
+            && (fusion.is_full && !is_one_call(&roots)
+                || fusion.needs().any(|edge| edge.depth() >= least_depth))
+        {
+            let rest = outputs.drain(outputs.len() / 2..).collect();
+            self.add_fused(outputs);
+            return self.add_fused(rest);
+        }
+        self.push(Task { outputs, routine: None, jobs: smallvec::smallvec![fusion] });
+    }
+
+    fn is_apart(&self, edge: &Edge) -> bool {
+        self.kept.contains_key(&edge.id()) || self.apart.contains(&edge.id())
+    }
+
+    fn push(&mut self, task: Task<'g>) {
+        for &reduction in task.jobs.iter().flat_map(|job| &job.reductions) {
+            if !self.fused_reductions.insert(reduction) {
+                self.repeated.insert(reduction);
+            }
+        }
+        task.needs().for_each(|edge| _ = self.require(edge));
+        self.tasks.push(task);
     }
 }
 
-/// Reorders `tasks`, which are deepest first, so that each runs only when a reader is waiting for it.
-/// In order of depth, all the terms of a long sum would be in memory at once.
-fn just_in_time(tasks: Vec<Task>) -> Vec<Task> {
-    let positions: FxHashMap<EdgeId, usize> = tasks.iter().map(|task| task.edge.id()).zip(0..).collect();
-    let mut ordered = Vec::with_capacity(tasks.len());
-    let mut stack: Vec<usize> = (0..tasks.len()).rev().collect();
-    let mut waiting: Vec<Option<Task>> = tasks.into_iter().map(Some).collect();
-    while let Some(position) = stack.pop() {
-        let Some(task) = &waiting[position] else { continue };
-        let reads = task.fusion.inputs.iter().filter(|input| input.needs_computing());
-        match reads.map(|input| positions[&input.edge.id()]).filter(|&read| waiting[read].is_some()).min() {
-            Some(deepest) => stack.extend([position, deepest]),
-            None => ordered.extend(waiting[position].take()),
-        }
-    }
-    ordered
+fn is_one_call(roots: &[&Edge]) -> bool {
+    roots.iter().all(|root| matches!(root.node.op, Op::Call(_)) && root.id().0 == roots[0].id().0)
 }
 
-#[cfg(test)]
-mod tests {
-    use cuprous_compiler::ir::Binary;
-
-    use super::*;
-    use crate::graph::Reducer;
-    use crate::{Array, Device, Operand, Result};
-
-    const TERMS: usize = 1000;
-
-    /// For a sum of terms that each read an array: the tasks, and the most temporaries at one time.
-    fn cost(term: impl Fn(Result<Edge>) -> Result<Edge>) -> Result<(usize, usize)> {
-        let term = || term(Operand::<f32>::into_edge(Array::<f32>::zeros(&Device::cpu(), 2)?));
-        let sum = (1..TERMS).try_fold(term()?, |sum, _| Edge::binary(Binary::Add, Ok(sum), term()))?;
-        let mut plan = Plan::default();
-        plan.require(&sum);
-        let (tasks, mut live, mut most) = (plan.tasks(), 0, 0);
-        for task in &tasks {
-            most = most.max(live + 1);
-            live = live + 1 - task.fusion.inputs.iter().filter(|input| input.needs_computing()).count();
+/// Groups the outputs that have one shape, and come from reductions or do not.
+fn alike<'g>(outputs: &[Output<'g>]) -> SmallVec<[Outputs<'g>; 1]> {
+    let mut groups: SmallVec<[Outputs; 1]> = SmallVec::new();
+    if let [only] = outputs {
+        groups.push(smallvec::smallvec![*only]);
+        return groups;
+    }
+    let mut open = FxHashMap::default();
+    for &output in outputs {
+        let kind = (output.edge.shape(), output.edge.anchor().map(|anchor| anchor.node.inputs[0].shape()));
+        let group = open.entry(kind).or_insert(usize::MAX);
+        if groups.get(*group).is_none_or(|group| group.len() == MAX_OUTPUTS) {
+            *group = groups.len();
+            groups.push(Outputs::new());
         }
-        Ok((tasks.len(), most))
+        groups[*group].push(output);
     }
-
-    #[test]
-    fn the_terms_of_a_long_weighted_sum_are_fused() -> Result<()> {
-        let (tasks, temporaries) = cost(|x| Edge::binary(Binary::Mul, x, Ok(Edge::scalar(&2.0f32))))?;
-        assert!(tasks <= TERMS / 20, "{tasks} tasks");
-        assert_eq!(temporaries, 2);
-        Ok(())
-    }
-
-    #[test]
-    fn terms_that_cannot_fuse_are_computed_as_they_are_needed() -> Result<()> {
-        let (_, temporaries) = cost(|x| Edge::reduce(Reducer::Sum, x, None))?;
-        assert!(temporaries <= 25, "{temporaries} temporaries");
-        Ok(())
-    }
+    groups
 }

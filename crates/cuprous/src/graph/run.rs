@@ -3,62 +3,109 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::codegen::{self, Job, Operand};
-use super::fuse::Fusion;
+use super::fuse::{Fusion, Origin};
 use super::node::{Edge, EdgeId, apart};
-use super::op::Op;
-use super::plan::{Plan, Task};
+use super::plan::{Delivery, Output, Planner, Task};
 use crate::array::{AxisMap, Geometry, Storage, Strided};
-use crate::device::Buffer;
+use crate::device::{Buffer, Mode};
 use crate::{Device, Error, Result};
 
 /// The result of `edge`, in new memory. It runs on `queue`, or else on that of its first array.
 #[track_caller]
 pub(crate) fn evaluate(edge: &Edge, queue: Option<&Device>) -> Result<Strided> {
-    let mut run = Run::new(device_for(edge, queue)?);
-    run.compute_all(std::slice::from_ref(edge))?;
-    run.take_result(edge)
+    let (device, mut planner) = (device_for(edge, queue)?, Planner::default());
+    planner.plan(&[edge.unshaped()], Delivery::Whole);
+    let mut run = Run::new(device, &[]);
+    run.execute(&planner)?;
+    let buffer =
+        run.fresh.ok_or_else(|| Error::uncompilable("eval", "internal error in cuprous: no result"))?;
+    Ok(Strided { buffer, geometry: Geometry::contiguous(edge.shape()) })
 }
 
 /// The results of `edges`, each in new memory of its own.
 #[track_caller]
-pub(crate) fn evaluate_all(edges: &[Edge], queue: Option<&Device>) -> Result<Vec<Strided>> {
+pub(crate) fn evaluate_all(edges: &[Edge]) -> Result<Vec<Strided>> {
     let Some(first) = edges.iter().find(|edge| edge.device().is_some()).or(edges.first()) else {
         return Ok(Vec::new());
     };
-    let mut run = Run::new(device_for(first, queue)?);
+    let (device, mut planner) = (device_for(first, None)?, Planner::default());
     for edge in edges {
-        device_for(edge, Some(run.device))?;
+        device_for(edge, Some(device))?;
     }
-    run.compute_all(edges)?;
+    planner.plan(&edges.iter().map(Edge::unshaped).collect::<Vec<_>>(), Delivery::Shared);
+    let mut run = Run::new(device, &[]);
+    run.execute(&planner)?;
     edges.iter().map(|edge| run.take_result(edge)).collect()
+}
+
+/// Overwrites each target with the result of its edge, on the queue of the first. No edge reads a target.
+#[track_caller]
+pub(crate) fn assign(pairs: &[(Storage, Edge)]) -> Result<()> {
+    let Some((first, _)) = pairs.first() else { return Ok(()) };
+    let (device, mut edges) = (first.buffer.device(), SmallVec::<[Edge; 1]>::new());
+    for (target, edge) in pairs {
+        if !target.buffer.device().shares_memory_with(device) {
+            return Err(apart(device, target.buffer.device()));
+        }
+        device_for(edge, Some(device))?;
+        edges.push(fitted(edge, &target.geometry.shape)?);
+    }
+    let targets: SmallVec<[Storage; 1]> = pairs.iter().map(|&(target, _)| target).collect();
+    let mut planner = Planner::default();
+    planner.plan(&edges.iter().collect::<SmallVec<[_; 1]>>(), delivery(&targets, &edges[0]));
+    Run::new(device, &targets).execute(&planner)
 }
 
 /// Overwrites `target` with the result of `edge`, which may read it.
 #[track_caller]
-pub(crate) fn assign(target: Storage, edge: &Edge) -> Result<()> {
-    let mut run = Run::new(device_for(edge, Some(target.buffer.device()))?);
-    // As in NumPy, the value may have extra leading axes of length 1.
-    let shape = &target.geometry.shape;
-    let extra =
-        edge.shape().iter().take(edge.shape().len().saturating_sub(shape.len())).take_while(|&&len| len == 1);
-    let padded = AxisMap::stretch(shape, &extra.chain(shape).copied().collect::<SmallVec<[usize; 4]>>());
-    AxisMap::broadcast(edge.shape(), &padded.shape)?;
-    let target = Storage { buffer: target.buffer, geometry: &target.geometry.view(&padded) };
-
-    let mut plan = Plan::default();
-    let fusion = plan.fuse(edge, &padded.shape, None);
-    let reads_elsewhere = fusion.inputs.iter().any(|input| {
-        let is_target = input.edge.stored().is_some_and(|stored| Arc::ptr_eq(&stored.buffer, target.buffer));
-        is_target && !input.geometry.coincides_with(target.geometry)
-    });
-    if reads_elsewhere {
-        return assign(target, &Edge::read(evaluate(edge, Some(run.device))?, edge.element()));
+pub(crate) fn update(target: Storage, edge: Edge) -> Result<()> {
+    let edge = fitted(&edge, &target.geometry.shape)?;
+    let (device, mut planner) = (device_for(&edge, Some(target.buffer.device()))?, Planner::default());
+    planner.plan(&[&edge], delivery(&[target], &edge));
+    if planner.tasks.last().is_some_and(|last| reads_elsewhere(last, target)) {
+        return assign(&[(target, Edge::read(evaluate(&edge, Some(device))?, edge.element()))]);
     }
-    run.execute(plan)?;
-    run.launch(&fusion, |job| codegen::elementwise(job, target))
+    Run::new(device, &[target]).execute(&planner)
+}
+
+/// `edge`, broadcast to `shape`. As in NumPy, it may have extra leading axes of length 1.
+#[track_caller]
+fn fitted(edge: &Edge, shape: &[usize]) -> Result<Edge> {
+    let (extra, rest) = edge.shape().split_at(edge.shape().len().saturating_sub(shape.len()));
+    if extra.is_empty() || extra.iter().any(|&len| len != 1) {
+        return edge.broadcast_to(shape);
+    }
+    edge.view(AxisMap::with_other_units(edge.shape(), rest)).broadcast_to(shape)
+}
+
+fn delivery(targets: &[Storage], first: &Edge) -> Delivery {
+    match targets {
+        [only]
+            if only.geometry.is_contiguous()
+                && first.len() * first.element().bytes == only.buffer.bytes() =>
+        {
+            Delivery::Whole
+        }
+        _ => Delivery::Strided,
+    }
+}
+
+/// Whether `task`, which writes `target`, may read an element of it anywhere but where it writes that element.
+fn reads_elsewhere(task: &Task, target: Storage) -> bool {
+    let may_share = |job: usize| task.routine.is_none_or(|routine| job == 0 && routine.starts_with_copy());
+    task.jobs.iter().enumerate().any(|(n, job)| {
+        job.inputs.iter().any(|input| {
+            let is_in_place = may_share(n)
+                && job.to_rows.is_none()
+                && input.jumps.is_none()
+                && input.geometry.coincides_with(target.geometry);
+            matches!(input.origin, Origin::Stored(buffer) if Arc::ptr_eq(buffer, target.buffer))
+                && !is_in_place
+        })
+    })
 }
 
 #[track_caller]
@@ -72,62 +119,85 @@ fn device_for<'a>(edge: &'a Edge, queue: Option<&'a Device>) -> Result<&'a Devic
     }
 }
 
-struct Run<'d> {
-    device: &'d Device,
+struct Run<'a> {
+    device: &'a Device,
+    /// Where each goal goes. With none, the only goal gets `fresh` memory.
+    targets: &'a [Storage<'a, 'a>],
+    fresh: Option<Arc<Buffer>>,
     /// Each edge in memory, and how many readers it still has.
     computed: FxHashMap<EdgeId, (Arc<Buffer>, usize)>,
 }
 
-impl<'d> Run<'d> {
-    fn new(device: &'d Device) -> Self {
-        Self { device, computed: FxHashMap::default() }
+impl<'a> Run<'a> {
+    fn new(device: &'a Device, targets: &'a [Storage]) -> Self {
+        Self { device, targets, fresh: None, computed: FxHashMap::default() }
     }
 
-    fn compute_all(&mut self, edges: &[Edge]) -> Result<()> {
-        let mut plan = Plan::default();
-        edges.iter().for_each(|edge| plan.require(edge));
-        self.execute(plan)
-    }
-
-    fn execute(&mut self, mut plan: Plan) -> Result<()> {
-        for Task { edge, fusion } in plan.tasks() {
-            // Kernels do not write padding, and what was there before should not reach the host.
-            let allocate = if edge.element().has_padding() { Buffer::zeroed } else { Buffer::new };
-            let buffer = Arc::new(allocate(self.device, edge.element(), edge.shape().iter().product())?);
-            self.launch(&fusion, |job| match edge.node.op {
-                Op::Reduce { reducer, axes } => codegen::reduce(job, reducer, axes, edge.result, &buffer),
-                _ => codegen::elementwise(
-                    job,
-                    Storage { buffer: &buffer, geometry: &Geometry::contiguous(fusion.shape) },
-                ),
-            })?;
-            self.computed.insert(edge.id(), (buffer, plan.readers[&edge.id()]));
+    fn execute(&mut self, planner: &Planner) -> Result<()> {
+        for task in &planner.tasks {
+            let mut outputs = SmallVec::<[Strided; 1]>::new();
+            for output in &task.outputs {
+                outputs.push(self.memory_for(output)?);
+            }
+            self.launch(task, &outputs)?;
+            task.needs().for_each(|edge| _ = self.release(edge));
+            for (&Output { edge, goal }, Strided { buffer, .. }) in task.outputs.iter().zip(outputs) {
+                match goal {
+                    Some(_) => self.fresh = Some(buffer),
+                    None => _ = self.computed.insert(edge.id(), (buffer, planner.kept[&edge.id()].readers)),
+                }
+            }
         }
         Ok(())
     }
 
-    fn launch(&mut self, fusion: &Fusion, kernel: impl FnOnce(Job) -> Result<()>) -> Result<()> {
-        let held: SmallVec<[_; 4]> = fusion
-            .inputs
-            .iter()
-            .map(|input| input.needs_computing().then(|| self.read(input.edge)))
-            .collect();
-        let operands = fusion.inputs.iter().zip(&held).map(|(input, held)| Operand {
-            buffer: input
-                .edge
-                .stored()
-                .map(|stored| &stored.buffer)
-                .or(held.as_ref())
-                .map(|buffer| &**buffer),
-            element: input.edge.element(),
-            geometry: &input.geometry,
-        });
-        let Fusion { shape, program, words, .. } = fusion;
-        kernel(Job { device: self.device, shape, program, words, operands: operands.collect() })
+    fn memory_for(&self, &Output { edge, goal }: &Output) -> Result<Strided> {
+        if let Some(target) = goal.and_then(|goal| self.targets.get(goal)) {
+            return Ok(target.shared());
+        }
+        // Kernels do not write padding, and what was there before should not reach the host.
+        let allocate = if edge.element().has_padding() { Buffer::zeroed } else { Buffer::new };
+        let buffer = Arc::new(allocate(self.device, edge.element(), edge.len())?);
+        Ok(Strided { buffer, geometry: Geometry::contiguous(edge.shape()) })
     }
 
-    /// The plan puts every edge in memory before its readers, and counts them.
-    fn read(&mut self, edge: &Edge) -> Arc<Buffer> {
+    fn launch(&self, task: &Task, outputs: &[Strided]) -> Result<()> {
+        let Some(routine) = task.routine else {
+            let (fusion, targets) =
+                (&task.jobs[0], outputs.iter().map(Strided::storage).collect::<SmallVec<[_; 1]>>());
+            return codegen::fused(self.job(fusion), fusion.reduced, fusion.to_rows.as_ref(), &targets);
+        };
+        let mut results: SmallVec<[_; 2]> = smallvec![None; task.outputs[0].edge.node.results.len()];
+        for (output, memory) in task.outputs.iter().zip(outputs) {
+            results[output.edge.result] = Some(memory.storage());
+        }
+        routine.run(task.jobs.iter().map(|fusion| self.job(fusion)).collect(), &results)
+    }
+
+    /// The plan puts every edge in memory before its readers.
+    fn job<'j>(&'j self, Fusion { shape, program, inputs, constants, .. }: &'j Fusion) -> Job<'j> {
+        let operands = inputs.iter().map(|input| Operand {
+            buffer: match input.origin {
+                Origin::Stored(buffer) => Some(&**buffer),
+                Origin::Computed(edge) => Some(&*self.computed[&edge.id()].0),
+                Origin::Positions => None,
+            },
+            element: input.element,
+            geometry: &input.geometry,
+            mode: Mode::Read,
+            jumps: input.jumps,
+        });
+        Job {
+            device: self.device,
+            shape,
+            program,
+            constants: constants.clone(),
+            operands: operands.collect(),
+        }
+    }
+
+    /// Counts one reader off.
+    fn release(&mut self, edge: &Edge) -> Arc<Buffer> {
         let (buffer, readers) = self.computed[&edge.id()].clone();
         if readers == 1 {
             self.computed.remove(&edge.id());
@@ -139,8 +209,9 @@ impl<'d> Run<'d> {
 
     /// An edge that was asked for twice is copied, since each array owns its memory.
     fn take_result(&mut self, edge: &Edge) -> Result<Strided> {
-        let result = Strided { buffer: self.read(edge), geometry: Geometry::contiguous(edge.shape()) };
-        if self.computed.contains_key(&edge.id()) {
+        let result =
+            Strided { buffer: self.release(edge.unshaped()), geometry: Geometry::contiguous(edge.shape()) };
+        if self.computed.contains_key(&edge.unshaped().id()) {
             return evaluate(&Edge::read(result, edge.element()), Some(self.device));
         }
         Ok(result)

@@ -3,6 +3,8 @@
 //! Arguments are flattened into tokens, which give their structure and are part of the cache's key,
 //! and words, which are passed as parameters. So a new value is never traced again.
 
+use std::sync::Arc;
+
 use cuprous_compiler::build::{Builder, FloatMode, Layout};
 use cuprous_compiler::ir::{Access, Type, Value};
 use cuprous_compiler::trace::{Capture, Code, Datum, Kind, Tracer, Variant};
@@ -90,8 +92,8 @@ pub enum Setting {
     MinBlocks(u32),
 }
 
-/// Gives the IR value of a scalar, from its type and its bits.
-type Realise<'a> = &'a mut dyn FnMut(&mut Builder, Type, u64) -> Value;
+/// Gives the IR value of a scalar, from its type and from its bits or its position among the words.
+type Realise<'a, W> = &'a mut dyn FnMut(&mut Builder, Type, W) -> Value;
 
 /// The arguments of one launch.
 #[derive(Default)]
@@ -101,6 +103,8 @@ pub struct Arguments<'host> {
     pub(super) touches: SmallVec<[Touch<'host>; 8]>,
     /// Why the first argument that does not suit its parameter does not.
     pub(super) misfit: Option<String>,
+    /// If present, it gets a handle to the buffer of each `NdRef`, for a caller that outlasts the borrow.
+    pub(super) shared: Option<Vec<Arc<Buffer>>>,
 }
 
 impl<'host> Arguments<'host> {
@@ -213,13 +217,16 @@ impl<'host> Arguments<'host> {
 
     pub(super) fn push_strided(
         &mut self,
-        buffer: &'host Buffer,
+        buffer: &'host Arc<Buffer>,
         element: &'static Layout,
         mode: Mode,
         offset: usize,
         shape: &[usize],
         strides: &[isize],
     ) {
+        if let Some(shared) = &mut self.shared {
+            shared.push(buffer.clone());
+        }
         let access = self.push_memory(buffer, offset * element.bytes, mode);
         self.tokens.push(Token::Strided(element, access, shape.len()));
         self.words
@@ -234,21 +241,26 @@ impl<'host> Arguments<'host> {
     }
 
     /// The datum of each argument.
-    pub(crate) fn data(&self, t: &mut Tracer, realise: Realise) -> Vec<Datum> {
-        let mut reader = Reader { tokens: self.tokens.iter(), words: self.words.iter(), realise };
-        std::iter::from_fn(|| reader.datum(t)).collect()
+    pub(crate) fn data(&self, t: &mut Tracer, realise: Realise<u64>) -> Vec<Datum> {
+        data(t, &self.tokens, &mut |b, ty, word| realise(b, ty, self.words[word]))
     }
+}
+
+/// The datum of each argument that `tokens` describe.
+pub(super) fn data(t: &mut Tracer, tokens: &[Token], realise: Realise<usize>) -> Vec<Datum> {
+    let mut reader = Reader { tokens: tokens.iter(), words: 0.., realise };
+    std::iter::from_fn(|| reader.datum(t)).collect()
 }
 
 struct Reader<'a, 'r> {
     tokens: std::slice::Iter<'a, Token>,
-    words: std::slice::Iter<'a, u64>,
-    realise: Realise<'r>,
+    words: std::ops::RangeFrom<usize>,
+    realise: Realise<'r, usize>,
 }
 
 impl Reader<'_, '_> {
     fn scalar(&mut self, t: &mut Tracer, ty: Type) -> Option<Value> {
-        self.words.next().map(|&bits| (self.realise)(&mut t.b, ty, bits))
+        self.words.next().map(|word| (self.realise)(&mut t.b, ty, word))
     }
 
     fn datum(&mut self, t: &mut Tracer) -> Option<Datum> {

@@ -3,6 +3,7 @@
 pub(crate) mod arguments;
 mod atomic;
 pub mod block;
+mod callable;
 mod closure;
 mod collective;
 mod dispatch;
@@ -19,6 +20,7 @@ use cuprous_compiler::ir::{Type, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
 
 pub use atomic::Atomic;
+pub(crate) use callable::{Callable, Code};
 pub use closure::Closure;
 pub use launch::{Grid, GridOn, Launch};
 pub use strided::{NdMut, NdRef};

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cuprous_compiler::trace::{Datum, Tracer};
 use cuprous_macros::library;
@@ -15,7 +16,7 @@ use crate::{Atomic, Element, Ordered, Result};
 /// The parts of a view, with its rank in the type so that it is `Copy`.
 #[derive(Clone, Copy)]
 struct Parts<'a, const N: usize> {
-    buffer: &'a Buffer,
+    buffer: &'a Arc<Buffer>,
     offset: usize,
     shape: [usize; N],
     strides: [isize; N],

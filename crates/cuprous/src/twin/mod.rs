@@ -46,7 +46,7 @@ pub use message::{Output, and, fail, message};
 pub use op::{Op, Operand, Sequence, now, operate, relate, update};
 pub use probe::{No, Otherwise, Pair, Probe, clones_by_copying, lookups_agree};
 pub use propagate::{failure, success};
-pub(crate) use session::trace;
+pub(crate) use session::{trace, with_tracer};
 pub use standard::{DeviceImpl, fields_recipe, methods_recipe, of, variants_recipe};
 
 pub use crate::element::{Described, layout_of};

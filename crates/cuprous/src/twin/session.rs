@@ -51,9 +51,16 @@ pub(crate) fn trace(
     entry: Entry,
     args: impl FnOnce(&mut Tracer) -> Vec<Datum>,
 ) -> Result<Option<Datum>, Refusal> {
+    with_tracer(b, |tracer| {
+        let args = args(tracer);
+        resume(tracer, &args, &entry)
+    })
+}
+
+/// Lends `action` a new tracer that appends to `b`.
+pub(crate) fn with_tracer<R>(b: &mut Builder, action: impl FnOnce(&mut Tracer) -> R) -> Result<R, Refusal> {
     let mut tracer = Tracer::new(std::mem::replace(b, Builder::new("", [1; 3])));
-    let args = args(&mut tracer);
-    let result = resume(&mut tracer, &args, &entry);
+    let result = action(&mut tracer);
     let refusal;
     (*b, refusal) = tracer.finish();
     refusal.map_or(Ok(result), Err)

@@ -7,20 +7,21 @@ use smallvec::SmallVec;
 use super::Operand;
 use super::params::{Param, Params};
 use super::space::{Pattern, Space};
+use crate::device::Mode;
 
 /// The scalars of one element.
-pub(super) type Leaves = Vec<Value>;
+pub(crate) type Leaves = Vec<Value>;
 
 /// All that a kernel knows about its operands when it is generated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Addressing {
+pub(crate) struct Addressing {
     /// Positions and offsets have 32 bits.
     is_narrow: bool,
     /// The rank of each space.
     ranks: SmallVec<[usize; 2]>,
     /// The space along whose innermost axis a thread takes several neighbours, and how many.
     vector_space: usize,
-    pub(super) vector_len: usize,
+    pub(crate) vector_len: usize,
     operands: SmallVec<[Known; 5]>,
 }
 
@@ -37,26 +38,32 @@ struct Known {
 
 /// For each operand, a pointer; or, if it has no buffer, the `i64` that is its element.
 #[derive(Clone)]
-pub(super) struct Cursor(Vec<Value>);
+pub(crate) struct Cursor(Vec<Value>);
+
+impl Cursor {
+    pub(crate) fn place(&self, operand: usize) -> Value {
+        self.0[operand]
+    }
+}
 
 impl Addressing {
-    /// The last `outputs` operands are written.
-    pub(super) fn new(
+    /// A thread takes `vector_len` neighbours along the innermost axis of that one of `spaces`.
+    pub(crate) fn new(
         operands: &[Operand],
-        outputs: usize,
         spaces: &[&Space],
         vector_space: usize,
         vector_len: usize,
     ) -> Self {
-        let (along, across) = (spaces[vector_space], spaces.get(1 - vector_space).copied());
-        let written = &operands[operands.len() - outputs..];
+        let mut across = SmallVec::<[&Space; 3]>::from(spaces);
+        let along = across.remove(vector_space);
         let know = |(n, operand): (usize, &Operand)| {
             let is_written = |buffer| {
-                written.iter().any(|output| output.buffer.is_some_and(|own| std::ptr::eq(own, buffer)))
+                let is_same = |other: &&Operand| other.buffer.is_some_and(|own| std::ptr::eq(own, buffer));
+                operands.iter().filter(is_same).any(|other| other.mode != Mode::Read)
             };
             let vector_bytes = vector_len * operand.element.bytes;
             let is_contiguous = along.inner_stride(n).is_none_or(|stride| stride == 1);
-            let found = if is_contiguous { along.alignment(operands, n, across) | vector_bytes } else { 1 };
+            let found = if is_contiguous { along.alignment(operands, n, &across) | vector_bytes } else { 1 };
             Known {
                 element: operand.element,
                 access: operand
@@ -76,21 +83,32 @@ impl Addressing {
     }
 
     /// The type of positions.
-    pub(super) fn index_type(&self) -> Type {
+    pub(crate) fn index_type(&self) -> Type {
         if self.is_narrow { Type::U32 } else { Type::U64 }
     }
 
     /// A constant position.
-    pub(super) fn index(&self, b: &mut Builder, n: usize) -> Value {
+    pub(crate) fn index(&self, b: &mut Builder, n: usize) -> Value {
         b.whole(self.index_type(), n as i64)
     }
 
-    pub(super) fn operand_count(&self) -> usize {
+    /// `a * scale + c`, on positions.
+    pub(crate) fn scaled_sum(&self, b: &mut Builder, a: Value, scale: usize, c: Value) -> Value {
+        let scale = self.index(b, scale);
+        let product = b.mul(a, scale);
+        b.add(product, c)
+    }
+
+    pub(crate) fn element(&self, operand: usize) -> &'static Layout {
+        self.operands[operand].element
+    }
+
+    pub(crate) fn operand_count(&self) -> usize {
         self.operands.len()
     }
 
     /// The cursor at the first position of every space.
-    pub(super) fn start(&self, b: &mut Builder, params: &mut Params) -> Cursor {
+    pub(crate) fn start(&self, b: &mut Builder, params: &mut Params) -> Cursor {
         let start = |(operand, known): (usize, &Known)| {
             params.get(
                 b,
@@ -102,7 +120,7 @@ impl Addressing {
     }
 
     /// `from`, moved to that `position` of `space`.
-    pub(super) fn seek(
+    pub(crate) fn seek(
         &self,
         b: &mut Builder,
         params: &mut Params,
@@ -127,7 +145,7 @@ impl Addressing {
     }
 
     /// Moves one operand of `at` by a `u64` number of elements, which is a multiple of the vector's length.
-    pub(super) fn skip(&self, b: &mut Builder, at: &mut Cursor, operand: usize, elements: Value) {
+    pub(crate) fn skip(&self, b: &mut Builder, at: &mut Cursor, operand: usize, elements: Value) {
         at.0[operand] = b.offset(at.0[operand], elements, self.operands[operand].element.bytes);
     }
 
@@ -181,27 +199,36 @@ impl Addressing {
         &self,
         b: &mut Builder,
         params: &mut Params,
-        at: &Cursor,
+        first: Value,
         operand: usize,
         count: usize,
     ) -> (Vec<Value>, usize) {
-        let (known, first) = (&self.operands[operand], at.0[operand]);
+        let known = &self.operands[operand];
         let align = if count == self.vector_len { known.align } else { known.element.align };
         let Some(inner) = self.ranks[self.vector_space].checked_sub(1) else { return (vec![first], align) };
         if known.access.is_some() && known.patterns[self.vector_space].ones >> inner == 1 {
             return (vec![first], align);
         }
-        let stride = self.stride(b, params, self.vector_space, inner, operand);
-        let nth = |n| {
-            let n = self.index(b, n);
-            let offset = b.mul(stride, n);
-            self.moved(b, operand, first, offset)
-        };
-        ((0..count).map(nth).collect(), align)
+        ((0..count).map(|n| self.neighbour(b, params, first, operand, n)).collect(), align)
+    }
+
+    /// The place of `operand` that is `n` neighbours after `first`.
+    pub(crate) fn neighbour(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        first: Value,
+        operand: usize,
+        n: usize,
+    ) -> Value {
+        let Some(inner) = self.ranks[self.vector_space].checked_sub(1) else { return first };
+        let (stride, n) = (self.stride(b, params, self.vector_space, inner, operand), self.index(b, n));
+        let offset = b.mul(stride, n);
+        self.moved(b, operand, first, offset)
     }
 
     /// The elements of `operand` at `count` neighbouring positions: one, or a whole vector.
-    pub(super) fn load(
+    pub(crate) fn load(
         &self,
         b: &mut Builder,
         params: &mut Params,
@@ -209,7 +236,19 @@ impl Addressing {
         operand: usize,
         count: usize,
     ) -> Vec<Leaves> {
-        let (mut places, align) = self.neighbours(b, params, at, operand, count);
+        self.load_from(b, params, at.place(operand), operand, count)
+    }
+
+    /// As [`Self::load`], from the place `first` on.
+    pub(crate) fn load_from(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        first: Value,
+        operand: usize,
+        count: usize,
+    ) -> Vec<Leaves> {
+        let (mut places, align) = self.neighbours(b, params, first, operand, count);
         let Known { element, access: Some(access), .. } = self.operands[operand] else {
             return places.into_iter().map(|position| vec![position]).collect();
         };
@@ -223,7 +262,7 @@ impl Addressing {
     }
 
     /// Writes `elements` to neighbouring positions of `operand`: one, or a whole vector.
-    pub(super) fn store(
+    pub(crate) fn store(
         &self,
         b: &mut Builder,
         params: &mut Params,
@@ -231,7 +270,7 @@ impl Addressing {
         operand: usize,
         elements: &[Leaves],
     ) {
-        let (places, align) = self.neighbours(b, params, at, operand, elements.len());
+        let (places, align) = self.neighbours(b, params, at.place(operand), operand, elements.len());
         for (at, run) in places.iter().zip(elements.chunks(elements.len() / places.len())) {
             b.store_elements(self.operands[operand].element, run.len(), (*at).into(), align, &run.concat());
         }

@@ -1,16 +1,17 @@
-//! The kernel that writes a program's result at every position.
+//! The kernel that writes a program's outputs at every position.
 
 use cuprous_compiler::build::Builder;
 use cuprous_compiler::ir::{Axis, Binary, Compare, Coordinate, Value};
 
 use super::access::{Addressing, Cursor};
+use super::evaluate::Evaluation;
 use super::params::{Cache, Param, Params, Sizes, Specification, launch};
 use super::space::{Space, in_memory_order};
-use super::{BYTES_IN_FLIGHT, Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
+use super::tiles::Tiling;
+use super::{BYTES_IN_FLIGHT, Job, Operand, THREADS, power_of_two_below};
 use crate::Result;
 use crate::array::Storage;
-use crate::device::Mode;
-use crate::graph::fuse::Program;
+use crate::graph::program::{Action, Program};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Elementwise {
@@ -20,32 +21,43 @@ struct Elementwise {
     vectors: usize,
 }
 
-/// Writes the result of `job` to `target`, which has its shape.
-pub(in crate::graph) fn elementwise<'a>(mut job: Job<'a>, target: Storage<'a, 'a>) -> Result<()> {
+/// Writes the outputs of `job` to `targets`, which have its shape.
+pub(crate) fn elementwise<'a>(mut job: Job<'a>, targets: &[Storage<'a, 'a>]) -> Result<()> {
     static CACHE: Cache<Elementwise> = Cache::new();
-    let (output, len) = (job.operands.len(), target.geometry.len());
-    if len == 0 {
+    let (output, len) = (job.operands.len(), targets[0].geometry.len());
+    job.add_outputs(targets, targets.iter().map(|target| target.geometry));
+    if len == 0 || copies_onto_itself(&job) {
         return Ok(());
     }
-    let element = job.program.steps[usize::from(job.program.outputs[0])].element;
-    job.operands.push(Operand { buffer: Some(target.buffer), element, geometry: target.geometry });
     let space =
         Space::new(job.shape, &in_memory_order(0..job.shape.len(), &job.operands[output]), &job.operands);
+    if let Some(tiling) = Tiling::new(&job, &space, output) {
+        return tiling.run(&job);
+    }
 
-    let copies = power_of_two_below(MAX_COPIED_STEPS / job.program.size());
-    let vector_len = space.vector_len(&job.operands, output, None).min(copies);
-    let is_streamed = |&n: &usize| job.operands[n].buffer.is_some() && !space.strides[n].contains(&0);
-    let read: usize = (0..output).filter(is_streamed).map(|n| job.operands[n].element.bytes).sum();
-    let wanted = BYTES_IN_FLIGHT / (read.max(element.bytes).max(1) * vector_len);
+    let copies = job.copies();
+    let vector_len = space.vector_len(&job.operands, output, &[]).min(copies);
+    let read = job.bytes_read(|n| !space.strides[n].contains(&0));
+    let wanted = BYTES_IN_FLIGHT / (read.max(job.operands[output].element.bytes).max(1) * vector_len);
     // A small job needs its threads more than it needs work for each.
     let spare = len / (vector_len * THREADS * job.device.resident_blocks());
     let vectors = power_of_two_below(wanted.min(8).min(spare).min(copies / vector_len));
 
-    let addressing = Addressing::new(&job.operands, 1, &[&space], 0, vector_len);
-    let mode = if len * element.bytes == target.buffer.bytes() { Mode::Overwrite } else { Mode::Write };
+    let addressing = Addressing::new(&job.operands, &[&space], 0, vector_len);
     let blocks = [len.div_ceil(THREADS * vectors * vector_len), 1];
-    let sizes = Sizes { blocks, spaces: &[&space], extras: &[], outputs: (mode, 1) };
+    let sizes = Sizes { blocks, spaces: &[&space], ..Sizes::default() };
     launch(&CACHE, &Elementwise { program: job.program.clone(), addressing, vectors }, &job, &sizes)
+}
+
+fn copies_onto_itself(job: &Job) -> bool {
+    let ([step], [from, to @ Operand { buffer: Some(target), .. }]) =
+        (&job.program.steps[..], &job.operands[..])
+    else {
+        return false;
+    };
+    step.action == Action::Input(0)
+        && from.buffer.is_some_and(|source| std::ptr::eq(source, *target))
+        && from.geometry.coincides_with(to.geometry)
 }
 
 impl Specification for Elementwise {
@@ -106,10 +118,6 @@ impl Elementwise {
     ) -> Option<()> {
         let cursors: Vec<Cursor> =
             positions.iter().map(|&position| self.addressing.seek(b, params, start, 0, position)).collect();
-        let results = self.program.at(b, params, &self.addressing, &cursors, count)?;
-        for (cursor, elements) in cursors.iter().zip(results.chunks(count)) {
-            self.addressing.store(b, params, cursor, self.addressing.operand_count() - 1, elements);
-        }
-        Some(())
+        Evaluation::new(&self.program, &self.addressing, cursors, count).write_outputs(b, params)
     }
 }

@@ -6,62 +6,65 @@
 
 mod access;
 mod accumulate;
-mod compute;
 mod elementwise;
+mod evaluate;
+mod guard;
+mod job;
+mod lookup;
 mod params;
 mod reduce;
 mod reduce_schedule;
+mod rows;
+mod rows_schedule;
 mod space;
+mod team;
+mod tiles;
 
-use cuprous_compiler::build::Layout;
+pub(super) use access::Leaves;
+pub(super) use accumulate::Accumulator;
 pub(super) use elementwise::elementwise;
-pub(super) use reduce_schedule::reduce;
+pub(super) use job::{Job, Operand};
+#[allow(unused_imports)]
+pub(super) use {
+    access::{Addressing, Cursor},
+    accumulate::Order,
+    evaluate::Evaluation,
+    guard::{both, when, when_or, zeros},
+    lookup::checked_index,
+    params::{Cache, Param, Params, Sizes, Specification, launch},
+    space::{Space, in_memory_order},
+    team::split_index,
+};
 
-use super::fuse::Program;
-use crate::Device;
-use crate::array::Geometry;
-use crate::device::Buffer;
+use crate::Result;
+use crate::array::{AxisMap, Storage};
 
-/// Threads in a block.
-const THREADS: usize = 256;
+/// Threads in a block, for most kernels.
+pub(super) const THREADS: usize = 256;
 
 /// The most bytes that a thread moves in one access.
-const VECTOR_BYTES: usize = 16;
+pub(super) const VECTOR_BYTES: usize = 16;
 
 /// What a thread should have in flight, for memory to be the only limit. More gains nothing on an H100.
-const BYTES_IN_FLIGHT: usize = 32;
+pub(super) const BYTES_IN_FLIGHT: usize = 32;
 
-/// The most copies of a program's steps in one kernel. More would only slow the JIT.
-const MAX_COPIED_STEPS: usize = 512;
-
-/// A program, with everything that one launch of it reads.
-pub(super) struct Job<'a> {
-    pub(super) device: &'a Device,
-    pub(super) shape: &'a [usize],
-    pub(super) program: &'a Program,
-    pub(super) words: &'a [u64],
-    /// The program's inputs. A schedule appends the outputs.
-    pub(super) operands: Vec<Operand<'a>>,
-}
-
-/// An array as a kernel sees it: its geometry has the job's shape.
-#[derive(Clone, Copy)]
-pub(super) struct Operand<'a> {
-    /// With none, each element is its own offset.
-    pub(super) buffer: Option<&'a Buffer>,
-    pub(super) element: &'static Layout,
-    pub(super) geometry: &'a Geometry,
-}
-
-impl Operand<'_> {
-    /// The address of its first element; or, with no buffer, the element itself.
-    fn start(&self) -> u64 {
-        let offset = self.geometry.offset as u64;
-        self.buffer.map_or(offset, |buffer| buffer.address() + offset * self.element.bytes as u64)
+/// Writes the outputs of `job` to `targets`. Its reductions combine along the axes in `reduced`. With `to_rows`,
+/// the targets lack those axes.
+pub(super) fn fused<'a>(
+    job: Job<'a>,
+    reduced: u32,
+    to_rows: Option<&AxisMap>,
+    targets: &[Storage<'a, 'a>],
+) -> Result<()> {
+    let mut reductions = job.program.reductions();
+    match (reductions.next(), reductions.next(), to_rows) {
+        (None, ..) => elementwise(job, targets),
+        (Some(only), None, Some(to_rows)) => reduce_schedule::reduce(job, only, reduced, to_rows, targets),
+        _ => rows_schedule::rows(job, reduced, to_rows, targets),
     }
 }
 
 /// The greatest power of two that is at most `n`, or 1.
-fn power_of_two_below(n: usize) -> usize {
+pub(super) fn power_of_two_below(n: usize) -> usize {
     1 << n.max(1).ilog2()
 }

@@ -11,11 +11,12 @@ use smallvec::SmallVec;
 use super::space::Space;
 use super::{Job, THREADS};
 use crate::device::{Executable, KernelCache, LaunchShape, Mode, Touch};
+use crate::graph::program::Call;
 use crate::{Error, ErrorKind, Result};
 
 /// Operands and spaces are named by their positions in the launch's lists.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Param {
+pub(crate) enum Param {
     Start {
         operand: usize,
     },
@@ -44,42 +45,63 @@ pub(super) enum Param {
     },
     /// A number that only one kind of kernel has.
     Extra(usize),
+    /// The address of that scratch buffer.
+    Scratch(usize),
 }
 
 /// The parameters that a generator has asked for.
 #[derive(Default)]
-pub(super) struct Params(Vec<(Param, Value)>);
+pub(crate) struct Params(Vec<(Param, Value)>);
 
 impl Params {
-    pub(super) fn get(&mut self, b: &mut Builder, param: Param, ty: Type) -> Value {
+    pub(crate) fn get(&mut self, b: &mut Builder, param: Param, ty: Type) -> Value {
         if let Some(&(_, value)) = self.0.iter().find(|(known, _)| *known == param) {
             return value;
         }
         self.0.push((param, b.param(ty)));
         self.0[self.0.len() - 1].1
     }
+
+    /// The program's word with that number.
+    pub(crate) fn word(&mut self, b: &mut Builder, word: usize, ty: Type) -> Value {
+        // A `bool` is decoded at each use, as the first may be in a body that has ended.
+        let stored = self.get(b, Param::Word(word), if ty == Type::Bool { Type::U8 } else { ty });
+        b.convert(ty, stored)
+    }
+
+    /// Appends a call of the user's function, and gives the scalars of its results.
+    pub(crate) fn call(&mut self, b: &mut Builder, call: Call, args: &[Value]) -> Option<Vec<Value>> {
+        call.code.call(b, &mut |b, ty, word| self.word(b, call.first_word + word, ty), args)
+    }
 }
 
 /// Everything that a kind of kernel is generated from.
-pub(super) trait Specification: Hash + Eq + Clone {
+pub(crate) trait Specification: Hash + Eq + Clone {
     fn name(&self) -> String;
+    /// In a block.
+    fn threads(&self) -> usize {
+        THREADS
+    }
     /// `None` is a fault of ours.
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()>;
 }
 
-pub(super) type Cache<S> = KernelCache<S, Arc<(Arc<Executable>, Vec<Param>)>>;
+pub(crate) type Cache<S> = KernelCache<S, Arc<(Arc<Executable>, Vec<Param>)>>;
 
 /// The sizes of one launch.
-pub(super) struct Sizes<'a> {
-    pub(super) blocks: [usize; 2],
-    pub(super) spaces: &'a [&'a Space],
-    pub(super) extras: &'a [usize],
-    /// What it does to the operands that follow the program's inputs, and how many they are.
-    pub(super) outputs: (Mode, usize),
+#[derive(Default)]
+pub(crate) struct Sizes<'a> {
+    pub(crate) blocks: [usize; 2],
+    pub(crate) spaces: &'a [&'a Space],
+    pub(crate) extras: &'a [usize],
+    /// Buffers that the kernel addresses by itself.
+    pub(crate) scratch: &'a [Touch<'a>],
+    /// Of dynamic shared memory, for each block.
+    pub(crate) shared_bytes: usize,
 }
 
 /// Launches the kernel for `specification`, which a schedule made from `job` and `sizes`.
-pub(super) fn launch<S: Specification>(
+pub(crate) fn launch<S: Specification>(
     cache: &Cache<S>,
     specification: &S,
     job: &Job,
@@ -91,7 +113,7 @@ pub(super) fn launch<S: Specification>(
     }
     let compiled = cache.get(job.device, specification, || {
         let (mut b, mut params) =
-            (Builder::new(specification.name(), [THREADS as u32, 1, 1]), Params::default());
+            (Builder::new(specification.name(), [specification.threads() as u32, 1, 1]), Params::default());
         specification.generate(&mut b, &mut params).ok_or_else(|| {
             Error::new(
                 ErrorKind::Compile,
@@ -106,27 +128,30 @@ pub(super) fn launch<S: Specification>(
     let (executable, params) = &*compiled;
     let args: SmallVec<[u64; 24]> = params.iter().map(|&param| word(param, job, sizes)).collect();
 
-    let (mode, first_output) = (sizes.outputs.0, job.operands.len() - sizes.outputs.1);
-    let touches = job.operands.iter().enumerate().filter_map(|(n, operand)| {
-        Some(Touch { buffer: operand.buffer?, mode: if n < first_output { Mode::Read } else { mode } })
-    });
-    let touches: SmallVec<[Touch; 6]> = touches.collect();
-    let shape = LaunchShape { blocks: [sizes.blocks[0] as u32, sizes.blocks[1] as u32, 1], shared_bytes: 0 };
+    let operands =
+        job.operands.iter().filter_map(|operand| Some(Touch { buffer: operand.buffer?, mode: operand.mode }));
+    let captured = job.constants.captured.iter().map(|&buffer| Touch { buffer, mode: Mode::Read });
+    let touches: SmallVec<[Touch; 6]> =
+        captured.chain(operands).chain(sizes.scratch.iter().copied()).collect();
+    let blocks = [sizes.blocks[0] as u32, sizes.blocks[1] as u32, 1];
+    let shape = LaunchShape { blocks, shared_bytes: sizes.shared_bytes };
     // SAFETY: generators touch only the positions of their spaces, at the strides of geometries that stay
-    // inside their buffers, and with no more alignment than the specification found.
+    // inside their buffers wherever their guards hold, and with no more alignment than the specification found.
+    // They check every index that comes from data, and closures check theirs.
     unsafe { executable.launch(job.device, shape, &args, &touches) }
 }
 
-fn word(param: Param, job: &Job, Sizes { spaces, extras, .. }: &Sizes) -> u64 {
+fn word(param: Param, job: &Job, Sizes { spaces, extras, scratch, .. }: &Sizes) -> u64 {
     match param {
         Param::Start { operand } => job.operands[operand].start(),
-        Param::Word(n) => job.words[n],
+        Param::Word(n) => job.constants.words[n],
         Param::Total { space } => spaces[space].len() as u64,
         Param::Len { space, axis } => spaces[space].lens[axis] as u64,
         Param::Multiplier { space, axis } => divider(spaces[space].lens[axis]).0,
         Param::Shift { space, axis } => divider(spaces[space].lens[axis]).1.into(),
         Param::Stride { space, axis, operand } => spaces[space].strides[operand][axis] as u64,
         Param::Extra(n) => extras[n] as u64,
+        Param::Scratch(n) => scratch[n].buffer.address(),
     }
 }
 

@@ -1,22 +1,22 @@
-//! The kernel that reduces a program's result. `reduce_schedule` chooses its specification.
+//! The kernel for a program with one reduction, and outputs of that shape. `reduce_schedule` chooses its specification.
 //!
 //! Each thread runs through its share of the reduced positions. Then the team that shares a result
 //! combines its states: by shuffles within a warp, and through shared memory across warps.
 
 use cuprous_compiler::build::{Builder, Variable};
-use cuprous_compiler::ir::{
-    Access, Axis, Binary, Compare, Coordinate, SharedArray, Shuffle, Type, Value, WARP_SIZE,
-};
+use cuprous_compiler::ir::{Access, Axis, Binary, Compare, Coordinate, SharedArray, Type, Value, WARP_SIZE};
 
 use super::THREADS;
 use super::access::{Addressing, Cursor, Leaves};
 use super::accumulate::{Accumulator, Order};
+use super::evaluate::Evaluation;
 use super::params::{Param, Params, Specification};
-use crate::graph::fuse::Program;
+use super::team::{split_index, xor_shuffled};
+use crate::graph::program::{Program, StepId};
 
 /// The two spaces.
-pub(super) const KEPT: usize = 0;
-pub(super) const REDUCED: usize = 1;
+pub(crate) const KEPT: usize = 0;
+pub(crate) const REDUCED: usize = 1;
 
 /// The reduced positions that each block takes.
 const CHUNK: Param = Param::Extra(0);
@@ -26,33 +26,34 @@ const COUNT: Param = Param::Extra(1);
 const WARP: usize = WARP_SIZE as usize;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Reduce {
-    pub(super) program: Program,
-    pub(super) addressing: Addressing,
-    pub(super) accumulator: Accumulator,
-    /// The program gives partial states, not elements.
-    pub(super) merges: bool,
-    pub(super) ending: Ending,
+pub(crate) struct Reduce {
+    pub(crate) program: Program,
+    pub(crate) addressing: Addressing,
+    /// The reduction's step, and its accumulator.
+    pub(crate) step: StepId,
+    pub(crate) accumulator: Accumulator,
+    /// The reduction's arguments are partial states, not elements.
+    pub(crate) merges: bool,
+    pub(crate) ending: Ending,
     /// The space that neighbouring threads, and a thread's vector, lie along.
-    pub(super) along: usize,
+    pub(crate) along: usize,
     /// How many vectors a thread loads in a turn of its loop.
-    pub(super) vectors: usize,
+    pub(crate) vectors: usize,
     /// How many threads share a result.
-    pub(super) team: usize,
+    pub(crate) team: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Ending {
+pub(crate) enum Ending {
     /// Stores the state, in the row of this block's split.
     Partial,
-    Finish {
-        result: usize,
-    },
+    /// Computes and stores the program's outputs.
+    Finish,
 }
 
 impl Specification for Reduce {
     fn name(&self) -> String {
-        format!("{}{}", self.accumulator.reducer.name(), if self.merges { "_merge" } else { "" })
+        format!("{}{}", self.accumulator.name(), if self.merges { "_merge" } else { "" })
     }
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
@@ -69,59 +70,40 @@ impl Specification for Reduce {
             [member, own_team, tile, split].map(|index| b.convert(ty, index));
         let [kept_len, reduced_len] = [KEPT, REDUCED].map(|space| params.get(b, Param::Total { space }, ty));
 
-        let vector = self.scaled_sum(b, tile, teams, own_team);
+        let vector = self.addressing.scaled_sum(b, tile, teams, own_team);
         let zero = addressing.index(b, 0);
-        let kept = self.scaled_sum(b, vector, self.width(KEPT), zero);
+        let kept = self.addressing.scaled_sum(b, vector, self.width(KEPT), zero);
         let has_result = b.compare(Compare::Lt, kept, kept_len);
         let start = addressing.start(b, params);
-        let mut at = addressing.seek(b, params, &start, KEPT, kept);
+        let at = addressing.seek(b, params, &start, KEPT, kept);
 
         let chunk = params.get(b, CHUNK, ty);
         let begin = b.mul(split, chunk);
         let end = b.add(begin, chunk);
         let end = b.binary(Binary::Min, end, reduced_len);
-        let (first, end) =
-            (self.scaled_sum(b, member, self.width(REDUCED), begin), b.select(has_result, end, zero));
+        let (first, end) = (
+            self.addressing.scaled_sum(b, member, self.width(REDUCED), begin),
+            b.select(has_result, end, zero),
+        );
         let states = self.accumulate(b, params, &at, first, end)?;
-        let states = self.shuffle_together(b, states)?;
+        let states = self.shuffle_together(b, params, states)?;
         let mailboxes = self.post(b, thread, &states);
 
         let (done, leads) = (b.begin_block(), b.compare(Compare::Eq, member, zero));
         let writes = b.and(leads, has_result);
         b.jump_unless(writes, done);
-        let states = self.collect(b, states, &mailboxes)?;
-        let first_output = self.program.input_count();
+        let states = self.collect(b, params, states, &mailboxes)?;
         match self.ending {
-            Ending::Finish { result } => {
-                let count = params.get(b, COUNT, Type::U64);
-                let results: Vec<Leaves> = states
-                    .into_iter()
-                    .map(|state| self.accumulator.finish(b, state, count, result))
-                    .collect();
-                addressing.store(b, params, &at, first_output, &results);
-            }
+            Ending::Finish => self.finish(b, params, at, states)?,
             Ending::Partial => {
                 let [split, kept_len] = [split, kept_len].map(|number| b.convert(Type::U64, number));
-                let (row, mut leaf) = (b.mul(split, kept_len), 0);
-                for (output, part) in (first_output..).zip(self.accumulator.parts()) {
-                    let size = part.leaves().len();
-                    let parts: Vec<Leaves> =
-                        states.iter().map(|state| state[leaf..leaf + size].to_vec()).collect();
-                    addressing.skip(b, &mut at, output, row);
-                    addressing.store(b, params, &at, output, &parts);
-                    leaf += size;
-                }
+                let row = b.mul(split, kept_len);
+                self.store_states(b, params, at, row, &states);
             }
         }
         b.end();
         Some(())
     }
-}
-
-/// The quotient and the remainder of a thread's index.
-fn split_index(b: &mut Builder, thread: Value, by: usize) -> (Value, Value) {
-    let by = b.constant(by as u32);
-    (b.binary(Binary::Div, thread, by), b.binary(Binary::Rem, thread, by))
 }
 
 fn swapped((a, b): (Value, Value)) -> (Value, Value) {
@@ -134,11 +116,33 @@ impl Reduce {
         if space == self.along { self.addressing.vector_len } else { 1 }
     }
 
-    /// `a * scale + c`, on positions.
-    fn scaled_sum(&self, b: &mut Builder, a: Value, scale: usize, c: Value) -> Value {
-        let scale = self.addressing.index(b, scale);
-        let product = b.mul(a, scale);
-        b.add(product, c)
+    fn finish(&self, b: &mut Builder, params: &mut Params, at: Cursor, states: Vec<Leaves>) -> Option<()> {
+        let count = params.get(b, COUNT, Type::U64);
+        let results: Vec<Leaves> =
+            states.into_iter().map(|state| self.accumulator.finish(b, state, count)).collect();
+        let mut evaluation = Evaluation::new(&self.program, &self.addressing, vec![at], results.len());
+        evaluation.set(self.step, results);
+        evaluation.write_outputs(b, params)
+    }
+
+    /// Stores each part of the `states`, `row` elements beyond `at`.
+    fn store_states(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        mut at: Cursor,
+        row: Value,
+        states: &[Leaves],
+    ) {
+        let (first_output, mut leaf) =
+            (self.addressing.operand_count() - self.accumulator.parts().count(), 0);
+        for (output, part) in (first_output..).zip(self.accumulator.parts()) {
+            let size = part.leaves().len();
+            let parts: Vec<Leaves> = states.iter().map(|state| state[leaf..leaf + size].to_vec()).collect();
+            self.addressing.skip(b, &mut at, output, row);
+            self.addressing.store(b, params, &at, output, &parts);
+            leaf += size;
+        }
     }
 
     /// This thread's state for each of its results, over its share of the positions from `first` to `end`.
@@ -166,7 +170,7 @@ impl Reduce {
             next = b.count(next, limit, step, |b, position| {
                 let ahead = |n| {
                     let n = self.addressing.index(b, n);
-                    self.scaled_sum(b, n, gap, position)
+                    self.addressing.scaled_sum(b, n, gap, position)
                 };
                 let positions: Vec<Value> = (0..vectors).map(ahead).collect();
                 outcome = outcome.and(self.absorb(b, params, at, &positions, width, &states));
@@ -191,7 +195,8 @@ impl Reduce {
             .map(|&position| self.addressing.seek(b, params, at, REDUCED, position))
             .collect();
         let count = width * states.len();
-        let elements = self.program.at(b, params, &self.addressing, &cursors, count)?;
+        let mut evaluation = Evaluation::new(&self.program, &self.addressing, cursors, count);
+        let elements = evaluation.compute(b, params, &self.program.step(self.step).args)?;
         // Partial states hold the extremes of interleaved positions.
         let order = if self.merges { Order::Unknown } else { Order::Sorted };
         for (result, variables) in states.iter().enumerate() {
@@ -204,17 +209,10 @@ impl Reduce {
                     self.accumulator.lift(b, &elements[n], position)
                 }
             };
-            let mut fresh: Vec<Leaves> =
-                (result..elements.len()).step_by(states.len()).map(&mut lift).collect();
-            // A tree has less rounding error than a chain, and its steps overlap.
-            while fresh.len() > 1 {
-                fresh = fresh
-                    .chunks(2)
-                    .map(|pair| self.accumulator.combine(b, &pair[0], &pair[1], order))
-                    .collect::<Option<_>>()?;
-            }
+            let fresh = (result..elements.len()).step_by(states.len()).map(&mut lift).collect();
+            let fresh = self.accumulator.combine_all(b, params, fresh, order)?;
             let so_far: Leaves = variables.iter().map(|&part| b.read(part)).collect();
-            let combined = self.accumulator.combine(b, &so_far, &fresh[0], order)?;
+            let combined = self.accumulator.combine(b, params, &so_far, &fresh, order)?;
             variables.iter().zip(combined).for_each(|(&variable, part)| b.write(variable, part));
         }
         Some(())
@@ -226,17 +224,13 @@ impl Reduce {
     }
 
     /// Combines the states of the team's members within each warp.
-    fn shuffle_together(&self, b: &mut Builder, mut states: Vec<Leaves>) -> Option<Vec<Leaves>> {
-        let distances = std::iter::successors(Some(self.pitch()), |distance| Some(distance * 2));
-        for distance in distances.take_while(|&distance| distance < WARP.min(self.pitch() * self.team)) {
-            let distance = b.constant(distance as u32);
-            for state in &mut states {
-                let other: Leaves =
-                    state.iter().map(|&part| b.shuffle(Shuffle::Xor, part, distance)).collect();
-                *state = self.accumulator.combine(b, state, &other, Order::Unknown)?;
-            }
-        }
-        Some(states)
+    fn shuffle_together(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        states: Vec<Leaves>,
+    ) -> Option<Vec<Leaves>> {
+        xor_shuffled(b, params, self.accumulator, states, self.pitch()..WARP.min(self.pitch() * self.team))
     }
 
     /// How far beyond a team's leader are the threads that hold its states from other warps.
@@ -262,7 +256,13 @@ impl Reduce {
     }
 
     /// In a team's leader, adds what the other warps posted.
-    fn collect(&self, b: &mut Builder, mut states: Vec<Leaves>, mailboxes: &[Value]) -> Option<Vec<Leaves>> {
+    fn collect(
+        &self,
+        b: &mut Builder,
+        params: &mut Params,
+        mut states: Vec<Leaves>,
+        mailboxes: &[Value],
+    ) -> Option<Vec<Leaves>> {
         for distance in self.other_warps() {
             let (distance, mut mailboxes) = (b.constant(distance as u32), mailboxes.iter());
             for state in &mut states {
@@ -271,7 +271,7 @@ impl Reduce {
                     b.load(b.ty(part), theirs.into(), Access::Plain)
                 };
                 let other: Leaves = state.iter().zip(&mut mailboxes).map(read).collect();
-                *state = self.accumulator.combine(b, state, &other, Order::Unknown)?;
+                *state = self.accumulator.combine(b, params, state, &other, Order::Unknown)?;
             }
         }
         Some(states)

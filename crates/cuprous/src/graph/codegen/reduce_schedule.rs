@@ -4,21 +4,19 @@
 //! a kept one. When there are too few results to go round, blocks also split the reduced axes, and a
 //! second kernel combines their partial states. No atomics are used, so the bits never vary.
 
-use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Type, WARP_SIZE};
-use smallvec::{SmallVec, smallvec};
+use cuprous_compiler::ir::WARP_SIZE;
+use smallvec::SmallVec;
 
 use super::access::Addressing;
 use super::accumulate::Accumulator;
 use super::params::{Cache, Sizes, launch};
 use super::reduce::{Ending, KEPT, REDUCED, Reduce};
 use super::space::{Space, in_memory_order};
-use super::{BYTES_IN_FLIGHT, Job, MAX_COPIED_STEPS, Operand, THREADS, power_of_two_below};
+use super::{BYTES_IN_FLIGHT, Job, Operand, THREADS, power_of_two_below};
 use crate::Result;
-use crate::array::{AxisMap, Geometry, Lens};
+use crate::array::{AxisMap, Geometry, Lens, Storage};
 use crate::device::{Buffer, Mode};
-use crate::graph::fuse::{Action, Program, Step};
-use crate::graph::op::Reducer;
+use crate::graph::program::{Program, Step, StepId};
 
 /// How many times over the blocks should fill the device, so that the last to finish hold little up.
 const WAVES: usize = 4;
@@ -28,88 +26,126 @@ const MAX_SERIAL_VECTORS: usize = 1024;
 
 const MAX_SPLITS: usize = 65_535;
 
-/// The most that a thread's states may take, since those of a whole block pass through shared memory.
+/// The most that a thread's states may take if those of a whole block pass through shared memory.
 const MAX_STATE_BYTES: usize = (32 << 10) / THREADS;
 
-/// Writes that `result` of reducing `job` along `axes` to `target`, in row-major order.
-pub(in crate::graph) fn reduce(
-    job: Job,
-    reducer: Reducer,
+const WARP: usize = WARP_SIZE as usize;
+
+/// Writes the outputs of `job`, whose only reduction is that step, to `targets`.
+pub(super) fn reduce<'a>(
+    job: Job<'a>,
+    (step, accumulator): (StepId, Accumulator),
     axes: u32,
-    result: usize,
-    target: &Buffer,
+    to_rows: &AxisMap,
+    targets: &[Storage<'a, 'a>],
 ) -> Result<()> {
-    let is_reduced = |axis: usize| axes >> axis & 1 == 1;
-    let kept_shape: Lens =
-        job.shape.iter().enumerate().map(|(axis, &len)| if is_reduced(axis) { 1 } else { len }).collect();
-    let results: usize = kept_shape.iter().product();
+    let results = targets[0].geometry.len();
     if results == 0 {
         return Ok(());
     }
+    // A view of no elements has no strides, but each result of an empty reduction has its own place.
+    let to_rows = AxisMap { shape: job.shape.iter().map(|&len| len.max(1)).collect(), ..to_rows.clone() };
+    let places: SmallVec<[Geometry; 1]> =
+        targets.iter().map(|target| target.geometry.view(&to_rows)).collect();
     let count = job.shape.iter().product::<usize>() / results;
-    let element = job.program.steps[usize::from(job.program.outputs[0])].element;
-    let accumulator = Accumulator {
-        reducer,
-        element,
-        position: if u32::try_from(count).is_ok() { Type::U32 } else { Type::U64 },
-    };
-    let finished = Outputs {
-        buffers: smallvec![(target, if result == 1 { Layout::of(Type::I64) } else { element })],
-        ending: Ending::Finish { result },
-    };
+    let pass = Pass { step, accumulator, axes, count, merges: false };
 
-    let device = job.device;
-    let first = Pass::new(job, axes, &kept_shape, accumulator, false);
-    let splits = first.splits;
-    if splits == 1 {
-        return first.run(finished, count);
+    let mut whole: Job = job.clone();
+    whole.add_outputs(targets, places.iter());
+    let schedule = Schedule::new(&whole, pass);
+    if schedule.splits == 1 {
+        return schedule.run(&whole, Ending::Finish);
     }
-    let partials = accumulator.parts().map(|part| Ok((Buffer::new(device, part, splits * results)?, part)));
-    let partials = partials.collect::<Result<SmallVec<[_; 2]>>>()?;
-    first.run(
-        Outputs {
-            buffers: partials.iter().map(|(buffer, part)| (buffer, *part)).collect(),
-            ending: Ending::Partial,
-        },
-        count,
-    )?;
-
-    let geometry = Geometry::contiguous(&[splits, results]);
-    let program = Program {
-        steps: partials
-            .iter()
-            .enumerate()
-            .map(|(n, &(_, element))| Step { action: Action::Input(n), element })
-            .collect(),
-        outputs: (0..partials.len() as u16).collect(),
-    };
-    let operands = partials.iter().map(|(buffer, element)| Operand {
-        buffer: Some(buffer),
-        element,
-        geometry: &geometry,
-    });
-    let job =
-        Job { device, shape: &geometry.shape, program: &program, words: &[], operands: operands.collect() };
-    Pass::new(job, 1, &[1, results], accumulator, true).run(finished, count)
+    let rows = Geometry::contiguous(&targets[0].geometry.shape).view(&to_rows);
+    let (partials, splits) = write_partials(job, pass, &rows, results)?;
+    merge(&whole, pass, &partials, rows, splits)
 }
 
-struct Outputs<'a> {
-    buffers: SmallVec<[(&'a Buffer, &'static Layout); 2]>,
-    ending: Ending,
+/// Gives a buffer for each part of the state, with all the `results` for each split; and how many those are.
+fn write_partials(job: Job, pass: Pass, rows: &Geometry, results: usize) -> Result<(Vec<Buffer>, usize)> {
+    let mut job: Job = job;
+    let first = job.operands.len();
+    let part =
+        |element| Operand { buffer: None, element, geometry: rows, mode: Mode::Overwrite, jumps: None };
+    job.operands.extend(pass.accumulator.parts().map(part));
+    let schedule = Schedule::new(&job, pass);
+    let splits = schedule.splits;
+    let partials = pass.accumulator.parts().map(|part| Buffer::new(job.device, part, splits * results));
+    let partials = partials.collect::<Result<Vec<_>>>()?;
+    let mut job: Job = job;
+    job.operands[first..]
+        .iter_mut()
+        .zip(&partials)
+        .for_each(|(operand, buffer)| operand.buffer = Some(buffer));
+    schedule.run(&job, Ending::Partial)?;
+    drop(job);
+    Ok((partials, splits))
 }
 
-/// One kernel of a reduction, scheduled but for its outputs.
-struct Pass<'a> {
-    job: Job<'a>,
+/// Runs what is left of `whole`. The splits take the place of its first reduced axis.
+fn merge(whole: &Job, pass: Pass, partials: &[Buffer], mut rows: Geometry, splits: usize) -> Result<()> {
+    let axis = pass.axes.trailing_zeros() as usize;
+    let kept =
+        whole.shape.iter().enumerate().map(|(axis, &len)| if pass.axes >> axis & 1 == 1 { 1 } else { len });
+    let mut shape: Lens = kept.collect();
+    rows.strides[axis] = shape.iter().product::<usize>() as isize;
+    shape[axis] = splits;
+
+    let first_output = whole.operands.len() - whole.program.outputs.len();
+    let (program, step) = epilogue(whole.program, pass, first_output);
+    let nowhere = Geometry { strides: smallvec::smallvec![0; shape.len()], ..rows.clone() };
+    let mut job = Job { shape: &shape, program: &program, ..whole.clone() };
+    for (n, operand) in job.operands[..first_output].iter_mut().enumerate() {
+        if program.steps.iter().all(|step| step.operand() != Some(n)) {
+            (operand.buffer, operand.geometry) = (None, &nowhere);
+        }
+    }
+    let states = partials.iter().zip(pass.accumulator.parts());
+    job.operands.splice(
+        first_output..first_output,
+        states.map(|(buffer, part)| Operand::new(buffer, part, &rows, Mode::Read)),
+    );
+    Schedule::new(&job, Pass { step, merges: true, ..pass }).run(&job, Ending::Finish)
+}
+
+/// The program from its reduction on, which now takes partial states from the operands at `first`; and that step.
+fn epilogue(program: &Program, pass: Pass, first: usize) -> (Program, StepId) {
+    let is_needed = program.behind(&program.outputs, |n| n == usize::from(pass.step));
+    let (mut whole, end) = (program.clone(), program.steps.len() as StepId);
+    whole
+        .steps
+        .extend((first..).zip(pass.accumulator.parts()).map(|(operand, part)| Step::input(operand, part)));
+    let states = end..whole.steps.len() as StepId;
+    whole.steps[usize::from(pass.step)].args = states.clone().collect();
+    let rest = (0..end).filter(|&id| is_needed[usize::from(id)]);
+    (whole.reordered(states.clone().chain([pass.step]).chain(rest)), states.len() as StepId)
+}
+
+/// What one kernel of a reduction does.
+#[derive(Clone, Copy)]
+struct Pass {
+    step: StepId,
     accumulator: Accumulator,
+    axes: u32,
+    /// The elements behind each result, over both kernels.
+    count: usize,
     merges: bool,
-    /// Where a result goes, for each position of the job.
-    results: Geometry,
-    spaces: [Space; 2],
+}
+
+/// How its threads read.
+#[derive(Clone, Copy)]
+struct Reading {
     /// The space that neighbouring threads, and a thread's vector, lie along.
     along: usize,
     vector_len: usize,
+    /// In a turn of a thread's loop.
     vectors: usize,
+}
+
+struct Schedule {
+    pass: Pass,
+    spaces: [Space; 2],
+    reading: Reading,
     /// The threads that share a result.
     team: usize,
     /// Blocks along the kept axes.
@@ -119,135 +155,107 @@ struct Pass<'a> {
     chunk: usize,
 }
 
-impl<'a> Pass<'a> {
-    fn new(job: Job<'a>, axes: u32, kept_shape: &[usize], accumulator: Accumulator, merges: bool) -> Self {
-        // A view of no elements has no strides, but each result of an empty reduction has its own place.
-        let spread: Lens = job.shape.iter().map(|&len| len.max(1)).collect();
-        let results = Geometry::contiguous(kept_shape).view(&AxisMap::stretch(kept_shape, &spread));
-        let mut operands = job.operands.clone();
-        operands.push(Operand { buffer: None, element: accumulator.element, geometry: &results });
-        let traffic = |operand: &Operand| {
-            let moving = job.shape.iter().zip(&operand.geometry.strides).filter(|(_, stride)| **stride != 0);
-            operand
-                .buffer
-                .map_or(0, |_| moving.map(|(len, _)| len).product::<usize>() * operand.element.bytes)
-        };
-        let lead = (0..operands.len()).rev().max_by_key(|&n| traffic(&operands[n])).unwrap_or(0);
-
-        let axes_where =
-            |is_reduced: u32| (0..job.shape.len()).filter(move |axis| axes >> axis & 1 == is_reduced);
-        // Positions are counted in row-major order, so their axes cannot be reordered.
-        let reduced = if accumulator.reducer.finds_position() {
-            axes_where(1).collect()
-        } else {
-            in_memory_order(axes_where(1), &operands[lead])
-        };
-        let spaces = [in_memory_order(axes_where(0), &operands[lead]), reduced]
-            .map(|axes| Space::new(job.shape, &axes, &operands));
+impl Reading {
+    fn new(job: &Job, spaces: &[Space; 2], lead: usize, accumulator: Accumulator) -> Self {
         let pace = |space: &Space| {
             space.inner_stride(lead).filter(|&stride| stride != 0).map_or(usize::MAX, isize::unsigned_abs)
         };
         let along = if pace(&spaces[KEPT]) < pace(&spaces[REDUCED]) { KEPT } else { REDUCED };
-
-        let copies = power_of_two_below(MAX_COPIED_STEPS / job.program.size());
-        let mut vector_len = spaces[along].vector_len(&operands, lead, Some(&spaces[1 - along])).min(copies);
+        let inputs =
+            job.operands.iter().take_while(|operand| operand.mode == Mode::Read).count().max(lead + 1);
+        let mut vector_len =
+            spaces[along].vector_len(&job.operands[..inputs], lead, &[&spaces[1 - along]]).min(job.copies());
         if along == KEPT {
             // Each of a vector's results has a state of its own, and there is no code for a part of a vector.
-            let state_bytes: usize = accumulator.parts().map(|part| part.bytes).sum();
-            let affordable = power_of_two_below(MAX_STATE_BYTES / state_bytes);
+            let affordable = power_of_two_below(MAX_STATE_BYTES / accumulator.state_bytes());
             vector_len = vector_len.min(affordable).min(1 << spaces[KEPT].len().trailing_zeros());
         }
-        let streamed: usize = operands
-            .iter()
-            .filter(|operand| traffic(operand) * 8 >= traffic(&operands[lead]).max(1))
-            .map(|operand| operand.element.bytes)
-            .sum();
+        let traffic = |n: usize| job.operands[n].traffic(job.shape);
+        let streamed = job.bytes_read(|n| traffic(n) >= traffic(lead) / 8);
         let wanted = BYTES_IN_FLIGHT / (streamed.max(1) * vector_len);
-        let vectors = power_of_two_below(wanted.min(8).min(copies / vector_len));
+        Self { along, vector_len, vectors: power_of_two_below(wanted.min(8).min(job.copies() / vector_len)) }
+    }
 
-        let width = |space: usize| if space == along { vector_len } else { 1 };
-        let [kept, reduced] = [KEPT, REDUCED].map(|space| spaces[space].len().div_ceil(width(space)));
-        let resident = job.device.resident_blocks();
-        // A team is as large as has work for a whole turn of the loop, or as it takes to occupy the device.
-        let busy = power_of_two_below(reduced / vectors);
+    /// How many neighbours in `space` a vector has.
+    fn width(self, space: usize) -> usize {
+        if space == self.along { self.vector_len } else { 1 }
+    }
+
+    /// For that many vectors in the two spaces. A team is as large as has work for a whole turn of the loop, or as it
+    /// takes to occupy the device.
+    fn team(self, [kept, reduced]: [usize; 2], resident: usize, accumulator: Accumulator) -> usize {
+        let busy = power_of_two_below(reduced / self.vectors);
         let needed = (resident * THREADS / kept).min(reduced).next_power_of_two();
-        // Along kept axes, a warp's width of threads reads each row.
-        let most =
-            if along == KEPT { THREADS / kept.next_power_of_two().min(WARP_SIZE as usize) } else { THREADS };
-        let team = busy.max(needed).min(most);
-        let tiles = kept.div_ceil(THREADS / team);
+        let most = match (self.along, accumulator.state_bytes() <= MAX_STATE_BYTES) {
+            // A warp's width of threads reads each row.
+            (KEPT, true) => THREADS / kept.next_power_of_two().min(WARP),
+            (KEPT, false) => 1,
+            (_, true) => THREADS,
+            (_, false) => WARP,
+        };
+        busy.max(needed).min(most)
+    }
+}
 
-        let turn = team * vectors * width(REDUCED);
+impl Schedule {
+    fn new(job: &Job, pass: Pass) -> Self {
+        let lead = job.lead();
+        let axes_where =
+            |is_reduced: u32| (0..job.shape.len()).filter(move |axis| pass.axes >> axis & 1 == is_reduced);
+        // Positions are counted in row-major order, so their axes cannot be reordered.
+        let reduced = if pass.accumulator.finds_position() {
+            axes_where(1).collect()
+        } else {
+            in_memory_order(axes_where(1), &job.operands[lead])
+        };
+        let spaces = [in_memory_order(axes_where(0), &job.operands[lead]), reduced]
+            .map(|axes| Space::new(job.shape, &axes, &job.operands));
+        let (reading, resident) =
+            (Reading::new(job, &spaces, lead, pass.accumulator), job.device.resident_blocks());
+
+        let lens = [KEPT, REDUCED].map(|space| spaces[space].len().div_ceil(reading.width(space)));
+        let team = reading.team(lens, resident, pass.accumulator);
+        let tiles = lens[KEPT].div_ceil(THREADS / team);
+        let turn = team * reading.vectors * reading.width(REDUCED);
         let turns = spaces[REDUCED].len().div_ceil(turn).max(1);
         let for_speed = (WAVES * resident / tiles).min(turns / 2);
-        let splits = if merges {
-            1
-        } else {
-            for_speed.max((turns * vectors).div_ceil(MAX_SERIAL_VECTORS)).clamp(1, MAX_SPLITS)
-        };
-        let turns_each = turns.div_ceil(splits);
-        let (splits, chunk) = (turns.div_ceil(turns_each), turns_each * turn);
+        let for_accuracy = (turns * reading.vectors).div_ceil(MAX_SERIAL_VECTORS);
+        let turns_each =
+            turns.div_ceil(if pass.merges { 1 } else { for_speed.max(for_accuracy).clamp(1, MAX_SPLITS) });
         Self {
-            job,
-            accumulator,
-            merges,
-            results,
+            pass,
             spaces,
-            along,
-            vector_len,
-            vectors,
+            reading,
             team,
             tiles,
-            splits,
-            chunk,
+            splits: turns.div_ceil(turns_each),
+            chunk: turns_each * turn,
         }
     }
 
-    /// `count` elements go into each result, over both kernels.
-    fn run(self, Outputs { buffers, ending }: Outputs, count: usize) -> Result<()> {
+    fn run(&self, job: &Job, ending: Ending) -> Result<()> {
         static CACHE: Cache<Reduce> = Cache::new();
-        let Self {
-            job,
-            accumulator,
-            merges,
-            results,
-            mut spaces,
-            along,
-            vector_len,
-            vectors,
-            team,
-            tiles,
-            splits,
-            chunk,
-        } = self;
-        // The outputs live less long than the inputs.
-        let mut job: Job = job;
-        for &(buffer, element) in &buffers {
-            job.operands.push(Operand { buffer: Some(buffer), element, geometry: &results });
-        }
-        for space in &mut spaces {
-            space
-                .strides
-                .resize(job.operands.len(), space.strides[job.operands.len() - buffers.len()].clone());
-        }
-        let spaces = spaces.each_ref();
-        let addressing = Addressing::new(&job.operands, buffers.len(), &spaces, along, vector_len);
+        let (Pass { step, accumulator, count, merges, .. }, spaces) = (self.pass, self.spaces.each_ref());
+        let Reading { along, vector_len, vectors } = self.reading;
+        let (program, addressing) =
+            (job.program.clone(), Addressing::new(&job.operands, &spaces, along, vector_len));
         let kernel = Reduce {
-            program: job.program.clone(),
+            program,
             addressing,
+            step,
             accumulator,
             merges,
             ending,
             along,
             vectors,
-            team,
+            team: self.team,
         };
         let sizes = Sizes {
-            blocks: [tiles, splits],
+            blocks: [self.tiles, self.splits],
             spaces: &spaces,
-            extras: &[chunk, count],
-            outputs: (Mode::Overwrite, buffers.len()),
+            extras: &[self.chunk, count],
+            ..Sizes::default()
         };
-        launch(&CACHE, &kernel, &job, &sizes)
+        launch(&CACHE, &kernel, job, &sizes)
     }
 }

@@ -9,25 +9,25 @@ use crate::array::{Lens, Strides};
 const NARROW_LIMIT: usize = (1 << 31) - (1 << 20);
 
 /// Some axes of a job, outermost first. None has length 1.
-pub(super) struct Space {
-    pub(super) lens: Lens,
+pub(crate) struct Space {
+    pub(crate) lens: Lens,
     /// For each operand.
-    pub(super) strides: SmallVec<[Strides; 5]>,
+    pub(crate) strides: SmallVec<[Strides; 5]>,
 }
 
 /// What a kernel is told about an operand's strides in a space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     /// Bit `n` is set if the stride of axis `n` is 0, or 1. The others are parameters.
-    pub(super) zeros: u32,
-    pub(super) ones: u32,
+    pub(crate) zeros: u32,
+    pub(crate) ones: u32,
     /// The offset is the position in the space itself.
-    pub(super) is_linear: bool,
+    pub(crate) is_linear: bool,
 }
 
 impl Space {
     /// Takes `axes` in order, merging neighbours that every operand steps through as one.
-    pub(super) fn new(shape: &[usize], axes: &[usize], operands: &[Operand]) -> Self {
+    pub(crate) fn new(shape: &[usize], axes: &[usize], operands: &[Operand]) -> Self {
         let mut space =
             Self { lens: Lens::new(), strides: operands.iter().map(|_| Strides::new()).collect() };
         for &axis in axes.iter().filter(|&&axis| shape[axis] != 1) {
@@ -44,27 +44,33 @@ impl Space {
         space
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// Only these of its own `axes`.
+    pub(crate) fn only(&self, axes: &[usize]) -> Self {
+        let strides = self.strides.iter().map(|strides| axes.iter().map(|&axis| strides[axis]).collect());
+        Self { lens: axes.iter().map(|&axis| self.lens[axis]).collect(), strides: strides.collect() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
         self.lens.iter().product()
     }
 
     /// Whether positions, and every operand's offsets, fit in 32 bits.
-    pub(super) fn is_narrow(&self) -> bool {
+    pub(crate) fn is_narrow(&self) -> bool {
         let reach = |strides: &Strides| -> usize {
             self.lens
                 .iter()
                 .zip(strides)
-                .map(|(len, stride)| len.saturating_sub(1) * stride.unsigned_abs())
-                .sum()
+                .map(|(len, stride)| len.saturating_sub(1).saturating_mul(stride.unsigned_abs()))
+                .fold(0, usize::saturating_add)
         };
         self.len() < NARROW_LIMIT && self.strides.iter().all(|strides| reach(strides) < NARROW_LIMIT)
     }
 
-    pub(super) fn inner_stride(&self, operand: usize) -> Option<isize> {
+    pub(crate) fn inner_stride(&self, operand: usize) -> Option<isize> {
         self.strides[operand].last().copied()
     }
 
-    pub(super) fn pattern(&self, operand: usize) -> Pattern {
+    pub(crate) fn pattern(&self, operand: usize) -> Pattern {
         let strides = &self.strides[operand];
         let mask = |wanted| {
             strides.iter().enumerate().map(|(axis, &stride)| u32::from(stride == wanted) << axis).sum()
@@ -80,35 +86,36 @@ impl Space {
 
     /// How many neighbours along the innermost axis a thread takes at once: as many as make 16 bytes of
     /// the widest contiguous operand, if `lead` is aligned for it and no group straddles two rows.
-    pub(super) fn vector_len(&self, operands: &[Operand], lead: usize, other: Option<&Self>) -> usize {
+    pub(crate) fn vector_len(&self, operands: &[Operand], lead: usize, others: &[&Self]) -> usize {
         if self.inner_stride(lead) != Some(1) {
             return 1;
         }
         let contiguous =
             (0..operands.len()).filter(|&n| self.inner_stride(n) == Some(1) && operands[n].buffer.is_some());
         let widest = contiguous.map(|n| operands[n].element.bytes).max().unwrap_or(1).max(1);
-        let aligned = self.alignment(operands, lead, other) / operands[lead].element.bytes.max(1);
+        let aligned = self.alignment(operands, lead, others) / operands[lead].element.bytes.max(1);
         let row =
             if let [_, .., inner] = self.lens[..] { 1 << inner.trailing_zeros().min(8) } else { usize::MAX };
         super::power_of_two_below((VECTOR_BYTES / widest).min(aligned).min(row))
     }
 
     /// The power of two, up to 16, that divides the address of the start of every innermost row.
-    pub(super) fn alignment(&self, operands: &[Operand], operand: usize, other: Option<&Self>) -> usize {
+    pub(crate) fn alignment(&self, operands: &[Operand], operand: usize, others: &[&Self]) -> usize {
         let outer = self.strides[operand]
             .iter()
             .rev()
             .skip(1)
-            .chain(other.into_iter().flat_map(|other| &other.strides[operand]));
-        let steps = outer.fold(0, |bits, stride| {
-            bits | stride.unsigned_abs().wrapping_mul(operands[operand].element.bytes)
-        });
+            .chain(others.iter().flat_map(|other| &other.strides[operand]));
+        let Operand { element, jumps, .. } = operands[operand];
+        let steps = outer
+            .fold(jumps.unwrap_or(0), |bits, stride| bits | stride.unsigned_abs())
+            .wrapping_mul(element.bytes);
         1 << (operands[operand].start() as usize | steps | VECTOR_BYTES).trailing_zeros()
     }
 }
 
 /// Orders `axes` so that `lead` moves least along the last.
-pub(super) fn in_memory_order(axes: impl Iterator<Item = usize>, lead: &Operand) -> Lens {
+pub(crate) fn in_memory_order(axes: impl Iterator<Item = usize>, lead: &Operand) -> Lens {
     let mut axes: Lens = axes.collect();
     axes.sort_by_key(|&axis| std::cmp::Reverse(lead.geometry.strides[axis].unsigned_abs()));
     axes

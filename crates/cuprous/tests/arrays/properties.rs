@@ -5,7 +5,7 @@ use cuprous::{Result, Slice};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::arrays::reference::{Host, first_extreme, scrambled};
+use crate::reference::{Host, first_extreme, scrambled};
 
 crate::cases! {
     views_of_arrays_hold_the_right_elements,

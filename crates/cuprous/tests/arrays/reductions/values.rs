@@ -3,8 +3,8 @@
 use cuprous::prelude::*;
 use cuprous::{Complex, Number, Ordered, Result, bf16, f16};
 
-use crate::arrays::reference::{Host, first_extreme, scrambled};
-use crate::arrays::samples::{Exact, Sample};
+use crate::reference::{Host, first_extreme, scrambled};
+use crate::samples::{Exact, Sample};
 
 crate::cases! {
     every_reduction_of_each_kind_of_number,

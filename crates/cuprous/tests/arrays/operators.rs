@@ -3,7 +3,7 @@
 use cuprous::prelude::*;
 use cuprous::{Bitwise, Complex, Number, Ordered, Result, bf16, f16};
 
-use super::samples::{Sample, assert_identical};
+use crate::samples::{Sample, assert_identical};
 
 crate::cases! {
     integers_wrap_and_truncate,

@@ -3,7 +3,7 @@
 use cuprous::Result;
 use cuprous::prelude::*;
 
-use super::reference::Host;
+use crate::reference::Host;
 
 crate::cases! {
     several_results_each_own_their_memory,

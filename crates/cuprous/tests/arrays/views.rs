@@ -3,7 +3,7 @@
 use cuprous::prelude::*;
 use cuprous::{Result, Slice};
 
-use super::reference::Host;
+use crate::reference::Host;
 
 crate::cases! {
     ranges_are_clipped_as_in_numpy,

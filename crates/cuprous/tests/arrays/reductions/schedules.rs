@@ -3,7 +3,7 @@
 use cuprous::prelude::*;
 use cuprous::{Complex, Result};
 
-use crate::arrays::reference::{Host, first_extreme, scrambled};
+use crate::reference::{Host, first_extreme, scrambled};
 
 crate::cases! {
     rows_of_every_length,

@@ -3,7 +3,7 @@
 use cuprous::prelude::*;
 use cuprous::{Complex, Result, bf16, f16};
 
-use super::samples::{Sample, assert_identical};
+use crate::samples::{Sample, assert_identical};
 
 crate::cases! {
     bools_and_integers_cast_as_rust_does,

@@ -3,8 +3,8 @@
 use cuprous::prelude::*;
 use cuprous::{Number, Result, f16};
 
-use super::reference::Host;
-use super::samples::{Exact, Sample};
+use crate::reference::Host;
+use crate::samples::{Exact, Sample};
 
 crate::cases! {
     values_are_broadcast_to_the_target,

@@ -1,0 +1,60 @@
+//! What a node knows of its ancestors, so that the fuser can decide without walking them.
+
+use super::node::Edge;
+use super::op::Op;
+
+#[derive(Clone, Copy)]
+pub(super) struct Hints {
+    /// At most how many arrays a kernel reads if it fuses all that it can of this node. It saturates.
+    pub(super) reads: u8,
+    /// Each element depends only on its row-major position in contiguous arrays, so a reshape fuses.
+    pub(super) is_dense: bool,
+    /// The input on the way to a reduction of this shape, through elementwise operations alone.
+    toward_reduction: Option<u8>,
+}
+
+/// How many operations on the result of a reduction may join its kernel.
+const MAX_EPILOGUE_DEPTH: usize = 64;
+
+impl Hints {
+    pub(super) fn new(op: &Op, inputs: &[Edge], shape: &[usize]) -> Self {
+        let reads =
+            |inputs: &[Edge]| inputs.iter().map(|input| input.node.hints.reads).fold(0, u8::saturating_add);
+        let (reads, is_dense) = match op {
+            Op::Scalar(_) => (0, true),
+            Op::Read(stored) => (1, stored.geometry.is_contiguous()),
+            Op::Elementwise(_) | Op::Call(_) => {
+                let len: usize = shape.iter().product();
+                let follows =
+                    |input: &Edge| input.len() == 1 || (input.len() == len && input.node.hints.is_dense);
+                (reads(inputs).max(1), inputs.iter().all(follows))
+            }
+            Op::View(_) => (reads(inputs).max(1), false),
+            Op::Reshape if inputs[0].node.hints.is_dense => (reads(inputs).max(1), true),
+            Op::Lookup(_) => (reads(&inputs[1..]).saturating_add(1), false),
+            Op::Concat(concat) if concat.fuses() => (reads(inputs).saturating_add(1), false),
+            // These are positions, or else are read from memory of their own.
+            _ => (1, true),
+        };
+        let leads_on = |input: &Edge| {
+            let Hints { toward_reduction, .. } = input.node.hints;
+            (toward_reduction.is_some() || matches!(input.node.op, Op::Reduce { .. }))
+                && input.shape() == shape
+        };
+        let toward_reduction = match op {
+            Op::Elementwise(_) | Op::Call(_) => inputs.iter().position(leads_on).map(|n| n as u8),
+            _ => None,
+        };
+        Self { reads, is_dense, toward_reduction }
+    }
+}
+
+impl Edge {
+    /// The reduction whose kernel could go on to compute this edge. It may be the edge itself.
+    pub(super) fn anchor(&self) -> Option<&Self> {
+        let path = std::iter::successors(Some(self), |edge| {
+            edge.node.hints.toward_reduction.map(|input| &edge.node.inputs[usize::from(input)])
+        });
+        path.take(MAX_EPILOGUE_DEPTH).find(|edge| matches!(edge.node.op, Op::Reduce { .. }))
+    }
+}

@@ -1,0 +1,70 @@
+//! Nodes that only move elements: views and reshapes.
+
+use smallvec::smallvec;
+
+use super::node::Edge;
+use super::op::Op;
+use crate::Result;
+use crate::array::{AxisMap, Lens, Strided, broadcast, reshape};
+
+impl Edge {
+    pub(crate) fn view(&self, map: AxisMap) -> Self {
+        let (map, base) = match &self.node.op {
+            Op::Read(Strided { buffer, geometry }) => {
+                return Self::read(
+                    Strided { buffer: buffer.clone(), geometry: geometry.view(&map) },
+                    self.element(),
+                );
+            }
+            Op::View(inner) => (map.of(inner), &self.node.inputs[0]),
+            _ => (map, self),
+        };
+        if map == AxisMap::stretch(base.shape(), base.shape()) {
+            return base.clone();
+        }
+        let shape = map.shape.clone();
+        Self::new(Op::View(map), smallvec![base.clone()], self.element(), shape)
+    }
+
+    #[track_caller]
+    pub(crate) fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+        Ok(if self.shape() == shape {
+            self.clone()
+        } else {
+            self.view(AxisMap::broadcast(self.shape(), shape)?)
+        })
+    }
+
+    #[track_caller]
+    pub(crate) fn reshape(input: Result<Self>, shape: &[usize]) -> Result<Self> {
+        let input = input?;
+        let (shape, input) = (reshape(input.shape(), shape)?, input.unshaped());
+        let is_long = |len: &&usize| **len != 1;
+        if input.shape().iter().filter(is_long).eq(shape.iter().filter(is_long)) {
+            return Ok(input.view(AxisMap::with_other_units(input.shape(), &shape)));
+        }
+        Ok(match input.stored().and_then(|stored| Some((stored, stored.geometry.reshaped(&shape)?))) {
+            Some((stored, geometry)) => {
+                Self::read(Strided { buffer: stored.buffer.clone(), geometry }, input.element())
+            }
+            None => Self::new(Op::Reshape, smallvec![input.clone()], input.element(), shape),
+        })
+    }
+
+    /// The simplest edge with the same elements in row-major order, which is all that a new buffer holds.
+    pub(super) fn unshaped(&self) -> &Self {
+        if matches!(self.node.op, Op::Reshape) { &self.node.inputs[0] } else { self }
+    }
+}
+
+/// The shape that all the `inputs` broadcast to.
+#[track_caller]
+pub(super) fn common_shape(inputs: &[Edge]) -> Result<Lens> {
+    let mut shape = inputs.first().map_or_else(Lens::new, |first| first.shape().into());
+    for input in inputs.iter().skip(1) {
+        if !input.shape().is_empty() && *input.shape() != *shape {
+            shape = broadcast(&shape, input.shape())?;
+        }
+    }
+    Ok(shape)
+}

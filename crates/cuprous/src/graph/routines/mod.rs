@@ -1,0 +1,3 @@
+//! The operations that are [`Routine`](super::routine::Routine)s.
+
+pub(super) mod concat;
