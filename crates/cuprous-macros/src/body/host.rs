@@ -37,6 +37,7 @@ fn of_closure(mut translator: Translator, closure: &ExprClosure) -> Result<Token
     let typing = witness(quote!(#result.tie(#host(#(#params.fake()),*))));
     Ok(quote!({
         let #captures = #list;
+        #[allow(unused_braces)]
         let #host = #lifetimes move |#inputs| #output {
             #[allow(unused_imports)]
             use ::cuprous::thread;

@@ -69,8 +69,13 @@ fn huge_offsets_take_64_bits(dev: &Device) -> Result<()> {
     assert_eq!(x.slice(s![..;middle])?.to_vec()?, [0, 2, 9]);
     assert_eq!(x.flip(0)?.slice(s![..;middle])?.to_vec()?, [9, 2, 0]);
     assert_eq!(x.slice(s![1..])?.reshaped([2, middle])?.slice(s![.., -2..])?.to_vec()?, [0, 2, 0, 9]);
-    let (seen, last) = if dev.is_gpu() { (x.view(), len - 1) } else { (x.slice(s![..;middle])?, 2) };
+    // All of it takes the CPU about a minute.
+    let takes_all =
+        dev.is_gpu() || (dev.to_string() == "cpu" && std::env::var_os("CUPROUS_TEST_SCALE").is_some());
+    let (seen, last) = if takes_all { (x.view(), len - 1) } else { (x.slice(s![..;middle])?, 2) };
     assert_eq!((seen.sum().item()?, seen.argmax().item()?), (11, last as i64));
+    assert_eq!(x.take(Array::from_slice(dev, 2, &[-1, middle as i64])?, 0).to_vec()?, [9, 2]);
+    assert_eq!(x.roll(1, 0).slice(s![..;middle + 1]).to_vec()?, [9, 2]);
     x.slice_mut(if dev.is_gpu() { s![..] } else { s![..;middle] })?.update(|x| x + 1)?;
     assert_eq!(x.slice(s![..;middle])?.to_vec()?, [1, 3, 10]);
     Ok(())

@@ -1,12 +1,15 @@
 //! Graphs that share work, and graphs too large for one kernel.
 
-use cuprous::Result;
 use cuprous::prelude::*;
+use cuprous::{Result, plan};
 
 use crate::reference::Host;
 
 crate::cases! {
     several_results_each_own_their_memory,
+    results_of_one_shape_share_a_kernel,
+    a_reshape_of_contiguous_work_fuses,
+    a_plan_shows_each_stage,
     a_shared_node_is_computed_once,
     a_chain_of_100_000_operations,
     a_chain_of_reductions_and_views,
@@ -24,6 +27,55 @@ fn several_results_each_own_their_memory(dev: &Device) -> Result<()> {
     assert_eq!((b.to_vec()?, c.to_vec()?, position.item()?), (vec![2, 9, 4], vec![-6, 1, -4], 1));
     assert_eq!((rest[0].item()?, rest[2].item()?, x.to_vec()?), (8, 5, vec![1, 8, 3]));
     assert!(eval(Vec::<Expr<i32>>::new())?.is_empty());
+    Ok(())
+}
+
+fn results_of_one_shape_share_a_kernel(dev: &Device) -> Result<()> {
+    let x = Array::<i32>::arange(dev, 0..100)?;
+    let many: Vec<_> = (0..16).map(|n| &x * n).collect();
+    assert_eq!(plan(&many)?.stages(), 2);
+    for (n, result) in (0..).zip(eval(&many)?) {
+        assert_eq!(result.sum().item()?, 4950 * n);
+    }
+    // The second needs all of the first, by way of a reduction too long to share its kernel.
+    let first = Array::<i32>::ones(dev, 50_000)? + 1;
+    let (first, second) = eval((&first, &first + first.sum()))?;
+    assert_eq!((first.max().item()?, second.min().item()?), (2, 100_002));
+
+    let (mut a, mut b, mut c) = (x.eval()?, Array::<f32>::zeros(dev, [2, 100])?, x.eval()?);
+    assign((&mut a, vec![&mut b], &mut c), (&x + 1, vec![x.cast::<f32>()], x.sum()))?;
+    assert_eq!((a.sum().item()?, b.sum().item()?, c.min().item()?), (5050, 9900.0, 4950));
+    assert!(crate::message(assign(vec![&mut a], many)).contains("cannot assign 16 expressions to 1 targets"));
+    Ok(())
+}
+
+fn a_reshape_of_contiguous_work_fuses(dev: &Device) -> Result<()> {
+    let host = Host::new(&[6, 4], |n| n as i32);
+    let (x, one) = (host.on(dev)?, Array::ones(dev, [1, 1])?);
+    let turned = (2 * &x - &x + &one - 1).reshape([3, 8]).t();
+    assert_eq!(plan(&turned)?.stages(), 1);
+    host.reshape(&[3, 8]).permute(&[1, 0]).check(turned, "a fused reshape")?;
+    assert_eq!(plan((x.t() + 1).reshape(24))?.stages(), 1);
+    let copied = (x.t() + 0).reshape([2, 12]).sum_axis(1);
+    assert_eq!((plan(&copied)?.stages(), copied.to_vec()?), (2, vec![126, 150]));
+    Ok(())
+}
+
+fn a_plan_shows_each_stage(dev: &Device) -> Result<()> {
+    let x = Array::<f32>::zeros(dev, [200, 100])?;
+    let expected = "\
+stage 1: over [200, 100], reducing axes [0]
+  v0: f32 = array0 from 0 by [100, 1]
+  v1: f32 = mean(v0)
+  write temporary0: f32 [100] = v1
+stage 2: over [200, 100]
+  v0: f32 = array0 from 0 by [100, 1]
+  v1: f32 = temporary0 from 0 by [0, 1]
+  v2: f32 = sub(v0, v1)
+  v3: f32 = exp(v2)
+  write result0: f32 [200, 100] = v3
+";
+    assert_eq!(plan((&x - x.mean_axis(0)).exp())?.to_string(), expected);
     Ok(())
 }
 

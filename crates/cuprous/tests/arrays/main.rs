@@ -3,16 +3,21 @@
 mod archives;
 mod assignment;
 mod casts;
+mod closures;
 mod creation;
 mod errors;
 mod files;
 mod fusion;
+mod joining;
+mod lookups;
 mod operators;
 mod printing;
 mod properties;
 mod reductions;
 mod reference;
+mod rows;
 mod samples;
+mod tiles;
 mod views;
 
 #[path = "../harness/mod.rs"]
@@ -24,15 +29,20 @@ const MODULES: &[&[Case]] = &[
     archives::CASES,
     assignment::CASES,
     casts::CASES,
+    closures::CASES,
     creation::CASES,
     errors::CASES,
     files::CASES,
     fusion::CASES,
+    joining::CASES,
+    lookups::CASES,
     operators::CASES,
     printing::CASES,
     properties::CASES,
     reductions::schedules::CASES,
     reductions::values::CASES,
+    rows::CASES,
+    tiles::CASES,
     views::CASES,
 ];
 

@@ -10,6 +10,7 @@ use crate::reference::{Host, first_extreme, scrambled};
 crate::cases! {
     views_of_arrays_hold_the_right_elements,
     fused_expressions_match_their_steps,
+    each_step_alone_matches_too,
     updates_of_any_slice_read_the_old_values,
 }
 
@@ -28,18 +29,39 @@ enum Step {
     Centre(usize),
     Sum(usize),
     ArgMax(usize),
+    /// With a changed slice of itself.
+    Concat(usize),
+    Roll(usize),
+    Take(usize),
+    /// By a closure with two results.
+    Map(usize),
 }
 
 const VIEWS: [fn(usize) -> Step; 5] =
     [Step::Slice, Step::Index, Step::Permute, Step::Broadcast, Step::Reshape];
-const COMPUTATIONS: [fn(usize) -> Step; 5] =
-    [Step::Combine, Step::Reflect, Step::Centre, Step::Sum, Step::ArgMax];
+const COMPUTATIONS: [fn(usize) -> Step; 9] = [
+    Step::Combine,
+    Step::Reflect,
+    Step::Centre,
+    Step::Sum,
+    Step::ArgMax,
+    Step::Concat,
+    Step::Roll,
+    Step::Take,
+    Step::Map,
+];
 
 /// Runs `property` on the same `cases` every time, as each new case compiles new kernels.
 fn for_all(cases: u32, kinds: &[fn(usize) -> Step], property: impl Fn(Host<i16>, &[Step]) -> Result<()>) {
     let shapes = prop::collection::vec(prop::sample::select(vec![1, 2, 3, 4, 7, 8, 16, 33]), 1..4);
     let step = (prop::sample::select(kinds.to_vec()), 0..1usize << 20).prop_map(|(kind, seed)| kind(seed));
-    let config = Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let scale = std::env::var("CUPROUS_TEST_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"));
+    let config = Config {
+        cases: cases * scale,
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&(shapes, prop::collection::vec(step, 2..7)), |(shape, steps)| {
         Ok(property(numbers(&shape, 0), &steps)?)
@@ -119,6 +141,29 @@ fn take<'a>(
             let sums = host.reduce(&axes, sum).reshape(&shape);
             (host.zip(&sums, i16::wrapping_sub), &x - x.sum_axis(keep(&axes[..])))
         }
+        Step::Concat(seed) => {
+            let (axis, (slices, indices)) = (seed % rank, range(&shape, seed % rank, seed));
+            let part = host.pick(axis, &indices);
+            let part = part.zip(&part, |a, _| 1000 / (a | 1));
+            (Host::concat(&[part, host], axis), concat([1000 / (x.slice(&slices[..]) | 1), x], axis))
+        }
+        Step::Roll(seed) => {
+            let (axis, len) = (seed % rank, shape[seed % rank]);
+            let indices: Vec<usize> = (0..len).map(|n| (n + seed) % len).collect();
+            (host.pick(axis, &indices), x.roll(-(seed as i64), axis))
+        }
+        Step::Take(seed) => {
+            let picked = Host::new(&[1 + seed % 9], |n| scrambled(n + seed, shape[seed % rank]));
+            (
+                host.pick(seed % rank, &picked.data),
+                x.take(picked.on(dev)?.into_expr().cast::<i64>(), seed % rank),
+            )
+        }
+        Step::Map(seed) => {
+            let (mask, axis) = (seed as i16, seed % rank);
+            let (a, b) = zip((&x, x.flip(axis))).map(closure!(|a: i16, b: i16| (a ^ mask, a.max(b))));
+            (host.zip(&host.flip(axis), |a, b| (a ^ mask).wrapping_sub(a.max(b))), a - b)
+        }
         Step::Sum(seed) => (host.reduce(&[seed % rank], sum), x.sum_axis(seed % rank)),
         Step::ArgMax(seed) => {
             let axes = some_axes(seed);
@@ -128,9 +173,28 @@ fn take<'a>(
 }
 
 fn check_steps(dev: &Device, host: Host<i16>, steps: &[Step]) -> Result<()> {
-    let x = host.on(dev)?.into_expr();
-    let (host, x) = steps.iter().try_fold((host, x), |(host, x), &step| take(dev, host, x, step))?;
-    host.check(x, "the result")
+    let (start, mut sides) = (host.on(dev)?.into_expr(), Vec::new());
+    let (result, x) = steps.iter().try_fold((host, start), |(host, x), &step| {
+        sides.push((host.clone(), x.clone()));
+        take(dev, host, x, step)
+    })?;
+    result.check(&x, "the result")?;
+    sides.push((result, x));
+    // Results that are asked for together share work, and read each other.
+    let (hosts, exprs): (Vec<_>, Vec<_>) = sides.into_iter().skip(steps.len() - 2).unzip();
+    hosts.iter().zip(eval(exprs)?).try_for_each(|(host, array)| host.check(array, "one of several results"))
+}
+
+fn each_step_alone_matches_too(dev: &Device) -> Result<()> {
+    for_all(20, &[&VIEWS[..], &COMPUTATIONS].concat(), |mut host, steps| {
+        let mut x = host.on(dev)?;
+        for &step in steps {
+            let (next, expr) = take(dev, host, x.into_expr(), step)?;
+            (host, x) = (next, expr.eval()?);
+        }
+        host.check(x, "the result")
+    });
+    Ok(())
 }
 
 fn views_of_arrays_hold_the_right_elements(dev: &Device) -> Result<()> {
@@ -139,7 +203,7 @@ fn views_of_arrays_hold_the_right_elements(dev: &Device) -> Result<()> {
 }
 
 fn fused_expressions_match_their_steps(dev: &Device) -> Result<()> {
-    for_all(40, &[VIEWS, COMPUTATIONS].concat(), |host, steps| check_steps(dev, host, steps));
+    for_all(60, &[&VIEWS[..], &COMPUTATIONS].concat(), |host, steps| check_steps(dev, host, steps));
     Ok(())
 }
 

@@ -56,6 +56,18 @@ impl<T: Copy> Host<T> {
         })
     }
 
+    pub(crate) fn concat(parts: &[Self], axis: usize) -> Self {
+        let mut shape = parts[0].shape.clone();
+        shape[axis] = parts.iter().map(|part| part.shape[axis]).sum();
+        let run = |part: &Self, n: usize| {
+            let len: usize = part.shape[axis..].iter().product();
+            part.data[n * len..][..len].to_vec()
+        };
+        let runs =
+            (0..shape[..axis].iter().product()).flat_map(|n| parts.iter().flat_map(move |part| run(part, n)));
+        Self { data: runs.collect(), shape }
+    }
+
     pub(crate) fn reshape(&self, shape: &[usize]) -> Self {
         Self { shape: shape.to_vec(), data: self.data.clone() }
     }
