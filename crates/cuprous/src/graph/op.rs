@@ -7,6 +7,7 @@ use super::lookup::Lookup;
 use super::reduction::Combiner;
 use super::routine::Routine;
 use super::routines::concat::Concat;
+use super::routines::sort::{Scalars, Sort};
 use crate::array::{AxisMap, Strided};
 use crate::kernel::Callable;
 
@@ -36,6 +37,8 @@ pub(super) enum Op {
         axes: u32,
     },
     Concat(Concat),
+    Sort(Sort),
+    Scalars(Scalars),
 }
 
 impl Op {
@@ -43,6 +46,8 @@ impl Op {
     pub(super) fn routine(&self) -> Option<&dyn Routine> {
         match self {
             Self::Concat(concat) if !concat.fuses() => Some(concat),
+            Self::Sort(sort) => Some(sort),
+            Self::Scalars(scalars) => Some(scalars),
             _ => None,
         }
     }

@@ -17,6 +17,7 @@ mod reductions;
 mod reference;
 mod rows;
 mod samples;
+mod sorting;
 mod tiles;
 mod views;
 
@@ -43,6 +44,7 @@ const MODULES: &[&[Case]] = &[
     reductions::values::CASES,
     rows::CASES,
     tiles::CASES,
+    sorting::CASES,
     views::CASES,
 ];
 

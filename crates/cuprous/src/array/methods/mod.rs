@@ -7,6 +7,7 @@ mod joining;
 mod lookup;
 mod reductions;
 mod shaping;
+mod sorting;
 mod stored;
 
 pub use closures::{Mapped, Zip, zip};
