@@ -29,5 +29,6 @@ pub(crate) use elementwise::Elementwise;
 pub use explain::Plan;
 pub(crate) use node::Edge;
 pub(crate) use reduction::{Combiner, Reducer};
+pub(crate) use routines::scatter::Places;
 pub(crate) use routines::sort::Direction;
 pub(crate) use run::{assign, evaluate, evaluate_all, update};

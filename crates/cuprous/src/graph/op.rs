@@ -6,7 +6,10 @@ use super::elementwise::Elementwise;
 use super::lookup::Lookup;
 use super::reduction::Combiner;
 use super::routine::Routine;
+use super::routines::compact::{Compact, Pack};
 use super::routines::concat::Concat;
+use super::routines::scan::Scan;
+use super::routines::scatter::Scatter;
 use super::routines::sort::{Scalars, Sort};
 use crate::array::{AxisMap, Strided};
 use crate::kernel::Callable;
@@ -37,6 +40,10 @@ pub(super) enum Op {
         axes: u32,
     },
     Concat(Concat),
+    Scan(Scan),
+    Scatter(Scatter),
+    Pack(Pack),
+    Compact(Compact),
     Sort(Sort),
     Scalars(Scalars),
 }
@@ -46,6 +53,10 @@ impl Op {
     pub(super) fn routine(&self) -> Option<&dyn Routine> {
         match self {
             Self::Concat(concat) if !concat.fuses() => Some(concat),
+            Self::Scan(scan) => Some(scan),
+            Self::Scatter(scatter) => Some(scatter),
+            Self::Pack(pack) => Some(pack),
+            Self::Compact(compact) => Some(compact),
             Self::Sort(sort) => Some(sort),
             Self::Scalars(scalars) => Some(scalars),
             _ => None,

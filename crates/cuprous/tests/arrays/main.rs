@@ -4,12 +4,14 @@ mod archives;
 mod assignment;
 mod casts;
 mod closures;
+mod counting;
 mod creation;
 mod errors;
 mod files;
 mod fusion;
 mod joining;
 mod lookups;
+mod masks;
 mod operators;
 mod printing;
 mod properties;
@@ -17,6 +19,8 @@ mod reductions;
 mod reference;
 mod rows;
 mod samples;
+mod scans;
+mod scatters;
 mod sorting;
 mod tiles;
 mod views;
@@ -31,18 +35,22 @@ const MODULES: &[&[Case]] = &[
     assignment::CASES,
     casts::CASES,
     closures::CASES,
+    counting::CASES,
     creation::CASES,
     errors::CASES,
     files::CASES,
     fusion::CASES,
     joining::CASES,
     lookups::CASES,
+    masks::CASES,
     operators::CASES,
     printing::CASES,
     properties::CASES,
     reductions::schedules::CASES,
     reductions::values::CASES,
     rows::CASES,
+    scans::CASES,
+    scatters::CASES,
     tiles::CASES,
     sorting::CASES,
     views::CASES,

@@ -1,11 +1,15 @@
 //! The methods of arrays, views and expressions. Most are written for `Expr`, and forwarded by `#[for_arrays]`.
 
 mod closures;
+mod counting;
 mod elementwise;
 mod evaluation;
 mod joining;
 mod lookup;
+mod masks;
 mod reductions;
+mod scans;
+mod scatter;
 mod shaping;
 mod sorting;
 mod stored;

@@ -1,0 +1,189 @@
+//! Writes elements at positions that depend on the data.
+//!
+//! Sums are atomic. An assignment first finds the last of each set of equal indices, by scattering their ranks with
+//! an atomic maximum. Then only that one stores, so no two threads store to one element.
+
+mod kernel;
+mod private;
+
+use std::fmt;
+use std::panic::Location;
+
+use cuprous_compiler::build::Layout;
+use cuprous_compiler::ir::{Compare, Type};
+use smallvec::smallvec;
+
+use crate::array::{AxisMap, Lens, Storage};
+use crate::graph::Elementwise;
+use crate::graph::codegen::{Job, elementwise};
+use crate::graph::lookup::{Lookup, Method};
+use crate::graph::node::{ArrayType, Edge, Inputs};
+use crate::graph::op::Op;
+use crate::graph::routine::Routine;
+use crate::{Error, Result};
+
+/// With this many elements for each update, a table of ranks is cleared only where it is used.
+const SPARSE: usize = 16;
+
+/// Its inputs are the elements to start from; then, with one shape, the indices, the values, and perhaps a mask.
+pub(in crate::graph) struct Scatter {
+    effect: Effect,
+    is_masked: bool,
+    aim: Aim,
+}
+
+/// What an update does to its element.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Effect {
+    Add,
+    /// No other update has the same element.
+    Put,
+    /// Any other update of the same element has the same value.
+    Fill,
+    /// The elements start as zeros, and only those that are updated are read afterwards.
+    Max,
+    Clear,
+}
+
+/// How an update finds its element.
+#[derive(Clone)]
+struct Aim {
+    /// From the positions of updates to those of the result, with `axis` at 0.
+    map: AxisMap,
+    axis: usize,
+    counts_from_end: bool,
+    /// To blame for an index that is out of range.
+    line: &'static Location<'static>,
+}
+
+/// Some elements of an array, perhaps several times each.
+pub(crate) struct Places {
+    base: Edge,
+    indices: Edge,
+    mask: Option<Edge>,
+    aim: Aim,
+}
+
+impl Places {
+    /// Those that a `take` or a `take_along_axis` reads.
+    pub(crate) fn of(taken: Result<Edge>) -> Result<Self> {
+        let node = taken?.node;
+        let (Op::Lookup(Lookup { method: Method::Index(line), axes, map }), [base, indices]) =
+            (&node.op, &node.inputs[..])
+        else {
+            return Err(Error::uncompilable("scatter", "internal error in cuprous: it has no indices"));
+        };
+        let aim = Aim { map: map.clone(), axis: axes[0], counts_from_end: true, line };
+        Ok(Self { base: base.clone(), indices: indices.clone(), mask: None, aim })
+    }
+
+    /// Makes a negative index an error.
+    pub(crate) fn without_negatives(self) -> Self {
+        Self { aim: Aim { counts_from_end: false, ..self.aim }, ..self }
+    }
+
+    /// Where `mask` is false, the index is not looked at.
+    pub(crate) fn only_where(self, mask: Edge) -> Self {
+        Self { mask: Some(mask), ..self }
+    }
+
+    #[track_caller]
+    fn updated(self, effect: Effect, values: Edge) -> Result<Edge> {
+        let Self { base, indices, mask, aim } = self;
+        let result = ArrayType { element: base.element(), shape: base.shape().into() };
+        let (is_masked, mut inputs): (_, Inputs) = (mask.is_some(), smallvec![base]);
+        for input in [indices, values].into_iter().chain(mask) {
+            inputs.push(input.broadcast_to(&aim.map.shape)?);
+        }
+        Edge::joining(Op::Scatter(Scatter { effect, is_masked, aim }), inputs, [result])
+    }
+
+    /// For each index, whether no later one names the same elements.
+    #[track_caller]
+    fn is_last(&self) -> Result<Edge> {
+        let Self { base, indices, aim, .. } = self;
+        // The table of ranks leaves out the axes along which the indices do not change.
+        let added = aim.map.shape.len() - indices.shape().len();
+        let mut map = aim.map.clone();
+        let mut shape = Lens::from(base.shape());
+        map.shape = std::iter::repeat_n(1, added).chain(indices.shape().iter().copied()).collect();
+        for (axis, source) in map.sources.iter_mut().enumerate().filter(|&(axis, _)| axis != aim.axis) {
+            if source.along.take_if(|along| map.shape[along.axis] == 1).is_some() {
+                shape[axis] = 1;
+            }
+        }
+        let rank = Layout::of(if u32::try_from(indices.len()).is_ok() { Type::U32 } else { Type::U64 });
+        let ranks = Edge::reshape(Ok(Edge::positions(indices.len()).cast(rank)), indices.shape())?;
+        let zeros = Edge::scalar(&false).cast(rank).broadcast_to(&shape)?;
+        let places = Self {
+            base: zeros,
+            indices: indices.clone(),
+            mask: None,
+            aim: Aim { map: map.clone(), ..aim.clone() },
+        };
+        let table = places.updated(Effect::Max, ranks.clone())?;
+
+        let result = ArrayType { element: rank, shape: map.shape.clone() };
+        let lookup = Lookup { method: Method::Index(aim.line), axes: smallvec![aim.axis], map };
+        let winners = Edge::joining(Op::Lookup(lookup), smallvec![table, indices.clone()], [result]);
+        Edge::compare(Elementwise::Compare(Compare::Eq), winners, Ok(ranks))
+    }
+}
+
+impl Edge {
+    #[track_caller]
+    pub(crate) fn scatter(places: Result<Places>, values: Result<Self>) -> Result<Self> {
+        let (places, values) = (places?, values?);
+        if values.len() == 1 || places.indices.len() == 1 {
+            let effect = if places.indices.len() == 1 { Effect::Put } else { Effect::Fill };
+            return places.updated(effect, values);
+        }
+        let is_last = places.is_last()?;
+        places.only_where(is_last).updated(Effect::Put, values)
+    }
+
+    #[track_caller]
+    pub(crate) fn scatter_add(places: Result<Places>, values: Result<Self>) -> Result<Self> {
+        let (mut places, values) = (places?, values?);
+        let (element, wide) = (values.element(), Layout::of(Type::F32));
+        if !element.scalar().is_some_and(Type::is_half) {
+            return places.updated(Effect::Add, values);
+        }
+        places.base = places.base.cast(wide);
+        Ok(places.updated(Effect::Add, values.cast(wide))?.cast(element))
+    }
+}
+
+impl Routine for Scatter {
+    fn job_len(&self, job: usize) -> usize {
+        if job == 0 { 1 } else { 2 + usize::from(self.is_masked) }
+    }
+
+    fn starts_with_copy(&self) -> bool {
+        true
+    }
+
+    fn run<'a>(&'a self, mut jobs: Vec<Job<'a>>, results: &[Option<Storage<'a, 'a>>]) -> Result<()> {
+        let (Some(updates), Some(base), &[Some(target)]) = (jobs.pop(), jobs.pop(), results) else {
+            return Ok(());
+        };
+        let count: usize = updates.shape.iter().product();
+        if self.effect == Effect::Max && count < target.geometry.len() / SPARSE {
+            kernel::update(updates.clone(), Effect::Clear, &self.aim, target)?;
+        } else {
+            elementwise(base, &[target])?;
+        }
+        kernel::update(updates, self.effect, &self.aim, target)
+    }
+}
+
+impl fmt::Display for Scatter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = match self.effect {
+            Effect::Add => "scatter_add",
+            Effect::Put | Effect::Fill => "scatter",
+            Effect::Max | Effect::Clear => "the last of equal indices",
+        };
+        write!(f, "{name} along axis {}", self.aim.axis)
+    }
+}
