@@ -1,9 +1,10 @@
-"""The peers' side of the benchmark: `peers.py PEER WORKLOAD,... SHAPE=LEN,... ...`.
+"""The peers' side of the benchmark: `peers.py PEER WORKLOAD[/KIND]:DTYPE:SCALE:OFFSET:LEN,... ...`.
 
-For each workload it prints the name, a tab, and the microseconds or what went wrong.
+For each case it prints the name, a tab, and the microseconds or what went wrong.
 """
 
 import contextlib
+import math
 import os
 import random
 import statistics
@@ -24,11 +25,30 @@ class Peer:
     def row_max(self, a):
         return a.max(1, keepdims=True)
 
-    def widen(self, a):
-        return a.astype("float64")
+    def cumsum(self, a):
+        return a.cumsum(-1)
+
+    def sort(self, a):
+        return self.xp.sort(a, -1)
+
+    def cast(self, a, dtype):
+        return a.astype(dtype)
 
     def allow_float64(self):
         return contextlib.nullcontext()
+
+
+class NumPy(Peer):
+    def __init__(self):
+        import numpy
+
+        self.xp, self.dense = numpy, numpy.ascontiguousarray
+
+    def random(self, shape):
+        return self.xp.random.default_rng().random(shape, dtype="float32")
+
+    def wait(self, _):
+        pass
 
 
 class CuPy(Peer):
@@ -63,13 +83,17 @@ class Torch(Peer):
     def row_max(self, a):
         return a.amax(1, keepdim=True)
 
-    def widen(self, a):
-        return a.double()
+    def sort(self, a):
+        return a.sort(-1)[0]
+
+    def cast(self, a, dtype):
+        return a.to(getattr(self.xp, dtype))
 
 
 class TorchCompile(Torch):
     def compile(self, function):
-        return self.xp.compile(function, dynamic=False)
+        # It would quietly stop compiling a function after eight kinds of input, and there are seven.
+        return self.xp.compile(function, dynamic=False, fullgraph=True)
 
 
 class Jax(Peer):
@@ -94,7 +118,7 @@ class Jax(Peer):
         return home.enable_x64(True)
 
 
-PEERS = {"cupy": CuPy, "torch": Torch, "torch.compile": TorchCompile, "jax": Jax}
+PEERS = {"numpy": NumPy, "cupy": CuPy, "torch": Torch, "torch.compile": TorchCompile, "jax": Jax}
 
 
 def once(peer, call):
@@ -121,12 +145,14 @@ def first_call(peer, function, inputs):
 
 class Workload(NamedTuple):
     function: Callable
-    shapes: list
+    inputs: int = 1
     clock: Callable = median
     # With more than one, each call takes the result of the last, and only the last is waited for.
     calls: int = 1
     # The error allowed, as a fraction of the largest magnitude in the reference.
     tolerance: float = 1e-4
+    # NumPy, and some peers in float16, add long runs in their own precision. Their time counts, however far off they are.
+    accumulates: bool = False
 
 
 def workloads(peer):
@@ -148,29 +174,31 @@ def workloads(peer):
         return centred / xp.sqrt((centred * centred).mean(1)[:, None] + 1e-5)
 
     def stencil7(u):
-        inner = u.shape[0] - 2
+        planes, inner = u.shape[0] - 2, u.shape[1] - 2
 
         def at(i, j, k):
-            return u[i : i + inner, j : j + inner, k : k + inner]
+            return u[i : i + planes, j : j + inner, k : k + inner]
 
         around = at(2, 1, 1) + at(0, 1, 1) + at(1, 2, 1) + at(1, 0, 1) + at(1, 1, 2) + at(1, 1, 0)
         return around - 6.0 * at(1, 1, 1)
 
     return {
-        "chain_first_call": Workload(chain, ["flat"] * 3, clock=first_call),
-        "axpy": Workload(lambda x, y: 2.5 * x + y, ["flat"] * 2),
-        "chain": Workload(chain, ["flat"] * 3),
-        "sum": Workload(lambda x: x.sum(), ["flat"]),
-        "distance": Workload(distance, ["flat"] * 2),
-        "sum_axis0": Workload(lambda a: a.sum(0), ["square"]),
-        "sum_axis1": Workload(lambda a: a.sum(1), ["square"]),
-        "sum_skinny0": Workload(lambda a: a.sum(0), ["skinny"]),
-        "argmax": Workload(lambda x: x.argmax(), ["flat"], tolerance=0),
-        "transpose": Workload(lambda a: peer.dense(a.T), ["square"]),
-        "softmax": Workload(softmax, ["rows"]),
-        "layernorm": Workload(layernorm, ["rows"]),
-        "stencil7": Workload(stencil7, ["cube"]),
-        "tiny": Workload(lambda x: x + 1.0, ["tiny"], calls=1000),
+        "chain_first_call": Workload(chain, inputs=3, clock=first_call),
+        "axpy": Workload(lambda x, y: 2.5 * x + y, inputs=2),
+        "chain": Workload(chain, inputs=3),
+        "sum": Workload(lambda x: x.sum(), accumulates=True),
+        "distance": Workload(distance, inputs=2, accumulates=True),
+        "sum_axis0": Workload(lambda a: a.sum(0), accumulates=True),
+        "sum_axis1": Workload(lambda a: a.sum(1), accumulates=True),
+        "sum_skinny0": Workload(lambda a: a.sum(0), accumulates=True),
+        "argmax": Workload(lambda x: x.argmax(), tolerance=0),
+        "transpose": Workload(lambda a: peer.dense(a.T)),
+        "softmax": Workload(softmax),
+        "layernorm": Workload(layernorm),
+        "stencil7": Workload(stencil7),
+        "cumsum": Workload(lambda a: peer.cumsum(a), accumulates=True),
+        "sort": Workload(lambda a: peer.sort(a), tolerance=0),
+        "tiny": Workload(lambda x: x + 1.0, calls=1000),
     }
 
 
@@ -183,41 +211,63 @@ def repeated(function, calls):
     return function if calls == 1 else run
 
 
-def check(peer, workload, inputs, result):
+def check(peer, workload, case, inputs, result):
     """Compares every element with the same function, uncompiled and in float64."""
+
+    def widen(a):
+        return peer.cast(a, "float64")
+
+    tolerance = workload.tolerance * (100 if case.dtype == "float16" else 1)
     with peer.allow_float64():
-        expected = peer.widen(repeated(workload.function, workload.calls)(*map(peer.widen, inputs)))
+        expected = widen(repeated(workload.function, workload.calls)(*map(widen, inputs)))
         if result.shape != expected.shape:
             raise ValueError(f"wrong shape: {result.shape}, not {expected.shape}")
-        error = float(abs(peer.widen(result) - expected).max())
-        allowed = workload.tolerance * float(abs(expected).max())
-    if not error <= allowed:
+        error = float(abs(widen(result) - expected).max())
+        allowed = tolerance * float(abs(expected).max())
+    is_excused = workload.accumulates and (case.dtype == "float16" or isinstance(peer, NumPy))
+    if not error <= allowed and not is_excused:
         raise ValueError(f"wrong result: off by {error:.3g}, where {allowed:.3g} is allowed")
 
 
-def measure(peer, workload, shapes):
-    inputs = [peer.random(shapes[name]) for name in workload.shapes]
-    peer.wait(inputs)
-    function = repeated(peer.compile(workload.function), workload.calls)
-    micros, result = workload.clock(peer, function, inputs)
-    check(peer, workload, inputs, result)
+class Case(NamedTuple):
+    name: str
+    dtype: str
+    scale: float
+    offset: int
+    shape: tuple
+
+    @staticmethod
+    def parse(argument):
+        name, dtype, scale, offset, lens = argument.split(":")
+        return Case(name, dtype, float(scale), int(offset), tuple(map(int, lens.split(","))))
+
+    def random(self, peer):
+        whole = peer.cast(peer.random((self.offset + math.prod(self.shape),)) * self.scale, self.dtype)
+        return whole[self.offset :].reshape(self.shape)
+
+
+def measure(peer, workload, case):
+    with peer.allow_float64() if case.dtype == "float64" else contextlib.nullcontext():
+        inputs = [case.random(peer) for _ in range(workload.inputs)]
+        peer.wait(inputs)
+        function = repeated(peer.compile(workload.function), workload.calls)
+        micros, result = workload.clock(peer, function, inputs)
+        check(peer, workload, case, inputs, result)
     return micros / workload.calls
 
 
-def main(peer_name, names, *shape_arguments):
-    pairs = (argument.split("=") for argument in shape_arguments)
-    shapes = {name: tuple(map(int, lens.split(","))) for name, lens in pairs}
+def main(peer_name, *arguments):
     try:
         peer = PEERS[peer_name]()
     except ModuleNotFoundError as missing:
         sys.exit(f"not installed: {missing}")
     table = workloads(peer)
-    for name in names.split(","):
+    for case in map(Case.parse, arguments):
         try:
-            outcome = measure(peer, table[name], shapes)
+            outcome = measure(peer, table[case.name.split("/")[0]], case)
         except Exception as error:
             outcome = f"{type(error).__name__}: {error}".splitlines()[0]
-        print(f"{name}\t{outcome}", flush=True)
+        print(f"{case.name}\t{outcome}", flush=True)
 
 
 if __name__ == "__main__":

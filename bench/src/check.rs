@@ -14,6 +14,14 @@ pub(crate) trait Checked: Scalar {
     const TOLERANCE: f64;
 }
 
+impl Checked for cuprous::f16 {
+    const TOLERANCE: f64 = 5e-3;
+}
+
+impl Checked for f64 {
+    const TOLERANCE: f64 = 1e-10;
+}
+
 impl Checked for f32 {
     const TOLERANCE: f64 = 2e-5;
 }

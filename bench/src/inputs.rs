@@ -9,11 +9,12 @@ use rayon::prelude::*;
 #[derive(Clone, Copy)]
 pub(crate) struct Shapes {
     pub(crate) len: usize,
+    pub(crate) flat: [usize; 1],
     pub(crate) square: [usize; 2],
     pub(crate) rows: [usize; 2],
     pub(crate) skinny: [usize; 2],
     pub(crate) cube: [usize; 3],
-    pub(crate) tiny: usize,
+    pub(crate) tiny: [usize; 1],
 }
 
 impl Shapes {
@@ -21,27 +22,13 @@ impl Shapes {
         let len = (1 << 28) / scale;
         Self {
             len,
+            flat: [len],
             square: [len.isqrt(); 2],
             rows: [len / 4096, 4096],
             skinny: [len / 4, 4],
             cube: [(len as f64 / 2.0).cbrt().round() as usize; 3],
-            tiny: 1024,
+            tiny: [1024],
         }
-    }
-
-    /// Each shape as `name=2,3`, which is how `peers.py` takes them.
-    pub(crate) fn arguments(&self) -> [String; 6] {
-        let named: [(&str, &[usize]); 6] = [
-            ("flat", &[self.len]),
-            ("square", &self.square),
-            ("rows", &self.rows),
-            ("skinny", &self.skinny),
-            ("cube", &self.cube),
-            ("tiny", &[self.tiny]),
-        ];
-        named.map(|(name, lens)| {
-            format!("{name}={}", lens.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
-        })
     }
 }
 

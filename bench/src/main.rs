@@ -1,5 +1,6 @@
 //! Times cuprous and its peers on the same workloads. `docs/benchmark.md` gives the method.
 
+mod cases;
 mod check;
 mod inputs;
 mod kernels;
@@ -12,17 +13,19 @@ use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::Parser;
 use clap::builder::PossibleValuesParser;
+use clap::{Parser, ValueEnum};
 use cuprous::Device;
 
+use cases::{Case, Kind};
 use inputs::{Inputs, Shapes};
 use report::{Column, Outcome, Report};
 use workloads::WORKLOADS;
 
 const OURS: &str = "cuprous";
 const NVCC: &str = "nvcc";
-const SYSTEMS: [&str; 6] = [OURS, NVCC, "cupy", "torch", "torch.compile", "jax"];
+/// The last is for comparing the CPU device, so it runs only when asked for.
+const SYSTEMS: [&str; 7] = [OURS, NVCC, "cupy", "torch", "torch.compile", "jax", "numpy"];
 
 /// Times cuprous and its peers on fresh random data, and checks every result.
 #[derive(Parser)]
@@ -30,7 +33,10 @@ struct Options {
     /// The workloads to run [default: all]
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(names()))]
     workloads: Vec<String>,
-    /// The systems to run them on [default: all]
+    /// The kinds of input for the array workloads [default: all]
+    #[arg(long, value_delimiter = ',')]
+    inputs: Vec<Kind>,
+    /// The systems to run them on [default: all but numpy]
     #[arg(long, value_delimiter = ',', value_parser = SYSTEMS)]
     systems: Vec<String>,
     /// The folder to write bench.csv in
@@ -48,12 +54,24 @@ fn main() -> Result<()> {
 
     let options = Options::parse();
     let workloads = chosen(names(), &options.workloads);
-    let systems = chosen(SYSTEMS, &options.systems);
+    let systems = chosen(
+        SYSTEMS.into_iter().take(SYSTEMS.len() - usize::from(options.systems.is_empty())),
+        &options.systems,
+    );
     let shapes = Shapes::divided_by(options.scale as usize);
-    let mut report = Report::create(&options.out, &workloads)?;
+    let mut kinds = Kind::value_variants().to_vec();
+    kinds.retain(|kind| options.inputs.is_empty() || options.inputs.contains(kind));
+    let cases = Case::all(&workloads, &kinds, &shapes);
+    let kernels: Vec<_> = kernels::WORKLOADS
+        .iter()
+        .copied()
+        .filter(|(name, _)| workloads.contains(name) && kinds.contains(&Kind::Standard))
+        .collect();
+    let rows = cases.iter().map(|case| case.name).chain(kernels.iter().map(|&(name, _)| name));
+    let mut report = Report::create(&options.out, &rows.collect::<Vec<_>>())?;
 
     let dev = Device::auto()?;
-    println!("{dev}, arrays of {} f32", shapes.len);
+    println!("{dev}, arrays of {} elements", shapes.len);
     let (own, others): (Vec<_>, Vec<_>) = systems.iter().partition(|system| [OURS, NVCC].contains(system));
     if !own.is_empty() {
         let inputs = Inputs::random(&dev, shapes)?;
@@ -61,14 +79,17 @@ fn main() -> Result<()> {
             eprintln!("running {system}");
             report.add(
                 system,
-                if system == OURS { run_ours(&inputs, &workloads) } else { run_nvcc(&inputs, &workloads) },
+                if system == OURS {
+                    run_ours(&inputs, &cases, &kernels)
+                } else {
+                    run_nvcc(&inputs, &kernels)
+                },
             )?;
         }
     }
-    let arrays: Vec<_> = workloads::names().filter(|name| workloads.contains(name)).collect();
-    for peer in others.into_iter().filter(|_| !arrays.is_empty()) {
+    for peer in others.into_iter().filter(|_| !cases.is_empty()) {
         eprintln!("running {peer}");
-        report.add(peer, arrays.iter().copied().zip(peers::run(peer, &arrays, shapes)).collect())?;
+        report.add(peer, cases.iter().map(|case| case.name).zip(peers::run(peer, &cases)).collect())?;
     }
     print!("\n{report}");
     ensure!(!report.has_failure(OURS), "cuprous failed on some workloads");
@@ -81,23 +102,20 @@ fn chosen(all: impl IntoIterator<Item = &'static str>, asked: &[String]) -> Vec<
 }
 
 fn names() -> impl Iterator<Item = &'static str> {
-    workloads::names().chain(kernels::WORKLOADS.iter().map(|&(name, _)| name))
+    WORKLOADS.iter().map(|workload| workload.name).chain(kernels::WORKLOADS.iter().map(|&(name, _)| name))
 }
 
-fn run_ours(inputs: &Inputs, names: &[&str]) -> Column {
-    let arrays = WORKLOADS.iter().filter(|(name, _)| names.contains(name));
-    let arrays = arrays.map(|&(name, run)| (name, outcome(run(inputs))));
-    arrays.chain(chosen_kernels(names).map(|(name, run)| (name, outcome(run(inputs, None))))).collect()
+type Kernel = (&'static str, kernels::Workload);
+
+fn run_ours(inputs: &Inputs, cases: &[Case], kernels: &[Kernel]) -> Column {
+    let arrays = cases.iter().map(|case| (case.name, outcome(case.run(inputs))));
+    arrays.chain(kernels.iter().map(|&(name, run)| (name, outcome(run(inputs, None))))).collect()
 }
 
-fn run_nvcc(inputs: &Inputs, names: &[&str]) -> Column {
+fn run_nvcc(inputs: &Inputs, kernels: &[Kernel]) -> Column {
     let module = LazyCell::new(|| kernels::nvcc::compile(&inputs.dev).map_err(|cause| format!("{cause:#}")));
     let time = |run: kernels::Workload| outcome(run(inputs, Some(module.as_ref().map_err(String::clone)?)));
-    chosen_kernels(names).map(|(name, run)| (name, time(run))).collect()
-}
-
-fn chosen_kernels(names: &[&str]) -> impl Iterator<Item = (&'static str, kernels::Workload)> {
-    kernels::WORKLOADS.iter().copied().filter(|(name, _)| names.contains(name))
+    kernels.iter().map(|&(name, run)| (name, time(run))).collect()
 }
 
 fn outcome(result: Result<f64>) -> Outcome {

@@ -4,24 +4,24 @@ use std::process::{Command, Output};
 
 use anyhow::{Context, Result};
 
-use crate::inputs::Shapes;
+use crate::cases::Case;
 use crate::report::Outcome;
 
 const SCRIPT: &str = include_str!("../peers.py");
 
-/// One outcome for each workload, whatever becomes of the process.
-pub(crate) fn run(peer: &str, workloads: &[&str], shapes: Shapes) -> Vec<Outcome> {
-    let output = match python(peer, workloads, shapes) {
+/// One outcome for each case, whatever becomes of the process.
+pub(crate) fn run(peer: &str, cases: &[Case]) -> Vec<Outcome> {
+    let output = match python(peer, cases) {
         Ok(output) => output,
-        Err(cause) => return vec![Err(format!("{cause:#}")); workloads.len()],
+        Err(cause) => return vec![Err(format!("{cause:#}")); cases.len()],
     };
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let stopped =
         || format!("{} ({})", stderr.trim_end().lines().last().unwrap_or("no result"), output.status);
-    workloads.iter().map(|workload| outcome(&stdout, workload).unwrap_or_else(|| Err(stopped()))).collect()
+    cases.iter().map(|case| outcome(&stdout, case.name).unwrap_or_else(|| Err(stopped()))).collect()
 }
 
-fn python(peer: &str, workloads: &[&str], shapes: Shapes) -> Result<Output> {
+fn python(peer: &str, cases: &[Case]) -> Result<Output> {
     // Triton and PyTorch read a function's source, so the script has to be a file.
     let folder = tempfile::tempdir()?;
     let script = folder.path().join("peers.py");
@@ -30,8 +30,8 @@ fn python(peer: &str, workloads: &[&str], shapes: Shapes) -> Result<Output> {
         .map(|variable| (variable, folder.path().join(variable)));
     Command::new("python3")
         .arg(script)
-        .args([peer, &workloads.join(",")])
-        .args(shapes.arguments())
+        .arg(peer)
+        .args(cases.iter().map(Case::argument))
         .envs(empty_caches)
         .output()
         .context("cannot run python3")

@@ -82,11 +82,11 @@ fn micros(column: &Column, workload: &str) -> Option<f64> {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:18}", "median, us")?;
+        write!(f, "{:22}", "median, us")?;
         self.columns.iter().try_for_each(|(system, _)| write!(f, "{system:>15}"))?;
         writeln!(f, "   ours / best peer")?;
         for workload in &self.workloads {
-            write!(f, "{workload:18}")?;
+            write!(f, "{workload:22}")?;
             for (_, outcomes) in &self.columns {
                 match micros(outcomes, workload) {
                     Some(micros) => write!(f, "{micros:15.1}")?,
@@ -97,6 +97,12 @@ impl fmt::Display for Report {
                 Some((ratio, peer)) => writeln!(f, "   {ratio:.2} ({peer})")?,
                 None => writeln!(f, "   -")?,
             }
+        }
+        let logarithms: Vec<f64> =
+            self.workloads.iter().filter_map(|workload| Some(self.ratio(workload)?.0.ln())).collect();
+        if logarithms.len() > 1 {
+            let (sum, count) = (logarithms.iter().sum::<f64>(), logarithms.len());
+            writeln!(f, "geometric mean of {count} ratios: {:.2}", (sum / count as f64).exp())?;
         }
         self.write_failures(f)
     }

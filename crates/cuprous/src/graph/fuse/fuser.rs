@@ -115,7 +115,12 @@ impl<'g, 'a> Fuser<'g, 'a> {
             Op::Read(_) | Op::Positions => self.read(edge, sight),
             _ => return self.postpone(edge, sight, false),
         };
-        let step = self.add(action, Args::new(), edge.element(), sight.guard);
+        let is_same = |&id: &StepId| {
+            let step = self.fusion.program.step(id);
+            step.action == action && step.guard == sight.guard
+        };
+        let known = self.early.iter().copied().find(is_same);
+        let step = known.unwrap_or_else(|| self.add(action, Args::new(), edge.element(), sight.guard));
         self.seen.push((edge.id(), sight, step));
         step
     }
