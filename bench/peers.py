@@ -92,7 +92,7 @@ class Torch(Peer):
 
 class TorchCompile(Torch):
     def compile(self, function):
-        # It would quietly stop compiling a function after eight kinds of input, and there are seven.
+        # With `fullgraph`, what cannot be compiled is an error, and does not run eagerly under this name.
         return self.xp.compile(function, dynamic=False, fullgraph=True)
 
 

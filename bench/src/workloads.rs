@@ -64,6 +64,8 @@ pub(crate) const WORKLOADS: &[Workload] = workloads! {
     softmax: rows, Rows, 1.0;
     layernorm: rows, Rows, 1.0;
     stencil7: cube, Awkward, 1.0;
+    cumsum: flat, Rows, 1.0 / 4096.0;
+    sort: flat, Rows, 1.0;
     tiny: tiny, Standard, 1.0;
 };
 
@@ -178,6 +180,19 @@ fn stencil7<T: Real>(data: &Data<T>) -> Result<f64> {
     })
 }
 
+fn cumsum<T: Real>(data: &Data<T>) -> Result<f64> {
+    let [x] = data.operands()?;
+    let (a, expected) =
+        (x.view()?, by_rows(data, &x, |row| (1..row.len()).for_each(|i| row[i] += row[i - 1])));
+    median(data.dev(), || a.cumsum(-1).eval())?.check(data.shape(), |i| expected[i])
+}
+
+fn sort<T: Real>(data: &Data<T>) -> Result<f64> {
+    let [x] = data.operands()?;
+    let (a, expected) = (x.view()?, by_rows(data, &x, |row| row.par_sort_unstable_by(f64::total_cmp)));
+    median(data.dev(), || a.sort(-1).eval())?.check(data.shape(), |i| expected[i])
+}
+
 /// The time of one call among many that do not wait for each other.
 fn tiny<T: Real>(data: &Data<T>) -> Result<f64> {
     const CALLS: u32 = 1000;
@@ -195,4 +210,15 @@ fn total(len: usize, term: impl Fn(usize) -> f64 + Send + Sync) -> f64 {
 
 fn row<T: Real>(operand: &Operand<T>, index: usize, width: usize) -> impl Iterator<Item = f64> {
     (index * width..(index + 1) * width).map(|i| operand.at(i))
+}
+
+/// All the elements, after `change` has had each row.
+fn by_rows<T: Real>(
+    data: &Data<T>,
+    operand: &Operand<T>,
+    change: impl Fn(&mut [f64]) + Send + Sync,
+) -> Vec<f64> {
+    let mut all: Vec<f64> = (0..data.len()).into_par_iter().map(|i| operand.at(i)).collect();
+    all.par_chunks_mut(data.width()).for_each(change);
+    all
 }
