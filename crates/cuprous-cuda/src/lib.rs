@@ -19,6 +19,7 @@ mod memory;
 mod module;
 mod pool;
 mod properties;
+mod spares;
 mod status;
 mod stream;
 mod sys;

@@ -33,6 +33,9 @@ impl Stream {
         if bytes == 0 {
             return Ok(DevicePtr::EMPTY);
         }
+        if let Some(ptr) = self.spares().take(bytes) {
+            return Ok(ptr);
+        }
         let api = self.gpu().bind()?;
         if let Some(ptr) = self.try_alloc(api, bytes)? {
             return Ok(ptr);
@@ -71,6 +74,7 @@ impl Stream {
 
     /// Lets the frees queued on every stream finish, then returns the pool's spare memory.
     fn reclaim(&self, api: &Api) -> Result<()> {
+        self.free_spares()?;
         // SAFETY: the call has no arguments.
         unsafe { api.cuCtxSynchronize() }?;
         match &self.gpu().pool {
@@ -78,6 +82,22 @@ impl Stream {
             Some(pool) => unsafe { api.cuMemPoolTrimTo(pool.handle, 0) },
             None => Ok(()),
         }
+    }
+
+    /// As [`free`](Self::free), but a small block may serve this stream's next [`alloc`](Self::alloc) instead.
+    ///
+    /// # Safety
+    /// As for `free`, and `bytes` is the size that was asked for.
+    pub unsafe fn recycle(&self, ptr: DevicePtr, bytes: usize) -> Result<()> {
+        let unwanted = self.spares().keep(ptr, bytes);
+        // SAFETY: it is this block, or an earlier one that was given on the same terms.
+        unwanted.map_or(Ok(()), |ptr| unsafe { self.free(ptr) })
+    }
+
+    pub(crate) fn free_spares(&self) -> Result<()> {
+        let mut blocks = self.spares().take_all();
+        // SAFETY: each was given to `recycle`, and nothing has used it since.
+        blocks.try_for_each(|ptr| unsafe { self.free(ptr) })
     }
 
     /// Frees memory once the work now on this stream is done.

@@ -1,9 +1,10 @@
 //! An ordered queue of work on a GPU.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::report_from_drop;
 use crate::event::Event;
+use crate::spares::Spares;
 use crate::{Gpu, Result, sys};
 
 /// A queue whose work runs in order, independently of CUDA's default stream.
@@ -15,6 +16,7 @@ pub struct Stream {
     pub(crate) handle: sys::Stream,
     /// Recorded anew whenever another stream waits for this one.
     marker: Mutex<Event>,
+    spares: Mutex<Spares>,
 }
 
 impl Stream {
@@ -24,12 +26,16 @@ impl Stream {
         let mut handle = sys::Stream::NULL;
         // SAFETY: the output is a live local.
         unsafe { gpu.bind()?.cuStreamCreate(&mut handle, sys::STREAM_NON_BLOCKING) }?;
-        Ok(Stream { gpu, handle, marker })
+        Ok(Stream { gpu, handle, marker, spares: Mutex::default() })
     }
 
     /// The GPU that runs its work.
     pub fn gpu(&self) -> &'static Gpu {
         self.gpu
+    }
+
+    pub(crate) fn spares(&self) -> MutexGuard<'_, Spares> {
+        self.spares.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Blocks until the work queued so far is done.
@@ -54,6 +60,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        report_from_drop("free memory", self.free_spares());
         // SAFETY: the handle is not used again, and the driver keeps the stream until its work is done.
         let destroyed = self.gpu.bind().and_then(|api| unsafe { api.cuStreamDestroy_v2(self.handle) });
         report_from_drop("destroy a stream", destroyed);

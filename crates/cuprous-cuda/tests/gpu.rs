@@ -56,6 +56,20 @@ fn work_crosses_streams_and_threads() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_recycled_block_serves_only_its_own_stream() -> Result<()> {
+    let gpu = Gpu::open(0)?;
+    let (own, other) = (Stream::new(gpu)?, Stream::new(gpu)?);
+    let ptr = own.alloc(12)?;
+    // SAFETY: that is its size, and nothing uses it.
+    unsafe { own.recycle(ptr, 12) }?;
+    assert_ne!(other.alloc(12)?, ptr);
+    assert_eq!(own.alloc(12)?, ptr);
+    assert_ne!(own.alloc(12)?, ptr);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_kernel_writes_to_mapped_memory() -> Result<()> {
     let gpu = Gpu::open(0)?;
     let (stream, memory) = (Stream::new(gpu)?, MappedMemory::zeroed(gpu, 8)?);
