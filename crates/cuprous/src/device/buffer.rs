@@ -1,6 +1,5 @@
 //! Memory on a device, with a record of which queues use it and which launches it depends on.
 
-use std::alloc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -9,6 +8,7 @@ use cuprous_cuda::DevicePtr;
 use smallvec::{SmallVec, smallvec};
 
 use super::faults::{Lineage, Parents};
+use super::host::HostMemory;
 use super::queue::Queue;
 use super::{Device, lock, notify};
 use crate::error::driver;
@@ -27,11 +27,7 @@ pub(crate) struct Buffer {
 }
 
 enum Memory {
-    /// An address with exposed provenance, as the CPU executor takes it.
-    Host {
-        address: usize,
-        layout: alloc::Layout,
-    },
+    Host(HostMemory),
     Gpu(DevicePtr),
 }
 
@@ -92,14 +88,7 @@ impl Buffer {
         let bytes = len.checked_mul(element.bytes).ok_or_else(too_large)?;
         let memory = match &device.0.stream {
             Some(stream) => Memory::Gpu(stream.alloc(in_words(bytes)).map_err(driver)?),
-            None => {
-                let layout = alloc::Layout::from_size_align(bytes.max(1), element.align.max(16))
-                    .map_err(|_| too_large())?;
-                // SAFETY: the size is not zero.
-                let start =
-                    std::ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(too_large)?;
-                Memory::Host { address: start.as_ptr().expose_provenance(), layout }
-            }
+            None => Memory::Host(HostMemory::zeroed(bytes, element.align).ok_or_else(too_large)?),
         };
         // Allocation is itself work on the queue, which other queues must follow.
         let position = device.0.count_submission();
@@ -172,8 +161,8 @@ impl Buffer {
 
     /// The address, as kernels on its device see it.
     pub(crate) fn address(&self) -> u64 {
-        match self.memory {
-            Memory::Host { address, .. } => address as u64,
+        match &self.memory {
+            Memory::Host(memory) => memory.address() as u64,
             Memory::Gpu(start) => start.address(),
         }
     }
@@ -192,17 +181,11 @@ impl Buffer {
 
     fn free(&self) -> Result<()> {
         let queue = &self.home.0;
-        match (&self.memory, &queue.stream) {
-            // SAFETY: this is the allocation with its own layout, and the CPU has no work in the background.
-            (Memory::Host { layout, .. }, _) => unsafe { alloc::dealloc(self.host_pointer(), *layout) },
-            (Memory::Gpu(start), Some(stream)) => {
-                Touch { buffer: self, mode: Mode::Overwrite }.prepare(queue, &mut Parents::new())?;
-                // SAFETY: the stream is now behind every use of the buffer.
-                unsafe { stream.free(*start) }.map_err(driver)?;
-            }
-            (Memory::Gpu(_), None) => {}
-        }
-        Ok(())
+        // Host memory frees itself, as the CPU has no work in the background.
+        let (Memory::Gpu(start), Some(stream)) = (&self.memory, &queue.stream) else { return Ok(()) };
+        Touch { buffer: self, mode: Mode::Overwrite }.prepare(queue, &mut Parents::new())?;
+        // SAFETY: the stream is now behind every use of the buffer.
+        unsafe { stream.recycle(*start, in_words(self.bytes)) }.map_err(driver)
     }
 }
 

@@ -6,6 +6,7 @@ mod executable;
 mod faults;
 mod findings;
 mod foreign;
+mod host;
 mod info;
 mod inspect;
 pub(crate) mod log;
