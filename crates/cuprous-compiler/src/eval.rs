@@ -134,6 +134,22 @@ fn flush(x: f32) -> f32 {
     if x.is_subnormal() { 0f32.copysign(x) } else { x }
 }
 
+/// Within 0.51 ULP. Unlike the system's, it has no call and no branch, so a loop of it is vectorised.
+#[inline(always)]
+fn exp2(x: f32) -> f32 {
+    // Adding this rounds to an integer, which is left in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    const FACTORIALS: [f64; 9] = [40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0];
+    let x = f64::from(x.clamp(-200.0, 200.0));
+    let rounded = x + ROUNDER;
+    let rest = (x - (rounded - ROUNDER)) * std::f64::consts::LN_2;
+    let mut series = FACTORIALS[0].recip();
+    for factorial in &FACTORIALS[1..] {
+        series = series * rest + factorial.recip();
+    }
+    (series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)) as f32
+}
+
 /// What the estimates see of an `f64`.
 #[inline(always)]
 fn upper(x: f64) -> f64 {
@@ -156,7 +172,7 @@ fn unary<V: Visitor>(op: Unary, ty: Type, v: V) -> Option<V::Output> {
         Unary::CountOnes => on!(ty, words, T => v.unary(T::count_ones)),
         Unary::LeadingZeros => on!(ty, words, T => v.unary(T::leading_zeros)),
         Unary::ReverseBits => on!(ty, words, T => v.unary(T::reverse_bits)),
-        Unary::Exp2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a.exp2()))),
+        Unary::Exp2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(exp2(a)))),
         Unary::Log2Estimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).log2())),
         Unary::SinEstimate => on!(ty, [F32 f32], T => v.unary(|a: T| flush(a).sin())),
         Unary::CosEstimate => on!(ty, [F32 f32], T => v.unary(T::cos)),
@@ -326,6 +342,26 @@ pub fn result_type(op: Op, type_of: impl Fn(Value) -> Type) -> Option<Type> {
                 *ty = type_of(operand);
             }
             visit(op, type_of, Signature(types)).flatten()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp2_is_almost_correctly_rounded() {
+        for x in (0..u32::MAX).step_by(40_009).map(f32::from_bits).chain([
+            128.0,
+            -126.0,
+            f32::INFINITY,
+            f32::NEG_INFINITY,
+        ]) {
+            let (found, exact) = (exp2(x), f64::from(x).exp2());
+            let unit = f64::from(found.next_up() - found);
+            let is_close = (f64::from(found) - exact).abs() <= 0.51 * unit;
+            assert!(found == exact as f32 || is_close || (x.is_nan() && found.is_nan()), "{x}: {found}");
         }
     }
 }

@@ -70,13 +70,36 @@ pub(super) unsafe fn shuffle(result: Column, mode: Shuffle, value: Column, argum
         // SAFETY: all three hold `u32`, and the result is neither of the others.
         let (result, values, arguments) =
             unsafe { (&mut *result.warp(warp), &*value.warp::<u32>(warp), &*argument.warp::<u32>(warp)) };
-        let shuffled = match mode {
-            Shuffle::Index => permute(values, arguments, |_, by| by),
-            Shuffle::Up => permute(values, arguments, usize::wrapping_sub),
-            Shuffle::Down => permute(values, arguments, usize::wrapping_add),
-            Shuffle::Xor => permute(values, arguments, |lane, by| lane ^ by),
-        };
+        let by = arguments[0] as usize % WARP;
+        let is_step = argument.is_uniform() && by.is_power_of_two();
+        let shuffled = if is_step { stepped(values, mode, by) } else { permuted(values, mode, arguments) };
         blend(result, &shuffled, lanes);
+    }
+}
+
+/// The shuffles of reductions and scans. With the distance known, each is a few moves of whole vectors.
+#[inline(always)]
+fn stepped(values: &[u32; WARP], mode: Shuffle, by: usize) -> [u32; WARP] {
+    #[inline(always)]
+    fn by_constant<const BY: u32>(values: &[u32; WARP], mode: Shuffle) -> [u32; WARP] {
+        permuted(values, mode, &[BY; WARP])
+    }
+    match by {
+        1 => by_constant::<1>(values, mode),
+        2 => by_constant::<2>(values, mode),
+        4 => by_constant::<4>(values, mode),
+        8 => by_constant::<8>(values, mode),
+        _ => by_constant::<16>(values, mode),
+    }
+}
+
+#[inline(always)]
+fn permuted(values: &[u32; WARP], mode: Shuffle, arguments: &[u32; WARP]) -> [u32; WARP] {
+    match mode {
+        Shuffle::Index => permute(values, arguments, |_, by| by),
+        Shuffle::Up => permute(values, arguments, usize::wrapping_sub),
+        Shuffle::Down => permute(values, arguments, usize::wrapping_add),
+        Shuffle::Xor => permute(values, arguments, |lane, by| lane ^ by),
     }
 }
 
@@ -87,9 +110,12 @@ fn permute(
     arguments: &[u32; WARP],
     source: impl Fn(usize, usize) -> usize,
 ) -> [u32; WARP] {
-    std::array::from_fn(|lane| {
-        *values.get(source(lane, arguments[lane] as usize % WARP)).unwrap_or(&values[lane])
-    })
+    let mut result = *values;
+    for (lane, own) in result.iter_mut().enumerate() {
+        let source = source(lane, arguments[lane] as usize % WARP);
+        *own = values[if source < WARP { source } else { lane }];
+    }
+    result
 }
 
 pub(super) unsafe fn ballot(result: Column, condition: Column, mask: &Mask) {

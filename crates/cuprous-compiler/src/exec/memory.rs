@@ -10,7 +10,7 @@ use super::WARP;
 use super::address::{Addresses, pointer};
 use super::code::Register;
 use super::column::{Bits, Column};
-use super::mask::{Mask, ones};
+use super::mask::{Mask, WHOLE, ones};
 use super::scratch::Scratch;
 use super::simd::prefetch;
 use super::transpose::{merge, split};
@@ -62,6 +62,12 @@ unsafe fn write<T: Bits, const RACY: bool>(at: *mut T, element: usize, value: T)
     unsafe { if RACY { T::store_racy(at.add(element), value) } else { at.add(element).write(value) } }
 }
 
+/// A whole warp is spared the search for its lanes.
+#[inline(always)]
+fn for_lanes(lanes: u32, visit: impl FnMut(usize)) {
+    if lanes == WHOLE { (0..WARP).for_each(visit) } else { ones(lanes).for_each(visit) }
+}
+
 unsafe fn load_lanes<T: Bits, const N: usize, const RACY: bool>(
     addresses: &Addresses,
     results: &[Register],
@@ -85,11 +91,11 @@ unsafe fn load_lanes<T: Bits, const N: usize, const RACY: bool>(
                 }
             } else {
                 addresses.list(warp, &mut listed);
-                for lane in ones(lanes) {
+                for_lanes(lanes, |lane| {
                     for (k, result) in results.into_iter().enumerate() {
                         (*result)[lane] = read::<T, RACY>(aligned::<T, N>(pointer(listed[lane])), k);
                     }
-                }
+                });
             }
         }
     }
@@ -114,11 +120,11 @@ unsafe fn store_lanes<T: Bits, const N: usize, const RACY: bool>(
                 store_warp::<T, N, RACY>(aligned::<T, N>(pointer(first)), values);
             } else {
                 addresses.list(warp, &mut listed);
-                for lane in ones(lanes) {
+                for_lanes(lanes, |lane| {
                     for (k, value) in values.into_iter().enumerate() {
                         write::<T, RACY>(aligned::<T, N>(pointer(listed[lane])), k, (*value)[lane]);
                     }
-                }
+                });
             }
         }
     }
