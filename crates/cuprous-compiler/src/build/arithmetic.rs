@@ -59,6 +59,7 @@ impl Builder {
                 self.set_float_mode(mode);
                 self.convert(ty, remainder)
             }
+            Binary::Div if ty == Type::F16 => self.half_quotient(a, b),
             Binary::Min | Binary::Minimum if ty == Type::Bool => self.and(a, b),
             Binary::Max | Binary::Maximum if ty == Type::Bool => self.or(a, b),
             _ => self.in_full_precision([a, b], |[a, b]| Op::Binary(op, a, b)),
@@ -187,6 +188,21 @@ impl Builder {
             }
             _ => result,
         }
+    }
+
+    /// An `f16` has so few digits and so small a range that one correction of an estimate gives the nearest `f32`,
+    /// with none of the branches of a general division.
+    fn half_quotient(&mut self, a: Value, b: Value) -> Value {
+        let [a, b] = [a, b].map(|value| self.widened(value));
+        let (reciprocal, negated) = (self.unary(Unary::RecipEstimate, b), self.unary(Unary::Neg, b));
+        let estimate = self.mul(a, reciprocal);
+        let rest = self.mul_add(negated, estimate, a);
+        let corrected = self.mul_add(rest, reciprocal, estimate);
+        // With a zero, an infinity or a NaN on either side, the rest is zero or NaN, and the estimate is right.
+        let (zero, size) = (self.whole(Type::F32, 0), self.unary(Unary::Abs, rest));
+        let is_off = self.compare(Compare::Lt, zero, size);
+        let quotient = self.select(is_off, corrected, estimate);
+        self.convert(Type::F16, quotient)
     }
 
     /// Long division in base 2. Every step is exact.

@@ -8,6 +8,7 @@ use crate::samples::{Sample, assert_identical};
 crate::cases! {
     integers_wrap_and_truncate,
     floats_match_bit_for_bit,
+    quotients_of_halves_are_correctly_rounded,
     complex_numbers_match_bit_for_bit,
     bools_combine_and_compare,
     scalars_stand_on_either_side,
@@ -120,6 +121,18 @@ fn floats_match_bit_for_bit(dev: &Device) -> Result<()> {
     check::<bf16>(dev)?;
     check::<f32>(dev)?;
     check::<f64>(dev)
+}
+
+/// A GPU takes every pair.
+fn quotients_of_halves_are_correctly_rounded(dev: &Device) -> Result<()> {
+    let all: Vec<f16> = (0..=u16::MAX).map(f16::from_bits).collect();
+    let all = Array::from_slice(dev, all.len(), &all)?;
+    let [a, b] = if dev.is_gpu() { [1, 1] } else { [61, 192] };
+    let (a, b) = (all.slice(s![..;a, NewAxis])?, all.slice(s![..;b])?);
+    let is_same = closure!(|a: f16, b: f16| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()));
+    let widely = (a.cast::<f64>() / b.cast::<f64>()).cast::<f16>();
+    assert!(zip((&a / &b, widely)).map(is_same).all().item()?);
+    Ok(())
 }
 
 fn complex_numbers_match_bit_for_bit(dev: &Device) -> Result<()> {
