@@ -177,9 +177,9 @@ impl Addressing {
         axis: usize,
         operand: usize,
     ) -> Value {
-        let Pattern { zeros, ones, .. } = self.operands[operand].patterns[space];
+        let Pattern { zeros, ones, like, .. } = self.operands[operand].patterns[space];
         match (zeros >> axis & 1, ones >> axis & 1) {
-            (0, 0) => params.get(b, Param::Stride { space, axis, operand }, self.index_type()),
+            (0, 0) => params.get(b, Param::Stride { space, axis, operand: like }, self.index_type()),
             (_, is_one) => self.index(b, is_one as usize),
         }
     }

@@ -13,6 +13,9 @@ use crate::Result;
 use crate::array::Storage;
 use crate::graph::program::{Action, Program};
 
+/// What a thread can hold in registers, before fewer threads fit on a multiprocessor.
+const MAX_LOADED_BYTES: usize = 128;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Elementwise {
     program: Program,
@@ -37,16 +40,25 @@ pub(crate) fn elementwise<'a>(mut job: Job<'a>, targets: &[Storage<'a, 'a>]) -> 
 
     let copies = job.copies();
     let vector_len = space.vector_len(&job.operands, output, &[]).min(copies);
-    let read = job.bytes_read(|n| !space.strides[n].contains(&0));
-    let wanted = BYTES_IN_FLIGHT / (read.max(job.operands[output].element.bytes).max(1) * vector_len);
+    let moves = |n: usize| !space.strides[n].contains(&0);
+    let fresh = job.bytes_read(|n| moves(n) && !is_shifted_copy(&job, &space, n));
+    let wanted = BYTES_IN_FLIGHT / (fresh.max(job.operands[output].element.bytes).max(1) * vector_len);
+    let affordable = MAX_LOADED_BYTES / (job.bytes_read(moves).max(1) * vector_len);
     // A small job needs its threads more than it needs work for each.
     let spare = len / (vector_len * THREADS * job.device.resident_blocks());
-    let vectors = power_of_two_below(wanted.min(8).min(spare).min(copies / vector_len));
+    let vectors = power_of_two_below(wanted.min(affordable).min(8).min(spare).min(copies / vector_len));
 
     let addressing = Addressing::new(&job.operands, &[&space], 0, vector_len);
     let blocks = [len.div_ceil(THREADS * vectors * vector_len), 1];
     let sizes = Sizes { blocks, spaces: &[&space], ..Sizes::default() };
     launch(&CACHE, &Elementwise { program: job.program.clone(), addressing, vectors }, &job, &sizes)
+}
+
+/// Whether an earlier operand runs through the same array in the same way, as in a stencil. Then the cache has
+/// most of what this one reads.
+fn is_shifted_copy(job: &Job, space: &Space, operand: usize) -> bool {
+    let buffer = |n: usize| job.operands[n].buffer.map(std::ptr::from_ref);
+    (0..operand).any(|n| buffer(n) == buffer(operand) && space.strides[n] == space.strides[operand])
 }
 
 fn copies_onto_itself(job: &Job) -> bool {

@@ -23,6 +23,8 @@ pub(crate) struct Pattern {
     pub(crate) ones: u32,
     /// The offset is the position in the space itself.
     pub(crate) is_linear: bool,
+    /// The first operand with the same strides. They share parameters, and so the arithmetic on them.
+    pub(crate) like: usize,
 }
 
 impl Space {
@@ -81,6 +83,7 @@ impl Space {
             zeros: mask(0),
             ones: mask(1),
             is_linear: self.lens.iter().zip(strides).rev().try_fold(1, follows).is_some(),
+            like: self.strides.iter().position(|other| other == strides).unwrap_or(operand),
         }
     }
 
