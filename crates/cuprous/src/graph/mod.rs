@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Nodes are shared, have run-time element types, and may have several results. Nothing here recurses
-//! over the graph, so its depth is limited only by memory.
+//! without bound, so a graph's depth is limited only by memory. A `recipe` is a short cut for a small graph that has run before.
 
 mod call;
 mod codegen;
@@ -20,6 +20,7 @@ mod op;
 mod order;
 mod plan;
 mod program;
+mod recipe;
 mod reduction;
 mod routine;
 mod routines;

@@ -66,6 +66,8 @@ pub(super) struct Call {
 #[derive(Clone, Default)]
 pub(super) struct Constants<'a> {
     pub(super) words: SmallVec<[u64; 4]>,
+    /// Those words that the user gave, with their positions. The others follow from shapes and strides.
+    given: Vec<(usize, &'a [u64])>,
     /// The arrays whose addresses are among the words.
     pub(super) captured: Vec<&'a Buffer>,
 }
@@ -77,9 +79,20 @@ impl<'a> Constants<'a> {
         self.words.len() - words.len()
     }
 
+    /// As [`Self::add`], for the words of a node.
+    pub(super) fn add_given(&mut self, words: &'a [u64]) -> usize {
+        self.given.push((self.words.len(), words));
+        self.add(words)
+    }
+
+    /// The node's own copy of that word, if the user gave it.
+    pub(super) fn original(&self, word: usize) -> Option<&'a u64> {
+        self.given.iter().find_map(|(first, words)| words.get(word.checked_sub(*first)?))
+    }
+
     pub(super) fn add_callable(&mut self, callable: &'a Callable) -> Call {
         self.captured.extend(callable.buffers.iter().map(|buffer| &**buffer));
-        Call { code: callable.code, first_word: self.add(&callable.words) }
+        Call { code: callable.code, first_word: self.add_given(&callable.words) }
     }
 }
 

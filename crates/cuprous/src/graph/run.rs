@@ -5,10 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::codegen::{self, Job, Operand};
+use super::codegen::{self, Job, Operand, Record};
 use super::fuse::{Fusion, Origin};
 use super::node::{Edge, EdgeId, apart};
 use super::plan::{Delivery, Output, Planner, Task};
+use super::recipe::{Recipe, Signature};
 use crate::array::{AxisMap, Geometry, Storage, Strided};
 use crate::device::{Buffer, Mode};
 use crate::{Device, Error, Result};
@@ -16,10 +17,8 @@ use crate::{Device, Error, Result};
 /// The result of `edge`, in new memory. It runs on `queue`, or else on that of its first array.
 #[track_caller]
 pub(crate) fn evaluate(edge: &Edge, queue: Option<&Device>) -> Result<Strided> {
-    let (device, mut planner) = (device_for(edge, queue)?, Planner::default());
-    planner.plan(&[edge.unshaped()], Delivery::Whole);
-    let mut run = Run::new(device, &[]);
-    run.execute(&planner)?;
+    let mut run = Run::new(device_for(edge, queue)?, &[]);
+    run.deliver(&[edge.unshaped()], |run, planner| run.execute(planner))?;
     let buffer =
         run.fresh.ok_or_else(|| Error::uncompilable("eval", "internal error in cuprous: no result"))?;
     Ok(Strided { buffer, geometry: Geometry::contiguous(edge.shape()) })
@@ -54,21 +53,21 @@ pub(crate) fn assign(pairs: &[(Storage, Edge)]) -> Result<()> {
         edges.push(fitted(edge, &target.geometry.shape)?);
     }
     let targets: SmallVec<[Storage; 1]> = pairs.iter().map(|&(target, _)| target).collect();
-    let mut planner = Planner::default();
-    planner.plan(&edges.iter().collect::<SmallVec<[_; 1]>>(), delivery(&targets, &edges[0]));
-    Run::new(device, &targets).execute(&planner)
+    let goals: SmallVec<[&Edge; 1]> = edges.iter().collect();
+    Run::new(device, &targets).deliver(&goals, |run, planner| run.execute(planner))
 }
 
 /// Overwrites `target` with the result of `edge`, which may read it.
 #[track_caller]
 pub(crate) fn update(target: Storage, edge: Edge) -> Result<()> {
     let edge = fitted(&edge, &target.geometry.shape)?;
-    let (device, mut planner) = (device_for(&edge, Some(target.buffer.device()))?, Planner::default());
-    planner.plan(&[&edge], delivery(&[target], &edge));
-    if planner.tasks.last().is_some_and(|last| reads_elsewhere(last, target)) {
-        return assign(&[(target, Edge::read(evaluate(&edge, Some(device))?, edge.element()))]);
-    }
-    Run::new(device, &[target]).execute(&planner)
+    let device = device_for(&edge, Some(target.buffer.device()))?;
+    Run::new(device, &[target]).deliver(&[&edge], |run, planner| {
+        if planner.tasks.last().is_some_and(|last| reads_elsewhere(last, target)) {
+            return assign(&[(target, Edge::read(evaluate(&edge, Some(device))?, edge.element()))]);
+        }
+        run.execute(planner)
+    })
 }
 
 /// `edge`, broadcast to `shape`. As in NumPy, it may have extra leading axes of length 1.
@@ -83,6 +82,7 @@ fn fitted(edge: &Edge, shape: &[usize]) -> Result<Edge> {
 
 fn delivery(targets: &[Storage], first: &Edge) -> Delivery {
     match targets {
+        [] => Delivery::Whole,
         [only]
             if only.geometry.is_contiguous()
                 && first.len() * first.element().bytes == only.buffer.bytes() =>
@@ -126,11 +126,38 @@ struct Run<'a> {
     fresh: Option<Arc<Buffer>>,
     /// Each edge in memory, and how many readers it still has.
     computed: FxHashMap<EdgeId, (Arc<Buffer>, usize)>,
+    /// Present while a recipe is being learnt.
+    record: Option<Record>,
 }
 
 impl<'a> Run<'a> {
     fn new(device: &'a Device, targets: &'a [Storage]) -> Self {
-        Self { device, targets, fresh: None, computed: FxHashMap::default() }
+        Self { device, targets, fresh: None, computed: FxHashMap::default(), record: None }
+    }
+
+    /// Writes `goals` by their recipe if they have one, and otherwise gives their plan to `execute`.
+    fn deliver(
+        &mut self,
+        goals: &[&Edge],
+        execute: impl FnOnce(&mut Self, &Planner) -> Result<()>,
+    ) -> Result<()> {
+        let mut signature = Signature::default();
+        let is_small = signature.describe(self.device, goals, self.targets);
+        if is_small && let Some(recipe) = Recipe::find(&signature) {
+            if self.targets.is_empty() {
+                self.fresh = Some(self.allocate(goals[0])?);
+            }
+            // SAFETY: this signature found it, and the result has its memory.
+            return unsafe { recipe.follow(self.device, &signature, self.fresh.as_deref()) };
+        }
+        let mut planner = Planner::default();
+        planner.plan(goals, delivery(self.targets, goals[0]));
+        self.record = (is_small && planner.tasks.len() == 1).then(Record::default);
+        execute(self, &planner)?;
+        if let Some(Ok([only])) = self.record.take().map(|record| <[_; 1]>::try_from(record.into_inner())) {
+            Recipe::remember(&signature, self.fresh.as_deref(), only);
+        }
+        Ok(())
     }
 
     fn execute(&mut self, planner: &Planner) -> Result<()> {
@@ -155,10 +182,13 @@ impl<'a> Run<'a> {
         if let Some(target) = goal.and_then(|goal| self.targets.get(goal)) {
             return Ok(target.shared());
         }
+        Ok(Strided { buffer: self.allocate(edge)?, geometry: Geometry::contiguous(edge.shape()) })
+    }
+
+    fn allocate(&self, edge: &Edge) -> Result<Arc<Buffer>> {
         // Kernels do not write padding, and what was there before should not reach the host.
         let allocate = if edge.element().has_padding() { Buffer::zeroed } else { Buffer::new };
-        let buffer = Arc::new(allocate(self.device, edge.element(), edge.len())?);
-        Ok(Strided { buffer, geometry: Geometry::contiguous(edge.shape()) })
+        allocate(self.device, edge.element(), edge.len()).map(Arc::new)
     }
 
     fn launch(&self, task: &Task, outputs: &[Strided]) -> Result<()> {
@@ -193,6 +223,7 @@ impl<'a> Run<'a> {
             program,
             constants: constants.clone(),
             operands: operands.collect(),
+            record: self.record.as_ref(),
         }
     }
 

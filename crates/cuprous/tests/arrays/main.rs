@@ -17,6 +17,7 @@ mod printing;
 mod properties;
 mod reductions;
 mod reference;
+mod repeats;
 mod rows;
 mod samples;
 mod scans;
@@ -48,6 +49,7 @@ const MODULES: &[&[Case]] = &[
     properties::CASES,
     reductions::schedules::CASES,
     reductions::values::CASES,
+    repeats::CASES,
     rows::CASES,
     scans::CASES,
     scatters::CASES,

@@ -203,7 +203,10 @@ fn views_of_arrays_hold_the_right_elements(dev: &Device) -> Result<()> {
 }
 
 fn fused_expressions_match_their_steps(dev: &Device) -> Result<()> {
-    for_all(60, &[&VIEWS[..], &COMPUTATIONS].concat(), |host, steps| check_steps(dev, host, steps));
+    for_all(60, &[&VIEWS[..], &COMPUTATIONS].concat(), |host, steps| {
+        // The second time, the same graph is not planned again.
+        [numbers(&host.shape, 1), host].into_iter().try_for_each(|host| check_steps(dev, host, steps))
+    });
     Ok(())
 }
 

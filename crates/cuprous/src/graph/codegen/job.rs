@@ -4,6 +4,7 @@ use cuprous_compiler::build::Layout;
 use smallvec::SmallVec;
 
 use super::power_of_two_below;
+use super::record::Record;
 use crate::Device;
 use crate::array::{Geometry, Storage};
 use crate::device::{Buffer, Mode};
@@ -21,6 +22,8 @@ pub(crate) struct Job<'a> {
     pub(crate) constants: Constants<'a>,
     /// The program's inputs. A schedule appends the outputs.
     pub(crate) operands: Vec<Operand<'a>>,
+    /// Where to note each launch, if anywhere.
+    pub(crate) record: Option<&'a Record>,
 }
 
 /// An array as a kernel sees it: its geometry has the job's shape.
@@ -66,6 +69,16 @@ impl<'a> Operand<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// For a program with no constants.
+    pub(crate) fn new(
+        device: &'a Device,
+        shape: &'a [usize],
+        program: &'a Program,
+        operands: Vec<Operand<'a>>,
+    ) -> Self {
+        Self { device, shape, program, constants: Constants::default(), operands, record: None }
+    }
+
     /// Appends an operand for each output: all of its target, which the kernel's positions see as in `places`.
     pub(crate) fn add_outputs(
         &mut self,

@@ -12,6 +12,7 @@ mod guard;
 mod job;
 mod lookup;
 mod params;
+mod record;
 mod reduce;
 mod reduce_schedule;
 mod rows;
@@ -24,6 +25,7 @@ pub(super) use access::Leaves;
 pub(super) use accumulate::Accumulator;
 pub(super) use elementwise::elementwise;
 pub(super) use job::{Job, Operand};
+pub(super) use record::{Launched, Provenance, Record};
 #[allow(unused_imports)]
 pub(super) use {
     access::{Addressing, Cursor},

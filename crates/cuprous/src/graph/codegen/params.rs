@@ -8,6 +8,7 @@ use cuprous_compiler::build::Builder;
 use cuprous_compiler::ir::{Type, Value};
 use smallvec::SmallVec;
 
+use super::record::{Launched, Provenance};
 use super::space::Space;
 use super::{Job, THREADS};
 use crate::device::{Executable, KernelCache, LaunchShape, Mode, Touch};
@@ -135,6 +136,15 @@ pub(crate) fn launch<S: Specification>(
         captured.chain(operands).chain(sizes.scratch.iter().copied()).collect();
     let blocks = [sizes.blocks[0] as u32, sizes.blocks[1] as u32, 1];
     let shape = LaunchShape { blocks, shared_bytes: sizes.shared_bytes };
+    if let Some(record) = job.record {
+        let provenances = params.iter().map(|&param| provenance(param, job, sizes));
+        record.borrow_mut().push(Launched {
+            executable: executable.clone(),
+            shape,
+            args: args.iter().copied().zip(provenances).collect(),
+            touches: touches.iter().map(|touch| (std::ptr::from_ref(touch.buffer), touch.mode)).collect(),
+        });
+    }
     // SAFETY: generators touch only the positions of their spaces, at the strides of geometries that stay
     // inside their buffers wherever their guards hold, and with no more alignment than the specification found.
     // They check every index that comes from data, and closures check theirs.
@@ -153,6 +163,16 @@ fn word(param: Param, job: &Job, Sizes { spaces, extras, scratch, .. }: &Sizes) 
         Param::Extra(n) => extras[n] as u64,
         Param::Scratch(n) => scratch[n].buffer.address(),
     }
+}
+
+fn provenance(param: Param, job: &Job, sizes: &Sizes) -> Provenance {
+    let found = match param {
+        Param::Start { operand } => job.operands[operand].buffer.map(|buffer| Provenance::Inside(buffer)),
+        Param::Scratch(n) => Some(Provenance::Inside(sizes.scratch[n].buffer)),
+        Param::Word(n) => job.constants.original(n).map(|word| Provenance::Given(word)),
+        _ => None,
+    };
+    found.unwrap_or(Provenance::Layout)
 }
 
 /// `m` and `s` such that `n / divisor == (mul_high(n, m) + n) >> s` for all `n` below 2^31.

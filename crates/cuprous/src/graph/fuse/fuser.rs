@@ -111,7 +111,7 @@ impl<'g, 'a> Fuser<'g, 'a> {
             return step;
         }
         let action = match &edge.node.op {
-            Op::Scalar(words) => Action::Scalar(self.fusion.constants.add(words)),
+            Op::Scalar(words) => Action::Scalar(self.fusion.constants.add_given(words)),
             Op::Read(_) | Op::Positions => self.read(edge, sight),
             _ => return self.postpone(edge, sight, false),
         };

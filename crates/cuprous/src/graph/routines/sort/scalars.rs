@@ -12,7 +12,7 @@ use crate::device::Mode;
 use crate::graph::codegen::{Job, Operand, elementwise};
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
-use crate::graph::program::{Constants, Program};
+use crate::graph::program::Program;
 use crate::graph::routine::Routine;
 
 /// Its results are the scalars of its input, in the order of declaration.
@@ -47,10 +47,7 @@ impl Routine for Scalars {
                         &Program::reading([element]),
                         vec![Operand::new(buffer, element, &geometry, Mode::Read)],
                     );
-                    elementwise(
-                        Job { device, shape, program, constants: Constants::default(), operands },
-                        &[result],
-                    )
+                    elementwise(Job::new(device, shape, program, operands), &[result])
                 })
             })
         })

@@ -10,7 +10,7 @@ use super::kernels::{BINS, BlockSort, Code, Histogram, Memory, Number, Route, Sh
 use crate::array::Geometry;
 use crate::device::{Buffer, Mode};
 use crate::graph::codegen::{Cache, Job, Operand, Sizes, Specification, launch};
-use crate::graph::program::{Constants, Program};
+use crate::graph::program::Program;
 use crate::{Device, Result};
 
 // These come from counting instructions and shared accesses. None has been tuned on a GPU.
@@ -194,7 +194,7 @@ impl Rows<'_> {
             None => Operand::new(keys, element, geometry, Mode::Read),
         };
         let (program, operands) = (&Program::default(), pass.memory.map(operand).into());
-        let job = Job { device, shape: &whole.shape, program, constants: Constants::default(), operands };
+        let job = Job::new(device, &whole.shape, program, operands);
 
         let mut extras = [0; Number::COUNT];
         extras[Number::Total as usize] = self.total();
