@@ -62,7 +62,8 @@ pub mod special;
 use __twin as twin;
 pub use array::{
     Array, Axes, Expr, Integer, IntoExpr, Keep, Mapped, NewAxis, Operand, Pad, REST, Receives, Shape, Side,
-    Slice, Slices, Stored, StoredMut, Tree, View, ViewMut, Zip, assign, concat, eval, keep, plan, stack, zip,
+    Slice, Slices, Stored, StoredMut, Tree, Unique, View, ViewMut, Zip, assign, concat, eval, keep, plan,
+    stack, zip,
 };
 pub use cuprous_macros::{Element, closure, device, kernel, ptx};
 pub use device::{Device, KernelInfo, versioninfo};
@@ -98,5 +99,6 @@ mod sealed {
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/maths.md")]
 #[doc = include_str!("../../../docs/performance.md")]
+#[doc = include_str!("../../../docs/sorting.md")]
 #[doc = include_str!("../../../docs/unsafe.md")]
 struct Manual;

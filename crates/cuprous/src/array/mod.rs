@@ -17,7 +17,7 @@ pub use axes::{Axes, Integer, Keep, REST, Shape, keep};
 pub(crate) use axis_map::{Along, AxisMap, Source};
 pub use expr::{Expr, IntoExpr, Operand};
 pub(crate) use geometry::{Geometry, Lens, Strides, broadcast, checked_len, dims, element_count, reshape};
-pub use methods::{Mapped, Pad, Side, Zip, concat, stack, zip};
+pub use methods::{Mapped, Pad, Side, Unique, Zip, concat, stack, zip};
 pub use owned::Array;
 pub use slice::{NewAxis, Slice, Slices};
 pub use tree::{Receives, Tree, assign, eval, plan};

@@ -10,6 +10,7 @@ mod host;
 mod info;
 mod inspect;
 pub(crate) mod log;
+mod native;
 mod params;
 mod queue;
 mod variants;

@@ -22,6 +22,7 @@ mod rows;
 mod samples;
 mod scans;
 mod scatters;
+mod sets;
 mod sorting;
 mod tiles;
 mod views;
@@ -54,6 +55,7 @@ const MODULES: &[&[Case]] = &[
     scans::CASES,
     scatters::CASES,
     tiles::CASES,
+    sets::CASES,
     sorting::CASES,
     views::CASES,
 ];

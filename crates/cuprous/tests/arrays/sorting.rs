@@ -14,6 +14,7 @@ cases![
     lengths_around_each_threshold,
     indices_at_each_threshold,
     many_tiles_look_back,
+    ordered_and_skewed_rows,
     views_and_expressions_sort_along_any_axis,
     compound_elements_sort_lexicographically,
     keys_come_from_closures,
@@ -156,17 +157,21 @@ fn every_scalar_sorts_by_each_method(dev: &Device) -> Result<()> {
 }
 
 fn lengths_around_each_threshold(dev: &Device) -> Result<()> {
-    let lens =
-        [1, 2, 31, 32, 33, 96, 97, 128, 129, 512, 513, 1024, 1025, 4096, 4097, 8192, 8193, 16_384, 16_385];
+    let lens = [
+        1, 2, 24, 25, 32, 33, 64, 65, 128, 129, 512, 513, 1024, 1025, 4096, 4097, 8192, 8193, 16_384, 16_385,
+    ];
     for (len, way) in lens.into_iter().zip([Way::Up, Way::Down, Way::Up].into_iter().cycle()) {
         check_values::<f32>(dev, [1 + 2100 / len, len], way)?;
     }
-    check_values::<f64>(dev, [11, 192], Way::Up)
+    for shape in [[3, 127], [3, 128], [1, 32_769]] {
+        check_values::<i16>(dev, shape, Way::Down)?;
+    }
+    check_values::<f64>(dev, [17, 128], Way::Up)
 }
 
 fn indices_at_each_threshold(dev: &Device) -> Result<()> {
     for way in [Way::Up, Way::Down] {
-        for shape in [[300, 10], [2, 97], [1, 4608], [2, 4609]] {
+        for shape in [[300, 10], [2, 65], [1, 4608], [2, 4609]] {
             check_indices::<f32>(dev, shape, way)?;
         }
         check_indices::<u8>(dev, [2, 7500], way)?;
@@ -177,12 +182,27 @@ fn indices_at_each_threshold(dev: &Device) -> Result<()> {
 }
 
 fn many_tiles_look_back(dev: &Device) -> Result<()> {
-    // Only on a GPU do enough blocks overlap to look back far.
+    // Only on a GPU do blocks overlap, so a unit test gives the CPU a look back that goes far.
     let scale = if dev.is_gpu() { 100 } else { 1 };
     check_values::<f32>(dev, [1, 65_535 * scale], Way::Up)?;
     check_indices::<f16>(dev, [2 * scale, 100_000], Way::Down)?;
     let same = Array::full(dev, 20_000 * scale, 7u16)?;
     assert!(same.argsort(0).eq(Array::<i64>::arange(dev, 0..same.len())?).all().item()?);
+    Ok(())
+}
+
+/// Whole warps and tiles then have one digit, and most bins are empty.
+fn ordered_and_skewed_rows(dev: &Device) -> Result<()> {
+    let len = 4700;
+    let rising = reference(&mixed::<f32>(len), len, len, Way::Up).0;
+    let falling: Vec<f32> = rising.iter().rev().copied().collect();
+    let nearly = [&rising[1..], &rising[..1]].concat();
+    let two_values = (0..len).map(|n| if n % 1000 == 999 { f32::NEG_INFINITY } else { f32::NAN }).collect();
+    let data = [rising, falling, nearly, two_values].concat();
+    let x = Array::from_slice(dev, [4, len], &data)?;
+    assert_eq!(x.argsort(1).to_vec()?, reference(&data, len, len, Way::Up).1);
+    assert_eq!(x.argsort_descending(1).to_vec()?, reference(&data, len, len, Way::Down).1);
+    assert_same_bits(&x.sort(1).to_vec()?, &reference(&data, len, len, Way::Up).0, "ordered rows");
     Ok(())
 }
 

@@ -5,7 +5,8 @@ use std::ops;
 
 use cuprous_compiler::build::{Builder, Layout, Variable};
 use cuprous_compiler::ir::{
-    Access, Address, Axis, Binary, Compare, Coordinate, SharedArray, Type, Unary, Value,
+    Access, Address, AtomicOp, Axis, Binary, Compare, Coordinate, SharedArray, Shuffle, Type, Unary, Value,
+    WARP_SIZE,
 };
 
 use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, VECTOR_BYTES};
@@ -65,6 +66,22 @@ impl<'b> Emitter<'b> {
         self.coordinate(Coordinate::Thread)
     }
 
+    /// In a block.
+    pub(super) fn threads(&self) -> usize {
+        self.with(|b, _| b.kernel().block_len()) as usize
+    }
+
+    /// Numbers the blocks in the order in which they get here, with a `u32` counter. It has a barrier.
+    pub(super) fn ticket(&self, counter: Address) -> Int<'_, 'b> {
+        let ([zero, one], mailbox) =
+            ([0, 1].map(|n| self.whole(Type::U32, n)), self.shared(Layout::of(Type::U32), 1));
+        self.when(self.thread().eq(0), || {
+            mailbox.set(zero, &[self.with(|b, _| b.atomic(AtomicOp::Add, counter, &[one.value]))])
+        });
+        self.barrier();
+        mailbox.int(zero)
+    }
+
     pub(super) fn param(&self, param: Param, ty: Type) -> Int<'_, 'b> {
         self.of(self.with(|b, params| params.get(b, param, ty)))
     }
@@ -114,6 +131,17 @@ impl<'b> Emitter<'b> {
         outcome
     }
 
+    /// Emits one body for where `condition` holds, and one for elsewhere.
+    pub(super) fn either(&self, condition: Int, yes: impl FnOnce(), no: impl FnOnce()) {
+        let after = self.with(|b, _| b.begin_block());
+        self.when(condition, || {
+            yes();
+            self.with(|b, _| b.jump(after, &[]));
+        });
+        no();
+        self.with(|b, _| b.end());
+    }
+
     /// Emits `body` to run for as long as `condition` holds.
     pub(super) fn repeat_while<R>(&self, condition: impl FnOnce() -> Value, body: impl FnOnce() -> R) -> R {
         let after = self.with(|b, _| b.begin_block());
@@ -160,7 +188,23 @@ impl<'e, 'b> Cells<'e, 'b> {
     }
 }
 
-impl Table<'_, '_> {
+impl<'e, 'b> Table<'e, 'b> {
+    /// The elements from `index` on. Unlike a sum of indices, a constant index into them costs no instruction.
+    pub(super) fn skip(self, index: Int) -> Self {
+        Self { start: self.start.e.of(self.address(index).pointer), ..self }
+    }
+
+    /// An element that is one integer.
+    pub(super) fn int(self, index: Int) -> Int<'e, 'b> {
+        self.start.e.of(self.get(index)[0])
+    }
+
+    /// Adds atomically, and gives what was there.
+    pub(super) fn fetch_add(self, index: Int, term: Int) -> Int<'e, 'b> {
+        let address = self.address(index);
+        self.start.e.make(|b| b.atomic(AtomicOp::Add, address, &[term.value]))
+    }
+
     pub(super) fn address(self, index: Int) -> Address {
         self.start.e.make(|b| b.offset(self.start.value, index.value, self.element.bytes)).value.into()
     }
@@ -221,6 +265,23 @@ impl Int<'_, '_> {
 
     pub(super) fn unary(self, op: Unary) -> Self {
         self.e.make(|b| b.unary(op, self.value))
+    }
+
+    /// That of another lane.
+    pub(super) fn shuffle(self, mode: Shuffle, lane: impl Term) -> Self {
+        self.e.make(|b| {
+            let lane = lane.as_type(b, Type::U32);
+            b.shuffle(mode, self.value, lane)
+        })
+    }
+
+    /// The sum over the warp's lanes, up to and including this one.
+    pub(super) fn sum_through_lane(self) -> Self {
+        let (lane, distances) =
+            (self.e.thread() % WARP_SIZE as usize, (0..WARP_SIZE.ilog2()).map(|bit| 1usize << bit));
+        distances.fold(self, |sum, distance| {
+            lane.lt(distance).select(sum, sum + sum.shuffle(Shuffle::Up, distance))
+        })
     }
 
     pub(super) fn min(self, other: impl Term) -> Self {

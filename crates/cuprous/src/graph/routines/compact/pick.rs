@@ -101,7 +101,8 @@ impl Specification for Picking {
             (load(0, Type::U32, stretch.min(last) * WARP + lane), load(1, Type::I64, stretch.min(last)));
         let word = stretch.le(last).select(word, 0);
         let own = word.unary(Unary::CountOnes);
-        let (through_lane, count) = summed(e, own, lane);
+        let through_lane = own.sum_through_lane();
+        let count = through_lane.shuffle(Shuffle::Index, WARP - 1);
 
         let lists = e.shared(Layout::of(Type::U16), LIST_LEN * THREADS / WARP);
         let entry = |n: Int<'_, '_>| e.thread() / WARP * LIST_LEN + n + n / ENTRIES_IN_ROW * 2;
@@ -122,18 +123,6 @@ impl Specification for Picking {
         let share = Share { thread: lane, first: zero, step: sweep.batch(), len: count };
         sweep.run(e, share, read, |n, element| result.store(first + n, element))
     }
-}
-
-/// The sum of `own` up to and including this lane, and over the whole warp.
-fn summed<'e, 'b>(e: &'e Emitter<'b>, own: Int<'e, 'b>, lane: Int<'e, 'b>) -> (Int<'e, 'b>, Int<'e, 'b>) {
-    let shuffled = |mode, sum: Int, by| {
-        let by = e.whole(Type::U32, by);
-        e.make(|b| b.shuffle(mode, sum.value, by.value))
-    };
-    let distances = (0..WARP.ilog2()).map(|bit| 1 << bit);
-    let sum = distances
-        .fold(own, |sum, distance| lane.lt(distance).select(sum, sum + shuffled(Shuffle::Up, sum, distance)));
-    (sum, shuffled(Shuffle::Index, sum, WARP - 1))
 }
 
 impl fmt::Display for Compact {

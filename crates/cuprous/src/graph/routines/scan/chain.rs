@@ -11,7 +11,7 @@
 //! warps of its own, since the lanes of a warp may have to leave a loop together.
 
 use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Access, AtomicOp, Type, Value, WARP_SIZE};
+use cuprous_compiler::ir::{Access, Type, Value, WARP_SIZE};
 
 use super::Operator;
 use super::tiles::number;
@@ -82,13 +82,7 @@ impl Chain {
     }
 
     pub(super) fn ticket<'e, 'b>(e: &'e Emitter<'b>) -> Int<'e, 'b> {
-        let [zero, one] = [0, 1].map(|n| e.whole(Type::U32, n));
-        let (counter, mailbox) = (board(e).address(zero), e.shared(Layout::of(Type::U32), 1));
-        e.when(e.thread().eq(0), || {
-            mailbox.set(zero, &[e.make(|b| b.atomic(AtomicOp::Add, counter, &[one.value])).value])
-        });
-        e.barrier();
-        e.of(mailbox.get(zero)[0])
+        e.ticket(board(e).address(e.whole(Type::U32, 0)))
     }
 
     /// Posts the `total` of each column from the thread that `has_total`. Gives each thread that `asks` the state of
@@ -105,8 +99,7 @@ impl Chain {
         e.when(has_total, || self.post(e, link, zero, total));
         let (parts, lanes) =
             (e.shared(operator.state(), self.shared_states()), self.most_columns.max(WARP_SIZE as usize));
-        let threads = e.with(|b, _| b.kernel().block_len()) as usize;
-        e.count(e.thread(), levels * lanes, threads, |task| {
+        e.count(e.thread(), levels * lanes, e.threads(), |task| {
             let (level, column) = (task / lanes, task % lanes);
             e.when(column.lt(link.columns), || {
                 let part = self.siblings(e, Link { column, ..link }, level)?;

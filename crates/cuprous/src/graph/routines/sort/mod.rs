@@ -1,22 +1,25 @@
 //! Stable sorts along an axis.
 //!
-//! The kernels sort contiguous rows of scalars, and can carry each one's index along. All else is built on that in
-//! the graph: other axes are moved last, other elements are sorted by each of their scalars and then gathered, and
-//! `top` narrows a long row down before it sorts.
+//! The kernels, and `host` for the CPU, sort contiguous rows of scalars, and can carry each one's index along. All
+//! else is built on that in the graph: other axes are moved last, other elements are sorted by each of their scalars
+//! and then gathered, and `top` narrows a long row down before it sorts.
 
+mod host;
 mod kernels;
 mod scalars;
 mod schedule;
 mod top;
+mod tuning;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cuprous_compiler::build::Layout;
 use cuprous_compiler::ir::Type;
 pub(in crate::graph) use scalars::Scalars;
-use schedule::Rows;
 use smallvec::smallvec;
+use tuning::Tuning;
 
 use crate::array::{AxisMap, Geometry, Storage, Strided, resolve};
 use crate::device::Buffer;
@@ -24,7 +27,7 @@ use crate::graph::codegen::{Job, elementwise};
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
 use crate::graph::routine::Routine;
-use crate::{Error, Integer, Result};
+use crate::{Device, Error, Integer, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Direction {
@@ -36,6 +39,28 @@ pub(crate) enum Direction {
 pub(in crate::graph) struct Sort {
     scalar: Type,
     direction: Direction,
+}
+
+/// A sort of each of the last axis's rows of `keys`, which are contiguous and not empty.
+struct Rows<'a> {
+    device: &'a Device,
+    keys: &'a Buffer,
+    geometry: &'a Geometry,
+    scalar: Type,
+    direction: Direction,
+    sorted: Option<&'a Arc<Buffer>>,
+    indices: Option<&'a Arc<Buffer>>,
+    tuning: Tuning,
+}
+
+impl Rows<'_> {
+    fn len(&self) -> usize {
+        self.geometry.shape.last().copied().unwrap_or(1)
+    }
+
+    fn total(&self) -> usize {
+        self.geometry.len()
+    }
 }
 
 impl Edge {
@@ -83,6 +108,10 @@ fn sort_rows(rows: Edge, direction: Direction) -> Result<[Edge; 2]> {
     Ok([gathered(&rows, &order)?, order])
 }
 
+fn columns(rows: &Edge, range: Range<usize>) -> Edge {
+    rows.view(AxisMap::part(rows.shape(), rows.shape().len() - 1, range))
+}
+
 fn gathered(rows: &Edge, indices: &Edge) -> Result<Edge> {
     Edge::take_along_axis(Ok(rows.clone()), Ok(indices.clone()), -1)
 }
@@ -106,9 +135,10 @@ impl Routine for Sort {
         let [sorted, indices] = [0, 1].map(|n| results[n].map(|result| result.buffer));
         let Self { scalar, direction } = *self;
         jobs.into_iter().filter(|job| !job.shape.contains(&0)).try_for_each(|job| {
-            let device = job.device;
+            let (device, tuning) = (job.device, Tuning::default());
             in_memory(job, |keys, geometry| {
-                Rows { device, keys, geometry, scalar, direction, sorted, indices }.sort()
+                let rows = Rows { device, keys, geometry, scalar, direction, sorted, indices, tuning };
+                if device.is_plain_cpu() { rows.sort_on_host() } else { rows.sort_with_kernels() }
             })
         })
     }

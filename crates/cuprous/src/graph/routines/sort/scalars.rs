@@ -3,12 +3,14 @@
 use std::fmt;
 
 use cuprous_compiler::build::{Layout, Leaf};
+use cuprous_compiler::ir::{Binary, Compare};
 use smallvec::smallvec;
 
-use super::in_memory;
+use super::{columns, in_memory};
 use crate::Result;
 use crate::array::{Geometry, Storage};
 use crate::device::Mode;
+use crate::graph::Elementwise;
 use crate::graph::codegen::{Job, Operand, elementwise};
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
@@ -28,6 +30,23 @@ impl Scalars {
             leaves.iter().map(|leaf| ArrayType { element: Layout::of(leaf.ty), shape: input.shape().into() });
         let first = Edge::joining(Op::Scalars(Self), smallvec![input.clone()], results)?;
         Ok((0..leaves.len()).map(|n| first.clone().sibling(n)).collect())
+    }
+}
+
+impl Edge {
+    /// Whether each element but the first differs from the one before it, in any scalar. There is one axis.
+    #[track_caller]
+    pub(crate) fn changes(self) -> Result<Self> {
+        let pairs = self.len().saturating_sub(1);
+        let differs = |scalar: &Self| {
+            let [earlier, later] =
+                [0, self.len() - pairs].map(|start| Ok(columns(scalar, start..start + pairs)));
+            Self::compare(Elementwise::Compare(Compare::Ne), earlier, later)
+        };
+        let scalars =
+            if self.element().scalar().is_some() { vec![self.clone()] } else { Scalars::of(&self)? };
+        let any = scalars.iter().map(differs).reduce(|any, differs| Self::binary(Binary::Or, any, differs));
+        any.unwrap_or_else(|| Self::scalar(&false).broadcast_to(&[pairs]))
     }
 }
 

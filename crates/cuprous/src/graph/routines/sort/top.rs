@@ -3,12 +3,9 @@
 //! Cut a row into groups of neighbours. Its greatest `k` elements are in the `k` groups with the greatest maxima, or in
 //! the few elements that are left over. That holds with ties too, since both choices give them to the first.
 
-use std::ops::Range;
-
 use cuprous_compiler::ir::Binary;
 
-use super::{Direction, as_rows, from_rows, gathered, sort_rows};
-use crate::array::AxisMap;
+use super::{Direction, as_rows, columns, from_rows, gathered, sort_rows};
 use crate::graph::codegen::power_of_two_below;
 use crate::graph::{Edge, Reducer};
 use crate::{Error, Integer, Result};
@@ -63,8 +60,4 @@ fn candidates(rows: &Edge, k: usize, group_len: usize) -> Result<Edge> {
 
 fn row_len(rows: &Edge) -> usize {
     rows.shape().last().copied().unwrap_or(1)
-}
-
-fn columns(rows: &Edge, range: Range<usize>) -> Edge {
-    rows.view(AxisMap::part(rows.shape(), rows.shape().len() - 1, range))
 }

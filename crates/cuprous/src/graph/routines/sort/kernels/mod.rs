@@ -6,7 +6,6 @@
 //! | up to a tile | `block` | a radix sort in shared memory |
 //! | longer | `histogram`, then a `sweep` for each digit | a radix sort with one read and one write for each digit |
 
-mod arithmetic;
 mod block;
 mod code;
 mod histogram;
@@ -15,21 +14,22 @@ mod route;
 mod short;
 mod sweep;
 mod tile;
+mod warp;
 
 pub(super) use block::BlockSort;
-use code::DIGIT_BITS;
 pub(super) use code::{BINS, Code};
-use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Binary, Type, Value};
+use cuprous_compiler::build::Layout;
+use cuprous_compiler::ir::{Access, Type};
 pub(super) use histogram::Histogram;
 pub(super) use route::Route;
 pub(super) use short::ShortSort;
 pub(super) use sweep::Sweep;
 pub(super) use tile::Tiling;
 
-use crate::graph::codegen::{Param, Params};
+use crate::graph::codegen::Param;
+use crate::graph::routines::emitter::{Emitter, Int, Table};
 
-/// The operands of every launch, in order. A kernel uses only some.
+/// The buffers of every launch, in order. A kernel uses only some.
 #[derive(Clone, Copy)]
 pub(super) enum Memory {
     Keys,
@@ -45,6 +45,8 @@ pub(super) enum Memory {
 /// The numbers of every launch, in order.
 #[derive(Clone, Copy)]
 pub(super) enum Number {
+    /// Where the first row starts among the keys.
+    Offset,
     /// The elements of all rows.
     Total,
     /// Of a row.
@@ -62,45 +64,67 @@ pub(super) enum Number {
 impl Memory {
     pub(super) const COUNT: usize = Self::Statuses as usize + 1;
 
-    fn get(self, b: &mut Builder, params: &mut Params) -> Value {
-        params.get(b, Param::Start { operand: self as usize }, Type::GlobalPtr)
+    fn table<'e, 'b>(self, e: &'e Emitter<'b>, ty: Type, access: Access) -> Table<'e, 'b> {
+        let table = e.scratch(self as usize, Layout::of(ty), access);
+        if matches!(self, Self::Keys) { table.skip(Number::Offset.get(e, Type::U64)) } else { table }
     }
 }
 
 impl Number {
     pub(super) const COUNT: usize = Self::Digit as usize + 1;
 
-    fn get(self, b: &mut Builder, params: &mut Params, ty: Type) -> Value {
-        let word = params.get(b, Param::Extra(self as usize), Type::U64);
-        b.convert(ty, word)
+    fn get<'e, 'b>(self, e: &'e Emitter<'b>, ty: Type) -> Int<'e, 'b> {
+        e.param(Param::Extra(self as usize), Type::U64).to(ty)
     }
 }
 
-/// The part of a long row that a block takes.
-struct Part {
-    row: Value,
+/// The part of a row that a block takes.
+#[derive(Clone, Copy)]
+struct Part<'e, 'b> {
+    row: Int<'e, 'b>,
     /// Its place among the parts of its row.
-    number: Value,
+    number: Int<'e, 'b>,
     /// The `u64` positions of the row in the array, and of the part in the row.
-    row_start: Value,
-    start: Value,
-    len: Value,
+    row_start: Int<'e, 'b>,
+    start: Int<'e, 'b>,
+    len: Int<'e, 'b>,
 }
 
-impl Part {
+impl<'e, 'b> Part<'e, 'b> {
     /// The part with that `u32` number among those of all rows.
-    fn nth(b: &mut Builder, params: &mut Params, n: Value) -> Self {
-        let [row_len, share] = [Number::Len, Number::Share].map(|number| number.get(b, params, Type::U64));
-        let parts = Number::Parts.get(b, params, Type::U32);
-        let row = b.binary(Binary::Div, n, parts);
-        let earlier = b.mul(row, parts);
-        let number = b.sub(n, earlier);
-        let [row_start, start] = [(row, row_len), (number, share)].map(|(count, len)| {
-            let count = b.convert(Type::U64, count);
-            b.mul(count, len)
-        });
-        let rest = b.sub(row_len, start);
-        let len = b.binary(Binary::Min, rest, share);
-        Self { row, number, row_start, start, len: b.convert(Type::U32, len) }
+    fn nth(e: &'e Emitter<'b>, n: Int<'e, 'b>) -> Self {
+        let parts = Number::Parts.get(e, Type::U32);
+        let row = n / parts;
+        Self::of_row(e, row, n - row * parts)
+    }
+
+    fn of_row(e: &'e Emitter<'b>, row: Int<'e, 'b>, number: Int<'e, 'b>) -> Self {
+        let [row_len, share] = [Number::Len, Number::Share].map(|number| number.get(e, Type::U64));
+        let start = share * number;
+        Self { row, number, row_start: row_len * row, start, len: share.min(row_len - start).to(Type::U32) }
+    }
+
+    /// Its elements in `memory`, which the kernel only reads.
+    fn elements(self, e: &'e Emitter<'b>, memory: Memory, ty: Type) -> Table<'e, 'b> {
+        memory.table(e, ty, Access::ReadOnly).skip(self.row_start + self.start)
+    }
+}
+
+/// Has the block's threads visit the positions below `len` side by side. `visit` gets a thread's position, and
+/// distances from there: `batch` of them while enough positions are left, and then one.
+fn visit_all<'e, 'b>(
+    e: &'e Emitter<'b>,
+    len: Int<'e, 'b>,
+    batch: usize,
+    visit: impl Fn(Int<'e, 'b>, &[Int<'e, 'b>]),
+) {
+    let (threads, position) = (e.threads(), e.cells(&[e.thread().value]));
+    for count in [batch, 1] {
+        let distances: Vec<Int> = (0..count).map(|n| e.whole(Type::U32, n * threads)).collect();
+        let turn = || {
+            visit(position.int(), &distances);
+            position.set(&[(position.int() + count * threads).value]);
+        };
+        e.repeat_while(|| (position.int() + (count - 1) * threads).lt(len).value, turn);
     }
 }

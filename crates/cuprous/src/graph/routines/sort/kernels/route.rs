@@ -1,11 +1,9 @@
 //! What a sorting kernel reads and writes.
 
-use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Access, Type, Value};
+use cuprous_compiler::ir::{Access, Type};
 
-use super::arithmetic::Shorthands;
 use super::{Code, Memory};
-use crate::graph::codegen::Params;
+use crate::graph::routines::emitter::{Emitter, Int, Table};
 
 /// Between the kernels of one sort, memory holds codes, and indices of as few bits as will do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,47 +20,37 @@ pub(crate) struct Route {
 
 /// An element on its way.
 #[derive(Clone, Copy)]
-pub(super) struct Item {
-    pub(super) code: Value,
-    pub(super) index: Option<Value>,
+pub(super) struct Item<'e, 'b> {
+    pub(super) code: Int<'e, 'b>,
+    pub(super) index: Option<Int<'e, 'b>>,
 }
 
 /// The results, from some position on.
-pub(super) struct Sink {
+pub(super) struct Sink<'e, 'b> {
     route: Route,
-    keys: Option<Value>,
-    indices: Option<(Value, Type)>,
-}
-
-impl Memory {
-    /// The address of the element at `position`.
-    pub(super) fn at(self, b: &mut Builder, params: &mut Params, ty: Type, position: Value) -> Value {
-        let array = self.get(b, params);
-        b.cell(array, ty, position)
-    }
+    keys: Option<Table<'e, 'b>>,
+    indices: Option<(Table<'e, 'b>, Type)>,
 }
 
 impl Route {
-    pub(super) fn sink(self, b: &mut Builder, params: &mut Params, start: Value) -> Sink {
+    pub(super) fn sink<'e, 'b>(self, e: &'e Emitter<'b>, start: Int<'e, 'b>) -> Sink<'e, 'b> {
+        let table = |memory: Memory, ty| memory.table(e, ty, Access::Plain).skip(start);
         let index = self.index.map(|ty| if self.is_last { Type::I64 } else { ty });
         Sink {
             route: self,
-            keys: self.writes_keys.then(|| Memory::SortedKeys.at(b, params, self.code.ty(), start)),
-            indices: index.map(|ty| (Memory::SortedIndices.at(b, params, ty, start), ty)),
+            keys: self.writes_keys.then(|| table(Memory::SortedKeys, self.code.ty())),
+            indices: index.map(|ty| (table(Memory::SortedIndices, ty), ty)),
         }
     }
 }
 
-impl Sink {
-    /// Writes `item` if it `is_real`. Only the stores are in the branch, so that they become predicated.
-    pub(super) fn store(&self, b: &mut Builder, position: Value, item: Item, is_real: Value) {
-        let key = if self.route.is_last { self.route.code.decode(b, item.code) } else { item.code };
-        let index = self.indices.zip(item.index).map(|((array, ty), index)| (array, b.convert(ty, index)));
-        let writes = self.keys.map(|array| (array, key)).into_iter().chain(index);
-        let writes: Vec<_> =
-            writes.map(|(array, value)| (b.cell(array, b.ty(value), position), value)).collect();
-        b.when(is_real, |b| {
-            writes.iter().for_each(|&(cell, value)| b.store(cell.into(), value, Access::Plain))
-        });
+impl Sink<'_, '_> {
+    pub(super) fn store(&self, position: Int, Item { code, index }: Item) {
+        if let Some(keys) = self.keys {
+            keys.set(position, &[if self.route.is_last { self.route.code.decode(code) } else { code }.value]);
+        }
+        if let Some(((indices, ty), index)) = self.indices.zip(index) {
+            indices.set(position, &[index.to(ty).value]);
+        }
     }
 }

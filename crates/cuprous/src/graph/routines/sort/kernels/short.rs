@@ -1,13 +1,15 @@
 //! The kernel for short rows, many to a block. Each element's place is the number of those that go before it.
 
-use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Access, Axis, Binary, Compare, Coordinate, Type, Value};
+use cuprous_compiler::build::{Builder, Layout};
+use cuprous_compiler::ir::{Access, Coordinate, Type};
 
-use super::arithmetic::Shorthands;
-use super::code::directed;
 use super::route::Item;
 use super::{Memory, Number, Route, Tiling};
 use crate::graph::codegen::{Params, Specification};
+use crate::graph::routines::emitter::{Emitter, Int, Table};
+
+/// Dividing by a row's length is exact with this many bits, while a tile's length times a row's fits in them.
+const RECIPROCAL_BITS: usize = 20;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ShortSort {
@@ -16,13 +18,12 @@ pub(crate) struct ShortSort {
 }
 
 /// One of a thread's elements. Positions count from the block's first.
-struct Entrant {
-    code: Value,
-    key: Value,
-    row_start: Value,
-    column: Value,
-    /// Past the block's last element, a thread repeats the work for that one.
-    is_real: Value,
+struct Entrant<'e, 'b> {
+    slot: Int<'e, 'b>,
+    code: Int<'e, 'b>,
+    key: Int<'e, 'b>,
+    row_start: Int<'e, 'b>,
+    column: Int<'e, 'b>,
 }
 
 impl Specification for ShortSort {
@@ -35,82 +36,62 @@ impl Specification for ShortSort {
     }
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
-        let [total, len, share] =
-            [Number::Total, Number::Len, Number::Share].map(|n| n.get(b, params, Type::U64));
-        let block = b.coordinate(Coordinate::Block, Axis::X);
-        let block = b.convert(Type::U64, block);
-        let start = b.mul(block, share);
-        let rest = b.sub(total, start);
-        let count = b.binary(Binary::Min, rest, share);
-        let [count, len] = [count, len].map(|value| b.convert(Type::U32, value));
+        let (e, code) = (&Emitter::new(b, params), self.route.code);
+        let [total, share] = [Number::Total, Number::Share].map(|number| number.get(e, Type::U64));
+        let start = share * e.coordinate(Coordinate::Block);
+        let (count, len) = (share.min(total - start).to(Type::U32), Number::Len.get(e, Type::U32));
 
-        let entrants = self.load(b, params, [start, count, len]);
-        let (keys, thread) = (b.shared_array(b.ty(entrants[0].key), self.tiling.len()), b.thread());
-        for (n, entrant) in entrants.iter().enumerate() {
-            let slot = b.with(Binary::Add, thread, n * self.tiling.threads);
-            b.store_cell(keys, slot, entrant.key);
-        }
-        b.barrier();
-        let sink = self.route.sink(b, params, start);
-        for (entrant, place) in entrants.iter().zip(places(b, keys, &entrants, len)) {
-            let item = Item { code: entrant.code, index: self.route.index.map(|_| entrant.column) };
-            sink.store(b, place, item, entrant.is_real);
+        let entrants =
+            self.load(e, Memory::Keys.table(e, code.ty(), Access::ReadOnly).skip(start), count, len);
+        let keys = e.shared(Layout::of(code.key_ty()), self.tiling.len());
+        entrants.iter().for_each(|entrant| keys.set(entrant.slot, &[entrant.key.value]));
+        e.barrier();
+        let sink = self.route.sink(e, start);
+        for (entrant, place) in entrants.iter().zip(places(e, keys, &entrants, len)) {
+            let item = Item { code: entrant.code, index: Some(entrant.column) };
+            e.when(entrant.slot.lt(count), || sink.store(place, item));
         }
         Some(())
     }
 }
 
 impl ShortSort {
-    fn load(&self, b: &mut Builder, params: &mut Params, [start, count, len]: [Value; 3]) -> Vec<Entrant> {
-        let (coding, thread, last) = (self.route.code, b.thread(), b.with(Binary::Sub, count, 1));
-        let (array, flip) =
-            (Memory::Keys.at(b, params, coding.ty(), start), Number::Flip.get(b, params, Type::I32));
-        // Exact while a tile's length times a row's is at most 2^20, and far cheaper than a division.
-        let scale = b.constant((1u32 << 20) - 1);
-        let reciprocal = b.binary(Binary::Div, scale, len);
-        let reciprocal = b.with(Binary::Add, reciprocal, 1);
-        let load = |n| {
-            let slot = b.with(Binary::Add, thread, n * self.tiling.threads);
-            let (position, is_real) = (b.binary(Binary::Min, slot, last), b.compare(Compare::Le, slot, last));
-            let cell = b.cell(array, coding.ty(), position);
-            let bits = b.load(coding.ty(), cell.into(), Access::ReadOnly);
-            let (code, scaled) = (coding.encode(b, bits), b.mul(position, reciprocal));
-            let (key, row) = (coding.key(b, code), b.with(Binary::Shr, scaled, 20));
-            let row_start = b.mul(row, len);
-            Entrant {
-                code,
-                key: directed(b, key, flip),
-                row_start,
-                column: b.sub(position, row_start),
-                is_real,
-            }
+    /// Past the last of `count` scalars, a thread repeats the work for that one.
+    fn load<'e, 'b>(
+        &self,
+        e: &'e Emitter<'b>,
+        scalars: Table<'e, 'b>,
+        count: Int<'e, 'b>,
+        len: Int<'e, 'b>,
+    ) -> Vec<Entrant<'e, 'b>> {
+        let (coding, flip) = (self.route.code, Number::Flip.get(e, Type::I32));
+        let reciprocal = e.whole(Type::U32, (1 << RECIPROCAL_BITS) - 1) / len + 1;
+        let load = |n: usize| {
+            let slot = e.thread() + n * self.tiling.threads;
+            let position = slot.min(count - 1);
+            let (code, row_start) =
+                (coding.encode(scalars.int(position)), ((position * reciprocal) >> RECIPROCAL_BITS) * len);
+            Entrant { slot, code, key: coding.key(code) ^ flip, row_start, column: position - row_start }
         };
         (0..self.tiling.items).map(load).collect()
     }
 }
 
 /// Where each entrant goes, given the block's `keys` in rows of `len`.
-fn places(b: &mut Builder, keys: Value, entrants: &[Entrant], len: Value) -> Vec<Value> {
-    let places: Vec<_> = entrants.iter().map(|entrant| b.variable(entrant.row_start)).collect();
-    let (ty, zero, one) = (b.ty(entrants[0].key), b.constant(0u32), b.constant(1u32));
-    let rows: Vec<Value> = entrants.iter().map(|entrant| b.cell(keys, ty, entrant.row_start)).collect();
-    b.count(zero, len, one, |b, column| {
-        for ((entrant, &row), &place) in entrants.iter().zip(&rows).zip(&places) {
-            let rival = b.load_cell(row, ty, column);
-            let (is_ahead, before) =
-                (precedes(b, [rival, column], [entrant.key, entrant.column]), b.read(place));
-            let after = b.add(before, one);
-            let next = b.select(is_ahead, after, before);
-            b.write(place, next);
+fn places<'e, 'b>(
+    e: &'e Emitter<'b>,
+    keys: Table<'e, 'b>,
+    entrants: &[Entrant<'e, 'b>],
+    len: Int<'e, 'b>,
+) -> Vec<Int<'e, 'b>> {
+    let places: Vec<_> = entrants.iter().map(|entrant| e.cells(&[entrant.row_start.value])).collect();
+    let rows: Vec<Table> = entrants.iter().map(|entrant| keys.skip(entrant.row_start)).collect();
+    e.count(e.whole(Type::U32, 0), len, 1, |column| {
+        for ((entrant, row), place) in entrants.iter().zip(&rows).zip(&places) {
+            let (rival, before) = (row.int(column), place.int());
+            let is_ahead = rival.lt(entrant.key) | (rival.le(entrant.key) & column.lt(entrant.column));
+            place.set(&[is_ahead.select(before + 1, before).value]);
         }
     });
-    places.into_iter().map(|place| b.read(place)).collect()
-}
-
-/// Compares by key, and then by column.
-fn precedes(b: &mut Builder, one: [Value; 2], other: [Value; 2]) -> Value {
-    let [is_less, is_tied, is_earlier] =
-        [(Compare::Lt, 0), (Compare::Le, 0), (Compare::Lt, 1)].map(|(op, n)| b.compare(op, one[n], other[n]));
-    let wins_tie = b.and(is_tied, is_earlier);
-    b.or(is_less, wins_tie)
+    places.iter().map(|place| place.int()).collect()
 }

@@ -2,17 +2,18 @@
 //!
 //! A block sorts its tile in shared memory, so that the elements of a bin are written side by side.
 
-use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Access, Binary, Compare, Type, Value};
+use cuprous_compiler::build::{Builder, Layout};
+use cuprous_compiler::ir::Type;
 
-use super::arithmetic::Shorthands;
-use super::code::{digit, directed};
-use super::histogram::bin_total;
+use super::code::{DIGIT_BITS, digit};
+use super::histogram::totals;
 use super::look_back::{Statuses, draw_tile};
-use super::route::Item;
 use super::tile::Tile;
-use super::{BINS, DIGIT_BITS, Number, Part, Route, Tiling};
+use super::warp::sum_before;
+use super::{BINS, Number, Part, Route, Tiling};
 use crate::graph::codegen::{Params, Specification};
+use crate::graph::routines::emitter::Emitter;
+use crate::graph::routines::sort::Tuning;
 
 /// A block has a thread for each bin.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -22,10 +23,7 @@ pub(crate) struct Sweep {
     pub(crate) items: usize,
     /// The type of counts and positions in a row. Its top two bits are spare.
     pub(crate) count: Type,
-    /// How many earlier tiles a thread looks at together.
-    pub(crate) window: usize,
-    /// How many blocks the registers of a multiprocessor must hold.
-    pub(crate) min_blocks: u32,
+    pub(crate) tuning: Tuning,
 }
 
 impl Specification for Sweep {
@@ -38,78 +36,35 @@ impl Specification for Sweep {
     }
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
-        b.set_min_blocks(self.min_blocks);
-        let tile = Tile::new(b, self.route, Tiling { threads: BINS, items: self.items });
-        let nth =
-            if self.route.is_first { b.constant(0u32) } else { Number::Digit.get(b, params, Type::U32) };
-        let (shift, flip) = (b.with(Binary::Mul, nth, DIGIT_BITS), Number::Flip.get(b, params, Type::I32));
-        tile.clear(b);
-        let number = draw_tile(b, params, self.count, nth);
-        let part = Part::nth(b, params, number);
-        let statuses = Statuses::new(b, params, self.count, self.window, [nth, number]);
+        b.set_min_blocks(self.tuning.sweep_blocks);
+        let (e, Route { code, is_first, .. }) = (&Emitter::new(b, params), self.route);
+        let nth = if is_first { e.whole(Type::U32, 0) } else { Number::Digit.get(e, Type::U32) };
+        let (shift, flip) = (nth * DIGIT_BITS, Number::Flip.get(e, Type::I32));
+        let digit = |own| digit(if is_first { code.key(own) } else { code.upper_key(own) }, shift, flip);
 
-        let padding = self.padding(b, shift, flip);
-        let items = tile.load(b, params, [part.row_start, part.start, part.len], padding);
-        let digits = self.digits(b, &items, shift, flip);
-        let counts = tile.count(b, &digits);
-        let (count, has_earlier) = (counts.total(b), b.is(Compare::Ne, part.number, 0));
-        let count = b.convert(self.count, count);
-        b.when(has_earlier, |b| statuses.publish_count(b, count));
-        let first_slot = tile.sort(b, &items, &digits, counts);
+        let tile = Tile::new(e, self.route, Tiling { threads: BINS, items: self.items }, self.tuning);
+        tile.clear();
+        let number = draw_tile(e, self.count, nth);
+        let part = Part::nth(e, number);
+        // This code is in the last bin that is in use, so it ends up after all the tile's elements.
+        let items = tile.load(part, ((e.whole(code.ty(), BINS - 1) ^ flip) & (BINS - 1)) << shift);
+        let counts = tile.count(&items, digit);
 
-        let total = bin_total(b, params, self.route.code, self.count, [part.row, nth]);
-        let start = self.bin_start(b, &statuses, has_earlier, total);
-        let end = b.add(start, count);
-        statuses.publish_end(b, end);
-        let (moves, thread, first_slot) =
-            (b.shared_array(self.count, BINS), b.thread(), b.convert(self.count, first_slot));
-        let distance = b.sub(start, first_slot);
-        b.store_cell(moves, thread, distance);
-        b.barrier();
-
-        let (sink, items) = (self.route.sink(b, params, part.row_start), tile.sorted(b));
-        let digits = self.digits(b, &items, shift, flip);
-        let distances: Vec<Value> =
-            digits.iter().map(|&digit| b.load_cell(moves, self.count, digit)).collect();
-        for ((item, distance), (slot, is_real)) in
-            items.into_iter().zip(distances).zip(tile.slots(b, part.len))
-        {
-            let slot = b.convert(self.count, slot);
-            let position = b.add(slot, distance);
-            sink.store(b, position, item, is_real);
-        }
-        Some(())
-    }
-}
-
-impl Sweep {
-    /// A code in the last bin that is in use, so that it ends up after all the tile's elements.
-    fn padding(&self, b: &mut Builder, shift: Value, flip: Value) -> Value {
-        let greatest = b.whole(self.route.code.ty(), -1);
-        let last = directed(b, greatest, flip);
-        let last = b.with(Binary::And, last, BINS - 1);
-        b.binary(Binary::Shl, last, shift)
-    }
-
-    fn digits(&self, b: &mut Builder, items: &[Item], shift: Value, flip: Value) -> Vec<Value> {
-        let Route { code, is_first, .. } = self.route;
-        let digit_of = |item: &Item| {
-            let key = if is_first { code.key(b, item.code) } else { code.upper_key(b, item.code) };
-            digit(b, key, shift, flip)
+        let statuses = Statuses::new(e, self.count, self.tuning.look_back_window, nth, number);
+        let count = counts.total.to(self.count);
+        let from_histogram = || {
+            let total = totals(e, code, self.count, part, nth).int(e.thread());
+            statuses.publish_end(sum_before(e, total, self.count) + count);
         };
-        items.iter().map(digit_of).collect()
-    }
+        e.either(part.number.eq(0), from_histogram, || statuses.publish_count(count));
+        let end_slot = tile.sort(&items, counts);
+        let end = statuses.look_back();
+        statuses.publish_end(end);
 
-    /// Where in the row the tile's elements of this thread's bin go. The first tile finds that in the histogram.
-    fn bin_start(&self, b: &mut Builder, statuses: &Statuses, has_earlier: Value, total: Value) -> Value {
-        let found = b.begin_block();
-        b.when(has_earlier, |b| {
-            let start = statuses.look_back(b);
-            b.jump(found, &[start]);
-        });
-        let total = b.load(self.count, total.into(), Access::ReadOnly);
-        let start = b.sum_before(total);
-        b.jump(found, &[start]);
-        b.end()[0]
+        let moves = e.shared(Layout::of(self.count), BINS);
+        moves.set(e.thread(), &[(end - end_slot).value]);
+        e.barrier();
+        tile.store(part, |slot, own| moves.int(digit(own)) + slot);
+        Some(())
     }
 }

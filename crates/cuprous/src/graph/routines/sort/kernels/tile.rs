@@ -3,15 +3,18 @@
 //! Each warp holds a run of the tile, 32 neighbours at a time. It counts its digits, and a scan of all the counts
 //! tells it where its elements of each bin go. Then it deals them out to shared memory in order.
 
-use cuprous_compiler::build::{Builder, Layout};
-use cuprous_compiler::ir::{Access, Address, AtomicOp, Binary, Compare, Scope, Type, Unary, Value};
+use cuprous_compiler::build::Layout;
+use cuprous_compiler::ir::{Scope, Type, Unary, Value};
 
-use super::arithmetic::{Shorthands, WARP};
+use super::code::DIGIT_BITS;
 use super::route::Item;
-use super::{BINS, DIGIT_BITS, Memory, Route};
-use crate::graph::codegen::{Params, split_index};
+use super::warp::{WARP, peers, sum_before};
+use super::{BINS, Memory, Part, Route, visit_all};
+use crate::graph::codegen::Leaves;
+use crate::graph::routines::emitter::{Emitter, Int, Table};
+use crate::graph::routines::sort::Tuning;
 
-const COUNTER: &Layout = Layout::of(Type::U32);
+const DIGITS_IN_A_REGISTER: usize = 32 / DIGIT_BITS;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Tiling {
@@ -27,210 +30,194 @@ impl Tiling {
     }
 }
 
-pub(super) struct Tile {
+pub(super) struct Tile<'e, 'b> {
+    e: &'e Emitter<'b>,
     route: Route,
     tiling: Tiling,
-    lane: Value,
+    tuning: Tuning,
     /// Where the thread's first item is in the tile.
-    first_slot: Value,
+    first_slot: Int<'e, 'b>,
     /// In shared memory: a counter for each warp and bin, those of this warp, and the sorted tile.
-    counters: Value,
-    own_counters: Value,
-    codes: Value,
-    indices: Option<(Value, Type)>,
+    counters: Table<'e, 'b>,
+    own_counters: Table<'e, 'b>,
+    codes: Table<'e, 'b>,
+    indices: Option<Table<'e, 'b>>,
 }
 
-/// For each warp, its counts of the bins that this thread looks after.
-pub(super) struct Counts(Vec<Vec<Value>>);
-
-impl Counts {
-    /// How many of the tile's elements are in this thread's bins.
-    pub(super) fn total(&self, b: &mut Builder) -> Value {
-        let zero = b.constant(0u32);
-        self.0.iter().flatten().fold(zero, |sum, &count| b.add(sum, count))
-    }
+/// What a thread knows once the tile's digits are counted.
+pub(super) struct Counts<'e, 'b> {
+    /// How many of the tile's elements are in the bins that this thread looks after.
+    pub(super) total: Int<'e, 'b>,
+    /// For each warp, its counts of those bins.
+    by_warp: Vec<Vec<Leaves>>,
+    /// The digits of its own items. Packed, they leave registers for another block on the multiprocessor.
+    digits: Vec<Int<'e, 'b>>,
 }
 
-impl Tile {
-    pub(super) fn new(b: &mut Builder, route: Route, tiling: Tiling) -> Self {
-        let thread = b.thread();
-        let (warp, lane) = split_index(b, thread, WARP);
-        let (run, counters) = (
-            b.with(Binary::Mul, warp, WARP * tiling.items),
-            b.shared_array(Type::U32, tiling.threads / WARP * BINS),
-        );
+impl<'e, 'b> Tile<'e, 'b> {
+    pub(super) fn new(e: &'e Emitter<'b>, route: Route, tiling: Tiling, tuning: Tuning) -> Self {
+        let (warp, lane) = (e.thread() / WARP, e.thread() % WARP);
+        let counters = e.shared(Layout::of(Type::U32), tiling.threads / WARP * BINS);
         Self {
+            e,
             route,
             tiling,
-            lane,
-            first_slot: b.add(run, lane),
+            tuning,
+            first_slot: warp * (WARP * tiling.items) + lane,
             counters,
-            own_counters: b.offset(counters, warp, BINS * COUNTER.bytes),
-            codes: b.shared_array(route.code.ty(), tiling.len()),
-            indices: route.index.map(|ty| (b.shared_array(ty, tiling.len()), ty)),
+            own_counters: counters.skip(warp * BINS),
+            codes: e.shared(Layout::of(route.code.ty()), tiling.len()),
+            indices: route.index.map(|ty| e.shared(Layout::of(ty), tiling.len())),
         }
     }
 
-    /// Where each of the thread's items is in the tile, and whether that is among the first `len`.
-    pub(super) fn slots(&self, b: &mut Builder, len: Value) -> Vec<(Value, Value)> {
-        let left = b.sub(len, self.first_slot);
-        let left = b.convert(Type::I32, left);
-        let slot = |n| {
-            let ahead = b.constant((n * WARP) as i32);
-            (b.with(Binary::Add, self.first_slot, n * WARP), b.compare(Compare::Lt, ahead, left))
-        };
-        (0..self.tiling.items).map(slot).collect()
+    /// How far each of the thread's items is from its first.
+    fn distances(&self) -> Vec<Int<'e, 'b>> {
+        (0..self.tiling.items).map(|n| self.e.whole(Type::U32, n * WARP)).collect()
     }
 
-    /// The address of each of the thread's items in a tile that starts at `array`.
-    fn cells(&self, b: &mut Builder, array: Value, ty: Type) -> impl Iterator<Item = Address> + use<> {
-        let first = Address::from(b.cell(array, ty, self.first_slot));
-        (0..self.tiling.items as u32).map(move |n| first.plus(n * WARP as u32 * ty.bytes()))
+    /// Reads the elements of `part`, and fills the tile up with the code `padding`.
+    pub(super) fn load(&self, part: Part<'e, 'b>, padding: Int<'e, 'b>) -> Vec<Item<'e, 'b>> {
+        let (e, Route { code, index, is_first, .. }) = (self.e, self.route);
+        let padding = if is_first { code.decode(padding) } else { padding };
+        let keys = self.fetch(part.elements(e, Memory::Keys, code.ty()), part.len, padding);
+        let stored = index.filter(|_| !is_first);
+        let stored =
+            stored.map(|ty| self.fetch(part.elements(e, Memory::Indices, ty), part.len, e.whole(ty, 0)));
+        let item = |(n, distance)| Item {
+            code: if is_first { code.encode(keys[n]) } else { keys[n] },
+            index: match &stored {
+                Some(indices) => Some(indices[n]),
+                None => index.map(|ty| part.start.to(ty) + self.first_slot + distance),
+            },
+        };
+        self.distances().into_iter().enumerate().map(item).collect()
     }
 
-    /// Reads `len` elements from `start` in the row at `row_start`, and fills the tile up with the code `padding`.
-    pub(super) fn load(
-        &self,
-        b: &mut Builder,
-        params: &mut Params,
-        [row_start, start, len]: [Value; 3],
-        padding: Value,
-    ) -> Vec<Item> {
-        let Route { code, index, is_first, .. } = self.route;
-        let (position, slots) = (b.add(row_start, start), self.slots(b, len));
-        let mut load = |b: &mut Builder, memory: Memory, otherwise: Value| -> Vec<Value> {
-            let ty = b.ty(otherwise);
-            let array = memory.at(b, params, ty, position);
-            let cells = self.cells(b, array, ty).zip(&slots);
-            cells.map(|(cell, &(_, is_real))| load_or(b, cell, is_real, otherwise)).collect()
+    /// The thread's items of `table`, or `padding` from `len` on.
+    fn fetch(&self, table: Table<'e, 'b>, len: Int<'e, 'b>, padding: Int<'e, 'b>) -> Vec<Int<'e, 'b>> {
+        let (e, own, distances) = (self.e, table.skip(self.first_slot), self.distances());
+        let cells: Vec<_> = distances.iter().map(|_| e.cells(&[padding.value])).collect();
+        let read = |n: usize| cells[n].set(&own.get(distances[n]));
+        let read_some = || {
+            let left = (len - self.first_slot).to(Type::I32);
+            (0..cells.len()).for_each(|n| e.when(distances[n].to(Type::I32).lt(left), || read(n)));
         };
-        let padding = if is_first { code.decode(b, padding) } else { padding };
-        let keys = load(b, Memory::Keys, padding);
-        let indices = index.map(|ty| {
-            let (start, zero) = (b.convert(ty, start), b.whole(ty, 0));
-            let position = |b: &mut Builder, slot| {
-                let slot = b.convert(ty, slot);
-                b.add(start, slot)
-            };
-            if is_first {
-                slots.iter().map(|&(slot, _)| position(b, slot)).collect()
-            } else {
-                load(b, Memory::Indices, zero)
-            }
-        });
-        items(keys.into_iter().map(|key| if is_first { code.encode(b, key) } else { key }), indices)
+        e.either(len.eq(self.tiling.len()), || (0..cells.len()).for_each(read), read_some);
+        cells.iter().map(|cell| cell.int()).collect()
     }
 
     /// Zeroes this warp's counters.
-    pub(super) fn clear(&self, b: &mut Builder) {
-        let (first, zero) = (b.offset(self.own_counters, self.lane, 4 * COUNTER.bytes), b.constant(0u32));
-        for start in (0..BINS).step_by(4 * WARP) {
-            let address = Address::from(first).plus((start * COUNTER.bytes) as u32);
-            b.store_elements(COUNTER, 4, address, 16, &[zero; 4]);
-        }
-        b.barrier_of(Scope::Warp);
+    pub(super) fn clear(&self) {
+        let (e, zeros) = (self.e, vec![Leaves::from(&[self.e.whole(Type::U32, 0).value][..]); 4]);
+        let own = self.own_counters.skip(e.thread() % WARP * zeros.len());
+        (0..BINS).step_by(zeros.len() * WARP).for_each(|start| own.store(e.whole(Type::U32, start), &zeros));
+        self.wait_for_warp();
     }
 
-    /// Follows [`Self::clear`].
-    pub(super) fn count(&self, b: &mut Builder, digits: &[Value]) -> Counts {
-        let one = b.constant(1u32);
-        for &digit in digits {
-            let counter = b.cell(self.own_counters, Type::U32, digit);
-            b.atomic(AtomicOp::Add, counter.into(), &[one]);
-        }
-        b.barrier();
-        let (bins, counters) = (BINS / self.tiling.threads, self.counters_of_bins(b));
-        let load = |address| b.load_elements(COUNTER, bins, address, bins * COUNTER.bytes, Access::Plain);
-        Counts(counters.into_iter().map(load).collect())
+    fn wait_for_warp(&self) {
+        self.e.with(|b, _| b.barrier_of(Scope::Warp));
     }
 
-    /// For each warp, where its counters of this thread's bins start.
-    fn counters_of_bins(&self, b: &mut Builder) -> Vec<Address> {
-        let thread = b.thread();
-        let first =
-            Address::from(b.offset(self.counters, thread, BINS / self.tiling.threads * COUNTER.bytes));
-        (0..self.tiling.threads / WARP).map(|warp| first.plus((warp * BINS * COUNTER.bytes) as u32)).collect()
+    /// Counts the `digit` of each item's code. It follows [`Self::clear`].
+    pub(super) fn count(
+        &self,
+        items: &[Item<'e, 'b>],
+        digit: impl Fn(Int<'e, 'b>) -> Int<'e, 'b>,
+    ) -> Counts<'e, 'b> {
+        let (e, [zero, one]) = (self.e, [0, 1].map(|n| self.e.whole(Type::U32, n)));
+        let tally = |packed, (n, item): (usize, &Item<'e, 'b>)| {
+            let digit = digit(item.code);
+            self.own_counters.fetch_add(digit, one);
+            (digit << (n * DIGIT_BITS)) | packed
+        };
+        let digits =
+            items.chunks(DIGITS_IN_A_REGISTER).map(|items| items.iter().enumerate().fold(zero, tally));
+        let digits = digits.collect();
+        e.barrier();
+        let by_warp: Vec<_> = self.counters_of_bins().map(|own| own.load(zero, self.bins())).collect();
+        let total = by_warp.iter().flatten().fold(zero, |sum, count| sum + e.of(count[0]));
+        Counts { total, by_warp, digits }
     }
 
-    /// Writes the items to shared memory in order, and gives the slot where this thread's first bin starts.
+    /// How many a thread looks after.
+    fn bins(&self) -> usize {
+        BINS / self.tiling.threads
+    }
+
+    /// For each warp, its counters of this thread's bins.
+    fn counters_of_bins(&self) -> impl Iterator<Item = Table<'e, 'b>> {
+        let first = self.counters.skip(self.e.thread() * self.bins());
+        (0..self.tiling.threads / WARP).map(move |warp| first.skip(self.e.whole(Type::U32, warp * BINS)))
+    }
+
+    /// Writes the items to shared memory in order, and gives the slot where this thread's bins end.
     /// A barrier must follow.
-    pub(super) fn sort(&self, b: &mut Builder, items: &[Item], digits: &[Value], counts: Counts) -> Value {
-        let total = counts.total(b);
-        let start = b.sum_before(total);
-        self.aim_counters(b, counts, start);
-        let two = b.constant(2u32);
-        let next_lane = b.binary(Binary::Shl, two, self.lane);
-        let lanes_so_far = b.with(Binary::Sub, next_lane, 1);
-        for (item, &digit) in items.iter().zip(digits) {
-            let slot = self.claim_slot(b, digit, lanes_so_far);
-            b.store_cell(self.codes, slot, item.code);
-            if let Some(((array, _), index)) = self.indices.zip(item.index) {
-                b.store_cell(array, slot, index);
+    pub(super) fn sort(&self, items: &[Item<'e, 'b>], counts: Counts<'e, 'b>) -> Int<'e, 'b> {
+        let start = sum_before(self.e, counts.total, Type::U32);
+        self.aim_counters(counts.by_warp, start);
+        for (n, item) in items.iter().enumerate() {
+            let packed = counts.digits[n / DIGITS_IN_A_REGISTER];
+            let slot = self.claim_slot((packed >> (n % DIGITS_IN_A_REGISTER * DIGIT_BITS)) & (BINS - 1));
+            self.codes.set(slot, &[item.code.value]);
+            if let Some((indices, index)) = self.indices.zip(item.index) {
+                indices.set(slot, &[index.value]);
             }
         }
-        start
+        start + counts.total
     }
 
     /// Sets each counter to the slot before the first that its warp has for its bin.
-    fn aim_counters(&self, b: &mut Builder, Counts(mut counters): Counts, start: Value) {
-        let (mut last, bins) = (b.with(Binary::Sub, start, 1), BINS / self.tiling.threads);
-        for bin in 0..bins {
-            for own in &mut counters {
-                (own[bin], last) = (last, b.add(last, own[bin]));
+    fn aim_counters(&self, mut by_warp: Vec<Vec<Leaves>>, start: Int<'e, 'b>) {
+        let (e, mut last) = (self.e, start - 1);
+        for bin in 0..self.bins() {
+            for counters in &mut by_warp {
+                let counter: &mut Value = &mut counters[bin][0];
+                (*counter, last) = (last.value, last + e.of(*counter));
             }
         }
-        for (address, own) in self.counters_of_bins(b).into_iter().zip(counters) {
-            b.store_elements(COUNTER, bins, address, bins * COUNTER.bytes, &own);
-        }
-        b.barrier();
+        self.counters_of_bins()
+            .zip(by_warp)
+            .for_each(|(own, slots)| own.store(e.whole(Type::U32, 0), &slots));
+        e.barrier();
     }
 
     /// The lanes with one digit take its next slots in order, and the last of them moves the counter on.
-    fn claim_slot(&self, b: &mut Builder, digit: Value, lanes_so_far: Value) -> Value {
-        let counter = b.cell(self.own_counters, Type::U32, digit);
-        let taken = b.load(Type::U32, counter.into(), Access::Plain);
-        let peers = peers(b, digit);
-        let peers_so_far = b.and(peers, lanes_so_far);
-        let rank = b.unary(Unary::CountOnes, peers_so_far);
-        let (slot, is_last) = (b.add(taken, rank), b.compare(Compare::Le, peers, lanes_so_far));
-        b.barrier_of(Scope::Warp);
-        b.when(is_last, |b| b.store(counter.into(), slot, Access::Plain));
-        b.barrier_of(Scope::Warp);
+    fn claim_slot(&self, digit: Int<'e, 'b>) -> Int<'e, 'b> {
+        let (e, taken) = (self.e, self.own_counters.int(digit));
+        let lanes_so_far = (e.whole(Type::U32, 2) << (e.thread() % WARP)) - 1;
+        let peers = peers(e, digit, self.tuning.shares_matching);
+        let slot = taken + (peers & lanes_so_far).unary(Unary::CountOnes);
+        self.wait_for_warp();
+        e.when(peers.le(lanes_so_far), || self.own_counters.set(digit, &[slot.value]));
+        self.wait_for_warp();
         slot
     }
 
     /// The thread's items of the sorted tile.
-    pub(super) fn sorted(&self, b: &mut Builder) -> Vec<Item> {
-        let mut load = |(array, ty)| -> Vec<Value> {
-            self.cells(b, array, ty).map(|cell| b.load(ty, cell, Access::Plain)).collect()
-        };
-        items(load((self.codes, self.route.code.ty())), self.indices.map(load))
+    pub(super) fn sorted(&self) -> Vec<Item<'e, 'b>> {
+        self.sorted_at(self.first_slot, &self.distances())
     }
-}
 
-pub(super) fn items(codes: impl IntoIterator<Item = Value>, indices: Option<Vec<Value>>) -> Vec<Item> {
-    let item = |(n, code)| Item { code, index: indices.as_ref().map(|indices: &Vec<Value>| indices[n]) };
-    codes.into_iter().enumerate().map(item).collect()
-}
+    fn sorted_at(&self, first: Int<'e, 'b>, distances: &[Int<'e, 'b>]) -> Vec<Item<'e, 'b>> {
+        let (codes, indices) = (self.codes.skip(first), self.indices.map(|indices| indices.skip(first)));
+        let item =
+            |&distance| Item { code: codes.int(distance), index: indices.map(|own| own.int(distance)) };
+        distances.iter().map(item).collect()
+    }
 
-fn load_or(b: &mut Builder, address: Address, is_real: Value, otherwise: Value) -> Value {
-    let result = b.variable(otherwise);
-    b.when(is_real, |b| {
-        let loaded = b.load(b.ty(otherwise), address, Access::ReadOnly);
-        b.write(result, loaded);
-    });
-    b.read(result)
-}
-
-/// The lanes of this warp that have the same digit. Unlike `match.any`, ballots take no longer when digits differ.
-fn peers(b: &mut Builder, digit: Value) -> Value {
-    let everyone = b.constant(u32::MAX);
-    (0..DIGIT_BITS).fold(everyone, |peers, bit| {
-        let bit = b.with(Binary::And, digit, 1 << bit);
-        let is_set = b.is(Compare::Ne, bit, 0);
-        let set = b.ballot(is_set);
-        let clear = b.not(set);
-        let alike = b.select(is_set, set, clear);
-        b.and(peers, alike)
-    })
+    /// Writes out the sorted tile, less its padding. `position` says where in the row a slot with that code goes.
+    pub(super) fn store(
+        &self,
+        part: Part<'e, 'b>,
+        position: impl Fn(Int<'e, 'b>, Int<'e, 'b>) -> Int<'e, 'b>,
+    ) {
+        let sink = self.route.sink(self.e, part.row_start);
+        visit_all(self.e, part.len, self.tuning.store_batch.min(self.tiling.items), |first, distances| {
+            let items = self.sorted_at(first, distances).into_iter().zip(distances);
+            let moves: Vec<_> =
+                items.map(|(item, &distance)| (position(first + distance, item.code), item)).collect();
+            moves.into_iter().for_each(|(position, item)| sink.store(position, item));
+        });
+    }
 }

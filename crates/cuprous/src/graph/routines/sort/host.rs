@@ -1,0 +1,208 @@
+//! The CPU device's sort, in plain Rust. Rows go to all cores, and so do the parts of a long one.
+
+use std::{ptr, slice};
+
+use cuprous_compiler::ir::{Constant, Type};
+use rayon::prelude::*;
+
+use super::kernels::BINS;
+use super::{Direction, Rows};
+use crate::Result;
+use crate::device::{Buffer, Mode, Touch};
+
+/// Up to this length, counting the elements that go before each one beats mispredicting branches.
+const MAX_COUNTED_LEN: usize = 24;
+/// From this length, a row is worth checking for order, and keys of one or two bytes are worth a radix sort.
+const MIN_LONG_LEN: usize = 128;
+/// Fewer elements are not worth another thread.
+const MIN_SHARE: usize = 1 << 14;
+
+/// The bits of a scalar.
+trait Word: Copy + Default + Ord + Into<u64> + Send + Sync {
+    fn truncated(wide: u64) -> Self;
+}
+
+macro_rules! words {
+    ($($t:ty)*) => { $(
+        impl Word for $t {
+            fn truncated(wide: u64) -> Self {
+                wide as Self
+            }
+        }
+    )* };
+}
+
+words!(u8 u16 u32 u64);
+
+impl Rows<'_> {
+    pub(super) fn sort_on_host(&self) -> Result<()> {
+        let results = self.sorted.into_iter().chain(self.indices);
+        let mut touches: Vec<Touch> = results.map(|buffer| Touch { buffer, mode: Mode::Overwrite }).collect();
+        touches.push(Touch { buffer: self.keys, mode: Mode::Read });
+        self.device.run_on_host(&touches, || match self.scalar.bytes() {
+            1 => self.sort_words::<u8>(),
+            2 => self.sort_words::<u16>(),
+            4 => self.sort_words::<u32>(),
+            _ => self.sort_words::<u64>(),
+        })
+    }
+
+    fn sort_words<W: Word>(&self) {
+        let (len, total, order) = (self.len(), self.total(), Order::new(self.scalar, self.direction));
+        // SAFETY: the buffers are the host's, and hold that many aligned words, for which any bits will do. Nothing
+        // writes an input while it is borrowed, and only this sort can see its results.
+        let (input, sorted, indices) = unsafe {
+            (
+                slice::from_raw_parts(start::<W>(self.keys).add(self.geometry.offset), total),
+                self.sorted.map(|buffer| slice::from_raw_parts_mut(start::<W>(buffer), total)),
+                self.indices.map(|buffer| slice::from_raw_parts_mut(start::<u64>(buffer), total)),
+            )
+        };
+        let Some(indices) = indices else {
+            return each_row(input, sorted.unwrap_or_default(), len, |row, sorted, entries| {
+                arrange(sorted, entries, |n| row[n], |bits| order.key(bits));
+            });
+        };
+        each_row(input, indices, len, |row, indices, entries| {
+            arrange(indices, entries, |n| n as u64, |n| order.key(row[n as usize]));
+        });
+        let rows = sorted.unwrap_or_default().chunks_mut(len).zip(indices.chunks(len)).zip(input.chunks(len));
+        for ((sorted, indices), row) in rows {
+            sorted.iter_mut().zip(indices).for_each(|(bits, &n)| *bits = row[n as usize]);
+        }
+    }
+}
+
+fn start<W>(buffer: &Buffer) -> *mut W {
+    ptr::with_exposed_provenance_mut(buffer.address() as usize)
+}
+
+#[derive(Clone, Copy)]
+struct Order {
+    kind: Kind,
+    /// The bits to invert, for a sign or for descending order.
+    flip: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Bool,
+    Integer,
+    Float { infinity: u64 },
+}
+
+impl Order {
+    fn new(scalar: Type, direction: Direction) -> Self {
+        let (kind, sign) = match scalar {
+            Type::Bool => (Kind::Bool, 0),
+            _ if scalar.is_float() => (Kind::Float { infinity: Constant::highest(scalar).bits() }, 0),
+            _ => (Kind::Integer, u64::from(scalar.is_signed()) << (scalar.bits() - 1)),
+        };
+        Self { kind, flip: if direction == Direction::Descending { !sign } else { sign } }
+    }
+
+    /// A number that is less for a scalar that goes earlier, and the same for those that tie.
+    fn key<W: Word>(self, bits: W) -> W {
+        let (bits, sign) = (bits.into(), 1 << (8 * size_of::<W>() - 1));
+        let magnitude = bits & !sign;
+        let ascending = match self.kind {
+            Kind::Bool => bits.min(1),
+            Kind::Integer => bits,
+            Kind::Float { infinity } if magnitude > infinity => u64::MAX,
+            Kind::Float { .. } => {
+                std::hint::select_unpredictable(bits < sign, sign + magnitude, sign - magnitude)
+            }
+        };
+        W::truncated(ascending ^ self.flip)
+    }
+}
+
+/// `sort` gets a row, its result, and room that it keeps from row to row.
+fn each_row<W: Word, P: Word>(
+    input: &[W],
+    results: &mut [P],
+    len: usize,
+    sort: impl Fn(&[W], &mut [P], &mut Vec<(W, P)>) + Sync,
+) {
+    let share = MIN_SHARE.next_multiple_of(len);
+    input.par_chunks(share).zip(results.par_chunks_mut(share)).for_each_init(
+        Vec::new,
+        |room, (rows, results)| {
+            rows.chunks(len).zip(results.chunks_mut(len)).for_each(|(row, result)| sort(row, result, room));
+        },
+    );
+}
+
+/// Fills `result` with `item(0)`, `item(1)` and so on, in the stable order of their keys.
+fn arrange<W: Word, P: Word>(
+    result: &mut [P],
+    entries: &mut Vec<(W, P)>,
+    item: impl Fn(usize) -> P,
+    key: impl Fn(P) -> W,
+) {
+    let items = (0..result.len()).map(&item);
+    let is_long = result.len() >= MIN_LONG_LEN;
+    if is_long && items.clone().is_sorted_by_key(&key) {
+        return result.iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
+    }
+    if is_long && size_of::<W>() <= 2 {
+        return radix(items, result, key);
+    }
+    entries.clear();
+    entries.extend(items.map(|item| (key(item), item)));
+    compare(entries, result);
+}
+
+/// A stable sort by keys of one or two bytes.
+fn radix<W: Word, P: Word>(items: impl Iterator<Item = P> + Clone, result: &mut [P], key: impl Fn(P) -> W) {
+    let digit = |item, nth: usize| usize::from(key(item).into().to_le_bytes()[nth]);
+    let mut counts = [[0; BINS]; 2];
+    for item in items.clone() {
+        (0..size_of::<W>()).for_each(|nth| counts[nth][digit(item, nth)] += 1);
+    }
+    if size_of::<W>() == 1 {
+        return deal(items, result, &mut counts[0], |item| digit(item, 0));
+    }
+    let mut halfway = vec![P::default(); result.len()];
+    deal(items, &mut halfway, &mut counts[0], |item| digit(item, 0));
+    deal(halfway.into_iter(), result, &mut counts[1], |item| digit(item, 1));
+}
+
+/// A stable sort by one digit. `slots` starts as the count of each of its values.
+fn deal<P: Word>(
+    items: impl Iterator<Item = P>,
+    result: &mut [P],
+    slots: &mut [usize; BINS],
+    digit: impl Fn(P) -> usize,
+) {
+    slots.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+    for item in items {
+        let slot = &mut slots[digit(item)];
+        result[*slot] = item;
+        *slot += 1;
+    }
+}
+
+/// A stable sort by comparing the keys of `entries`.
+fn compare<W: Word, P: Word>(entries: &mut [(W, P)], result: &mut [P]) {
+    if entries.len() <= MAX_COUNTED_LEN {
+        for (own, &(key, item)) in entries.iter().enumerate() {
+            let is_ahead = |(n, rival): &(usize, &(W, P))| (rival.0 < key) | ((rival.0 == key) & (*n < own));
+            result[entries.iter().enumerate().filter(is_ahead).count()] = item;
+        }
+        return;
+    }
+    let share = entries.len().div_ceil(rayon::current_num_threads()).max(MIN_SHARE);
+    if size_of::<W>() > 2 && entries.len() > share {
+        // On one core, rayon's sort takes three times as long as std's. So it is only left to merge.
+        entries.par_chunks_mut(share).for_each(sort_by_key);
+        entries.par_sort_by_key(|entry| entry.0);
+    } else {
+        sort_by_key(entries);
+    }
+    result.iter_mut().zip(entries).for_each(|(item, entry)| *item = entry.1);
+}
+
+fn sort_by_key<W: Word, P>(entries: &mut [(W, P)]) {
+    entries.sort_by_key(|entry| entry.0);
+}
