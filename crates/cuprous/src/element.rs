@@ -8,7 +8,7 @@ use std::ops::{
 };
 
 use cuprous_compiler::build::{Field, Layout, Shape};
-use cuprous_compiler::ir::Type;
+use cuprous_compiler::ir::{Constant, Type};
 use half::{bf16, f16};
 use num_complex::Complex;
 
@@ -47,6 +47,9 @@ pub trait Number:
 {
 }
 
+/// A [`Float`], or a [`Complex`] of `f32` or `f64`.
+pub trait Inexact: Number + Neg<Output = Self> {}
+
 /// A [`Scalar`] that is not complex.
 pub trait Ordered: Scalar + PartialOrd {}
 
@@ -72,9 +75,8 @@ macro_rules! floats {
     ($($(#[$doc:meta])* $name:ident($($arg:ident),*) $($function:ident)?;)*) => {
         /// [`f16`](struct@f16), [`bf16`], `f32` or `f64`. Its methods work on the host and in kernels.
         pub trait Float:
-            Number
+            Inexact
             + Ordered
-            + Neg<Output = Self>
             + Arithmetic<Array<Self>, Expr<'static, Self>>
             + for<'a> Arithmetic<&'a Array<Self>, Expr<'a, Self>>
             + for<'a> Arithmetic<View<'a, Self>, Expr<'a, Self>>
@@ -221,6 +223,13 @@ pub(crate) fn for_each_word<T: Element>(element: &T, mut visit: impl FnMut(u64))
     });
 }
 
+/// `value`, with a type that is known only at run time.
+pub(crate) fn constant_of<T: Ordered>(value: T) -> Constant {
+    let mut bits = 0;
+    for_each_word(&value, |word| bits = word);
+    Constant::from_bits(const { T::LAYOUT.scalar().expect("what is ordered is one scalar") }, bits)
+}
+
 macro_rules! scalars {
     ($($t:ty = $ty:ident: $($class:ident)*;)*) => { $(
         // SAFETY: the IR's type has the same size and meaning.
@@ -246,10 +255,10 @@ scalars! {
     u32 = U32: Number Bitwise;
     u64 = U64: Number Bitwise;
     usize = U64: Number Bitwise;
-    f16 = F16: Number;
-    bf16 = BF16: Number;
-    f32 = F32: Number;
-    f64 = F64: Number;
+    f16 = F16: Number Inexact;
+    bf16 = BF16: Number Inexact;
+    f32 = F32: Number Inexact;
+    f64 = F64: Number Inexact;
 }
 
 macro_rules! complex {
@@ -271,6 +280,7 @@ macro_rules! complex {
         impl Element for Complex<$part> {}
         impl Scalar for Complex<$part> {}
         impl Number for Complex<$part> {}
+        impl Inexact for Complex<$part> {}
     )* };
 }
 

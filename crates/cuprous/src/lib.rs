@@ -65,9 +65,10 @@ pub use array::{
     Slice, Slices, Stored, StoredMut, Tree, Unique, View, ViewMut, Zip, assign, concat, eval, keep, plan,
     stack, zip,
 };
+pub use array::{Indexing, broadcast_arrays, broadcast_shapes, complex, meshgrid};
 pub use cuprous_macros::{Element, closure, device, kernel, ptx};
 pub use device::{Device, KernelInfo, versioninfo};
-pub use element::{Arithmetic, Bitwise, Element, Float, Number, Ordered, Scalar};
+pub use element::{Arithmetic, Bitwise, Element, Float, Inexact, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use graph::Plan;
 pub use half::{bf16, f16};
@@ -80,8 +81,8 @@ pub mod prelude {
     pub use crate::{
         Array, Atomic, Closure, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
     };
-    pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, grid, keep, npy, s, thread, warp};
     pub use crate::{Tree, assign, concat, stack, zip};
+    pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, grid, keep, npy, s, thread, warp};
     pub use cuprous_macros::{closure, device, kernel};
 }
 

@@ -1,4 +1,7 @@
-//! Exchanges files with NumPy itself. It needs `python3` with NumPy and safetensors, and runs if `CUPROUS_TEST_NUMPY=1`.
+//! Exchanges files with NumPy itself, and compares values. It needs `python3` with NumPy and safetensors, and runs if `CUPROUS_TEST_NUMPY=1`.
+
+#[path = "numpy/values.rs"]
+mod values;
 
 use std::path::Path;
 use std::process::Command;
@@ -49,6 +52,7 @@ fn main() {
     let trials = [
         Trial::test("files_pass_to_numpy_and_back", || Ok(files_pass_to_numpy_and_back()?)),
         Trial::test("archives_pass_to_python_and_back", || Ok(archives_pass_to_python_and_back()?)),
+        Trial::test("functions_give_numpys_values", || Ok(values::functions_give_numpys_values()?)),
     ];
     libtest_mimic::run(
         &Arguments::from_args(),

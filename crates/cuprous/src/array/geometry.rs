@@ -135,7 +135,8 @@ impl Geometry {
             for (source, &stride) in map.sources.iter().zip(&self.strides) {
                 offset = offset.wrapping_add((source.start as isize).wrapping_mul(stride));
                 if let Some(Along { axis, step }) = source.along {
-                    strides[axis] = step.wrapping_mul(stride);
+                    // A diagonal moves along two axes at once.
+                    strides[axis] = strides[axis].wrapping_add(step.wrapping_mul(stride));
                 }
             }
         }

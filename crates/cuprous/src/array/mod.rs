@@ -2,6 +2,7 @@
 
 mod axes;
 mod axis_map;
+mod creation;
 mod display;
 mod expr;
 mod geometry;
@@ -18,6 +19,7 @@ pub(crate) use axis_map::{Along, AxisMap, Source};
 pub use expr::{Expr, IntoExpr, Operand};
 pub(crate) use geometry::{Geometry, Lens, Strides, broadcast, checked_len, dims, element_count, reshape};
 pub use methods::{Mapped, Pad, Side, Unique, Zip, concat, stack, zip};
+pub use methods::{Indexing, broadcast_arrays, broadcast_shapes, complex, meshgrid};
 pub use owned::Array;
 pub use slice::{NewAxis, Slice, Slices};
 pub use tree::{Receives, Tree, assign, eval, plan};

@@ -1,6 +1,6 @@
 //! Operators on arrays, views, expressions and scalars. Each is the element's own Rust operator.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
 use cuprous_compiler::ir::{Binary, Unary};
 use half::{bf16, f16};
@@ -20,6 +20,8 @@ macro_rules! for_each_binary {
     ($each:ident $($args:tt)*) => {
         for_each_real!($each $($args)*);
         for_each_bitwise!($each $($args)*);
+        $each!($($args)* Shl shl Shl: Number + Bitwise);
+        $each!($($args)* Shr shr Shr: Number + Bitwise);
     };
 }
 

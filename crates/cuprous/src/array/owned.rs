@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::creation::positions;
 use super::geometry::checked_len;
-use super::{Expr, Geometry, Integer, IntoExpr, Shape, Storage, Strided};
+use super::{Geometry, Integer, IntoExpr, Shape, Storage, Strided};
 use crate::device::Buffer;
-use crate::graph::Edge;
 use crate::{Device, Element, Error, Number, Result, Scalar};
 
 /// Elements of type `T` in a device's memory, in row-major order, with a shape of up to 32 axes.
@@ -80,12 +80,17 @@ impl<T: Element> Array<T> {
         T: Number,
     {
         let (start, end) = (range.start.wide(), range.end.wide());
-        let len = checked_len(&[(end - start).max(0) as usize])?;
-        let positions = Expr::<i64>::new(Ok(Edge::positions(len)));
+        let positions = positions((end - start).clamp(0, usize::MAX as i128) as usize);
         match i64::try_from(end) {
             Ok(_) => (positions + start as i64).cast().eval_on(dev),
             Err(_) => (positions.cast::<u64>() + start as u64).cast().eval_on(dev),
         }
+    }
+
+    /// An array for a kernel to write whole, before anyone else sees it.
+    #[track_caller]
+    pub(crate) fn unwritten(dev: &Device, shape: &[usize]) -> Result<Self> {
+        Ok(Self::holding(Buffer::new(dev, T::LAYOUT, checked_len(shape)?)?, shape))
     }
 
     fn holding(buffer: Buffer, shape: &[usize]) -> Self {

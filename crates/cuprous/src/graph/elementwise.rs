@@ -12,7 +12,7 @@ use super::movement::common_shape;
 use super::node::{ArrayType, Edge, Inputs};
 use super::op::Op;
 use crate::Result;
-use crate::maths::Function;
+use crate::maths::{Formula, Function};
 
 /// What each element of a result is, given the elements of the inputs at the same position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +28,11 @@ pub(crate) enum Elementwise {
     /// To the result's element type.
     Cast,
     Function(Function),
+    ComplexFunction(Function),
+    /// With the line to blame, if it can fail.
+    Formula(Formula, Option<&'static Location<'static>>),
+    /// A complex number, from its parts.
+    Complex,
 }
 
 impl Edge {
@@ -81,7 +86,25 @@ impl Edge {
     pub(crate) fn function<const N: usize>(function: Function, inputs: [Result<Self>; N]) -> Result<Self> {
         let inputs: Inputs = inputs.into_iter().collect::<Result<_>>()?;
         let element = inputs[0].element();
-        Self::combine(Elementwise::Function(function), inputs, element)
+        let op =
+            if element.scalar().is_some() { Elementwise::Function } else { Elementwise::ComplexFunction };
+        Self::combine(op(function), inputs, element)
+    }
+
+    #[track_caller]
+    pub(crate) fn formula<const N: usize>(
+        formula: Formula,
+        inputs: [Result<Self>; N],
+        result: &'static Layout,
+    ) -> Result<Self> {
+        let inputs: Inputs = inputs.into_iter().collect::<Result<_>>()?;
+        let can_fail = formula.divides() && result.scalar().is_some_and(Type::is_integer);
+        Self::combine(Elementwise::Formula(formula, can_fail.then_some(Location::caller())), inputs, result)
+    }
+
+    #[track_caller]
+    pub(crate) fn complex(re: Result<Self>, im: Result<Self>, result: &'static Layout) -> Result<Self> {
+        Self::combine(Elementwise::Complex, smallvec![re?, im?], result)
     }
 
     /// A square is common enough to do without the general loop. It has the same bits.
@@ -98,12 +121,18 @@ impl Edge {
 impl Elementwise {
     /// Whether it may report a failure, so that it must not run on elements that do not exist.
     pub(super) fn can_fail(self) -> bool {
-        matches!(self, Self::Checked(..))
+        matches!(self, Self::Checked(..) | Self::Formula(_, Some(_)))
     }
 
     /// Roughly how much code it is, in simple steps.
     pub(super) fn size(self) -> usize {
-        if let Self::Function(function) = self { function.size() } else { 1 }
+        match self {
+            Self::Function(function) => function.size(),
+            // Nearly all of them take a sine or an angle.
+            Self::ComplexFunction(function) => function.size() + Function::Sin.size(),
+            Self::Formula(formula, _) => formula.size(),
+            _ => 1,
+        }
     }
 
     /// Appends its IR. `None` is a fault of ours.
@@ -138,6 +167,12 @@ impl Elementwise {
                 result.leaves().iter().map(|leaf| leaf.ty).enumerate().map(part).collect()
             }
             (Self::Function(function), _) => function.apply(b, &args.concat())?,
+            (Self::ComplexFunction(function), _) => function.apply_to_complex(b, args, result)?,
+            (Self::Formula(formula, location), _) => {
+                location.into_iter().for_each(|location| b.locate(location.into()));
+                formula.apply(b, args, result)?
+            }
+            (Self::Complex, _) => args.concat(),
             _ => return None,
         })
     }
@@ -150,7 +185,11 @@ impl fmt::Display for Elementwise {
             Self::Binary(op) | Self::Checked(op, _) => op.fmt(f),
             Self::Compare(op) => op.fmt(f),
             Self::Mirrored(op) => f.write_str(if *op == Compare::Lt { "gt" } else { "ge" }),
-            Self::Function(function) => f.write_str(&format!("{function:?}").to_lowercase()),
+            Self::Function(function) | Self::ComplexFunction(function) => {
+                f.write_str(&format!("{function:?}").to_lowercase())
+            }
+            Self::Formula(formula, _) => f.write_str(formula.name()),
+            Self::Complex => f.write_str("complex"),
             Self::Select => f.write_str("select"),
             Self::Cast => f.write_str("cast"),
         }

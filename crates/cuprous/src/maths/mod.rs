@@ -12,6 +12,7 @@ mod coefficients;
 mod error_function;
 mod exponential;
 mod fast;
+mod formulas;
 mod gamma;
 mod hyperbolic;
 mod logarithm;
@@ -24,7 +25,10 @@ mod trigonometric;
 use cuprous_compiler::build::{Builder, FloatMode};
 use cuprous_compiler::ir::{Type, Value};
 use cuprous_compiler::trace::{Datum, Tracer};
-pub(crate) use tables::{with_methods, with_special_functions};
+pub(crate) use formulas::{Formula, with_formulas};
+pub(crate) use real::joined;
+pub(crate) use support::mul_high;
+pub(crate) use tables::{with_inexact_methods, with_methods, with_real_methods, with_special_functions};
 
 use crate::twin::{Build, Entry, Twin, trace};
 

@@ -1,5 +1,7 @@
 //! Powers and roots.
 
+use std::ops::Mul;
+
 use cuprous_macros::library;
 
 use super::exponential::exp_of_sum;
@@ -36,14 +38,22 @@ fn normal_rsqrt(x: f64) -> f64 {
 
 /// Squares and multiplies, in the order that Rust's own `powi` does.
 #[library]
-pub(super) fn powi<T: Float>(x: T, n: i32) -> T {
-    let (mut result, mut square, mut left) = (T::of(1.0), x, n.wrapping_abs() as u32);
+pub(super) fn repeated_product<T: Copy + Mul<Output = T>>(one: T, x: T, count: u32) -> T {
+    let (mut result, mut square, mut left) = (one, x, count);
     while left != 0 {
-        result = select(left & 1 == 1, result * square, result);
-        square *= square;
+        if left & 1 == 1 {
+            result = result * square;
+        }
+        square = square * square;
         left >>= 1;
     }
-    if n < 0 { T::of(1.0) / result } else { result }
+    result
+}
+
+#[library]
+pub(super) fn powi<T: Float>(x: T, n: i32) -> T {
+    let power = repeated_product(T::of(1.0), x, n.unsigned_abs());
+    if n < 0 { T::of(1.0) / power } else { power }
 }
 
 #[library]

@@ -80,7 +80,7 @@ impl Real for f64 {
 }
 
 #[library]
-pub(super) fn joined(high: u32, low: u32) -> u64 {
+pub(crate) fn joined(high: u32, low: u32) -> u64 {
     (high as u64) << 32 | low as u64
 }
 

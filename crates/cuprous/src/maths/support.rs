@@ -47,7 +47,7 @@ pub(super) fn maximum<T: Float>(x: T, limit: T) -> T {
 /// The upper half of the full product.
 #[library]
 #[intrinsic(|t, args| binary(t, args, Binary::MulHigh))]
-pub(super) fn mul_high(a: u64, b: u64) -> u64 {
+pub(crate) fn mul_high(a: u64, b: u64) -> u64 {
     ((u128::from(a) * u128::from(b)) >> 64) as u64
 }
 

@@ -3,6 +3,16 @@
 /// Methods of [`Float`](crate::Float), of its twins and of arrays, with their [`Function`](super::Function).
 macro_rules! with_methods {
     ($then:ident! { $($first:tt)* }) => {
+        $crate::maths::with_inexact_methods!(with_methods! { @then $then $($first)* });
+    };
+    (@then $then:ident $($rows:tt)*) => {
+        $crate::maths::with_real_methods!($then! { $($rows)* });
+    };
+}
+
+/// Those that arrays of complex numbers have too, from `formulas/complex.rs`.
+macro_rules! with_inexact_methods {
+    ($then:ident! { $($first:tt)* }) => {
         $then! {
             $($first)*
             /// `e` to this power.
@@ -19,14 +29,8 @@ macro_rules! with_methods {
             log10() Log10;
             /// `ln(1 + x)`, which stays accurate near zero.
             ln_1p() Ln1p;
-            /// The logarithm to `base`, as the quotient of two natural ones.
-            log(base) Log;
             /// This to the power `exponent`.
             powf(exponent) Powf;
-            /// The cube root.
-            cbrt() Cbrt;
-            /// `√(x² + other²)`, with no overflow or underflow on the way.
-            hypot(other) Hypot;
             /// The sine of an angle in radians.
             sin() Sin;
             /// The cosine of an angle in radians.
@@ -39,8 +43,6 @@ macro_rules! with_methods {
             acos() Acos;
             /// The inverse tangent, from -π/2 to π/2.
             atan() Atan;
-            /// The angle of the point `(x, self)`, from -π to π.
-            atan2(x) Atan2;
             /// The hyperbolic sine.
             sinh() Sinh;
             /// The hyperbolic cosine.
@@ -53,6 +55,23 @@ macro_rules! with_methods {
             acosh() Acosh;
             /// The inverse hyperbolic tangent.
             atanh() Atanh;
+        }
+    };
+}
+
+/// The others.
+macro_rules! with_real_methods {
+    ($then:ident! { $($first:tt)* }) => {
+        $then! {
+            $($first)*
+            /// The logarithm to `base`, as the quotient of two natural ones.
+            log(base) Log;
+            /// The cube root.
+            cbrt() Cbrt;
+            /// `√(x² + other²)`, with no overflow or underflow on the way.
+            hypot(other) Hypot;
+            /// The angle of the point `(x, self)`, from -π to π.
+            atan2(x) Atan2;
         }
     };
 }
@@ -84,4 +103,4 @@ macro_rules! with_special_functions {
     };
 }
 
-pub(crate) use {with_methods, with_special_functions};
+pub(crate) use {with_inexact_methods, with_methods, with_real_methods, with_special_functions};

@@ -6,9 +6,12 @@ mod casts;
 mod closures;
 mod counting;
 mod creation;
+mod diagonals;
 mod errors;
 mod files;
+mod formulas;
 mod fusion;
+mod grids;
 mod joining;
 mod lookups;
 mod masks;
@@ -24,6 +27,7 @@ mod scans;
 mod scatters;
 mod sets;
 mod sorting;
+mod statistics;
 mod tiles;
 mod views;
 
@@ -39,9 +43,12 @@ const MODULES: &[&[Case]] = &[
     closures::CASES,
     counting::CASES,
     creation::CASES,
+    diagonals::CASES,
     errors::CASES,
     files::CASES,
+    formulas::CASES,
     fusion::CASES,
+    grids::CASES,
     joining::CASES,
     lookups::CASES,
     masks::CASES,
@@ -54,6 +61,7 @@ const MODULES: &[&[Case]] = &[
     rows::CASES,
     scans::CASES,
     scatters::CASES,
+    statistics::CASES,
     tiles::CASES,
     sets::CASES,
     sorting::CASES,

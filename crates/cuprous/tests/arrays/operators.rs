@@ -17,26 +17,26 @@ crate::cases! {
 }
 
 /// Pairs of edge values, on the host and on the device.
-struct Pairs<T> {
+pub(crate) struct Pairs<T> {
     host: Vec<(T, T)>,
-    x: Array<T>,
-    y: Array<T>,
+    pub(crate) x: Array<T>,
+    pub(crate) y: Array<T>,
 }
 
 impl<T: Sample> Pairs<T> {
-    fn new(dev: &Device, is_wanted: fn(T, T) -> bool) -> Result<Self> {
+    pub(crate) fn new(dev: &Device, is_wanted: fn(T, T) -> bool) -> Result<Self> {
         let all = T::edges().into_iter().flat_map(|a| T::edges().into_iter().map(move |b| (a, b)));
         let host: Vec<(T, T)> = all.filter(|&(a, b)| is_wanted(a, b)).collect();
         let (x, y): (Vec<T>, Vec<T>) = host.iter().copied().unzip();
         Ok(Self { x: Array::from_slice(dev, x.len(), &x)?, y: Array::from_slice(dev, y.len(), &y)?, host })
     }
 
-    fn all(dev: &Device) -> Result<Self> {
+    pub(crate) fn all(dev: &Device) -> Result<Self> {
         Self::new(dev, |_, _| true)
     }
 
     #[track_caller]
-    fn check<U: Sample>(&self, actual: Expr<U>, expected: fn(T, T) -> U) -> Result<()> {
+    pub(crate) fn check<U: Sample>(&self, actual: Expr<U>, expected: fn(T, T) -> U) -> Result<()> {
         let expected: Vec<U> = self.host.iter().map(|&(a, b)| expected(a, b)).collect();
         assert_identical(&actual.to_vec()?, &expected, &|n| format!("the result for {:?}", self.host[n]));
         Ok(())

@@ -2,8 +2,10 @@
 
 mod closures;
 mod counting;
+mod diagonals;
 mod elementwise;
 mod evaluation;
+mod grids;
 mod joining;
 mod lookup;
 mod masks;
@@ -13,9 +15,12 @@ mod scatter;
 mod sets;
 mod shaping;
 mod sorting;
+mod statistics;
 mod stored;
 
 pub use closures::{Mapped, Zip, zip};
+pub use elementwise::complex;
+pub use grids::{Indexing, broadcast_arrays, broadcast_shapes, meshgrid};
 pub use joining::{Pad, concat, stack};
 pub use lookup::Side;
 pub use sets::Unique;

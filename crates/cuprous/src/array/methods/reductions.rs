@@ -3,7 +3,7 @@
 use cuprous_macros::for_arrays;
 
 use crate::graph::{Edge, Reducer};
-use crate::{Axes, Expr, Float, Number, Ordered};
+use crate::{Axes, Expr, Inexact, Number, Ordered};
 
 macro_rules! reductions {
     ([$($generics:tt)*] $t:ty; $($doc:literal $all:ident $along:ident -> $out:ty, $reducer:ident;)*) => {
@@ -31,7 +31,7 @@ reductions! { [T: Number] T;
     product product_axis -> T, Product;
 }
 
-reductions! { [T: Float] T;
+reductions! { [T: Inexact] T;
     "The mean. That of no elements is NaN."
     mean mean_axis -> T, Mean;
 }
