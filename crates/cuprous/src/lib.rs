@@ -34,6 +34,7 @@
 //! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`grid`], [`Atomic`] |
 //! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`foreign`] |
 //! | call `erf`, `gamma` and the like | [`special`] |
+//! | draw random numbers | [`Rng`], and [`random`] inside kernels |
 //! | read and write files | [`npy`], [`npz`], and `safetensors` with the feature of that name |
 
 // The macros' output names this crate, also inside it.
@@ -55,6 +56,7 @@ mod kernel;
 mod maths;
 pub mod npy;
 pub mod npz;
+pub mod random;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
 pub mod special;
@@ -74,6 +76,7 @@ pub use graph::Plan;
 pub use half::{bf16, f16};
 pub use kernel::{Atomic, Closure, Grid, GridOn, Launch, NdMut, NdRef, block, foreign, grid, thread, warp};
 pub use num_complex::Complex;
+pub use random::Rng;
 use sealed::Sealed;
 
 /// What most programs use. It holds neither `Result` nor `Error`, so that both keep their usual meaning.
@@ -81,7 +84,7 @@ pub mod prelude {
     pub use crate::{
         Array, Atomic, Closure, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
     };
-    pub use crate::{Tree, assign, concat, stack, zip};
+    pub use crate::{Rng, Tree, assign, concat, stack, zip};
     pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, grid, keep, npy, s, thread, warp};
     pub use cuprous_macros::{closure, device, kernel};
 }
@@ -101,5 +104,6 @@ mod sealed {
 #[doc = include_str!("../../../docs/maths.md")]
 #[doc = include_str!("../../../docs/performance.md")]
 #[doc = include_str!("../../../docs/sorting.md")]
+#[doc = include_str!("../../../docs/random.md")]
 #[doc = include_str!("../../../docs/unsafe.md")]
 struct Manual;

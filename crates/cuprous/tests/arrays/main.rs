@@ -18,6 +18,7 @@ mod masks;
 mod operators;
 mod printing;
 mod properties;
+mod random;
 mod reductions;
 mod reference;
 mod repeats;
@@ -55,6 +56,7 @@ const MODULES: &[&[Case]] = &[
     operators::CASES,
     printing::CASES,
     properties::CASES,
+    random::CASES,
     reductions::schedules::CASES,
     reductions::values::CASES,
     repeats::CASES,

@@ -36,7 +36,7 @@ pub(crate) fn binary(t: &mut Tracer, args: &[Datum], op: Binary) -> Option<Datum
     scalars(t, args).map(|[a, b]| t.b.binary(op, a, b).into())
 }
 
-fn convert(t: &mut Tracer, args: &[Datum], to: Option<Type>) -> Option<Datum> {
+pub(crate) fn convert(t: &mut Tracer, args: &[Datum], to: Option<Type>) -> Option<Datum> {
     scalars(t, args).and_then(|[a]| Some(t.b.convert(to?, a).into()))
 }
 
