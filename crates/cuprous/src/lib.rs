@@ -54,6 +54,8 @@ mod error;
 mod graph;
 mod kernel;
 mod maths;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 pub mod npy;
 pub mod npz;
 pub mod random;

@@ -15,6 +15,7 @@ mod grids;
 mod joining;
 mod lookups;
 mod masks;
+mod ndarrays;
 mod operators;
 mod printing;
 mod properties;
@@ -53,6 +54,7 @@ const MODULES: &[&[Case]] = &[
     joining::CASES,
     lookups::CASES,
     masks::CASES,
+    ndarrays::CASES,
     operators::CASES,
     printing::CASES,
     properties::CASES,
