@@ -52,6 +52,7 @@ impl Writer<'_> {
             Unary::Neg if ty.is_integer() => emit!(self, "neg.s{} {d}, {a}", ty.bits().max(32)),
             Unary::Neg | Unary::Abs => emit!(self, "{op}.{t} {d}, {a}"),
             Unary::Not => emit!(self, "not.{bits} {d}, {a}"),
+            Unary::Sqrt if ty == Type::F32 => self.square_root(d, a),
             Unary::Sqrt => emit!(self, "sqrt.rn.{t} {d}, {a}"),
             Unary::Floor => emit!(self, "cvt.rmi.{t}.{t} {d}, {a}"),
             Unary::Ceil => emit!(self, "cvt.rpi.{t}.{t} {d}, {a}"),
@@ -72,6 +73,28 @@ impl Writer<'_> {
             Unary::Saturate => emit!(self, "cvt.sat.f32.f32 {d}, {a}"),
         }
         self.extend(ty, d);
+    }
+
+    /// The same as `sqrt.rn.f32`: one correction of the hardware's estimate rounds correctly. That instruction would
+    /// branch to a subroutine for zeros and tiny numbers, which adds a third to the JIT's time on a small kernel.
+    fn square_root(&mut self, d: Register, a: Register) {
+        let [x, half_reciprocal, rest] = [(); 3].map(|()| self.temporary(Class::Word));
+        let [is_tiny, is_own_root] = [(); 2].map(|()| self.temporary(Class::Predicate));
+        let power = |n: i32| format!("0f{:08x}", (127 + n) << 23);
+        emit!(self, "setp.lt.f32 {is_tiny}, {a}, {}", power(-100));
+        emit!(self, "mov.b32 {x}, {a}");
+        emit!(self, "@{is_tiny} mul.rn.f32 {x}, {a}, {}", power(64));
+        emit!(self, "rsqrt.approx.ftz.f32 {half_reciprocal}, {x}");
+        emit!(self, "mul.rn.f32 {d}, {x}, {half_reciprocal}");
+        emit!(self, "mul.rn.f32 {half_reciprocal}, {half_reciprocal}, 0.5");
+        emit!(self, "neg.f32 {rest}, {d}");
+        emit!(self, "fma.rn.f32 {rest}, {rest}, {d}, {x}");
+        emit!(self, "fma.rn.f32 {d}, {rest}, {half_reciprocal}, {d}");
+        emit!(self, "@{is_tiny} mul.rn.f32 {d}, {d}, {}", power(-32));
+        // Zeros and infinity are their own roots. Only they have an estimate that is a number, and yet give NaN.
+        emit!(self, "setp.num.f32 {is_own_root}, {half_reciprocal}, {half_reciprocal}");
+        emit!(self, "setp.nan.and.f32 {is_own_root}, {d}, {d}, {is_own_root}");
+        emit!(self, "selp.b32 {d}, {a}, {d}, {is_own_root}");
     }
 
     /// `1 - 2 / (e^2a + 1)`, or `a` itself where that is nearer.

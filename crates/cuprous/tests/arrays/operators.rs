@@ -9,6 +9,7 @@ crate::cases! {
     integers_wrap_and_truncate,
     floats_match_bit_for_bit,
     quotients_of_halves_are_correctly_rounded,
+    square_roots_are_correctly_rounded,
     complex_numbers_match_bit_for_bit,
     bools_combine_and_compare,
     scalars_stand_on_either_side,
@@ -132,6 +133,19 @@ fn quotients_of_halves_are_correctly_rounded(dev: &Device) -> Result<()> {
     let is_same = closure!(|a: f16, b: f16| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()));
     let widely = (a.cast::<f64>() / b.cast::<f64>()).cast::<f16>();
     assert!(zip((&a / &b, widely)).map(is_same).all().item()?);
+    Ok(())
+}
+
+/// A GPU takes every `f32`.
+fn square_roots_are_correctly_rounded(dev: &Device) -> Result<()> {
+    let half = Array::<u32>::arange(dev, 0..1 << 16)?;
+    let half = half.slice(s![..;if dev.is_gpu() { 1 } else { 128 }])?;
+    let is_right = closure!(|high: u32, low: u32| {
+        let x = f32::from_bits(high << 16 | low);
+        let (root, widely) = (x.sqrt(), (x as f64).sqrt() as f32);
+        root.to_bits() == widely.to_bits() || (root.is_nan() && widely.is_nan())
+    });
+    assert!(zip((half.expand_dims(1)?, &half)).map(is_right).all().item()?);
     Ok(())
 }
 
