@@ -22,6 +22,8 @@ struct Elementwise {
     addressing: Addressing,
     /// How many vectors each thread takes. They are a block's width apart, so that accesses coalesce.
     vectors: usize,
+    /// Whether the last block has threads with only some of their positions. Their code is a fifth of the JIT's time.
+    is_ragged: bool,
 }
 
 /// Writes the outputs of `job` to `targets`, which have its shape.
@@ -51,7 +53,13 @@ pub(crate) fn elementwise<'a>(mut job: Job<'a>, targets: &[Storage<'a, 'a>]) -> 
     let addressing = Addressing::new(&job.operands, &[&space], 0, vector_len);
     let blocks = [len.div_ceil(THREADS * vectors * vector_len), 1];
     let sizes = Sizes { blocks, spaces: &[&space], ..Sizes::default() };
-    launch(&CACHE, &Elementwise { program: job.program.clone(), addressing, vectors }, &job, &sizes)
+    let is_ragged = len % (if vectors == 1 { 1 } else { THREADS * vectors } * vector_len) != 0;
+    launch(
+        &CACHE,
+        &Elementwise { program: job.program.clone(), addressing, vectors, is_ragged },
+        &job,
+        &sizes,
+    )
 }
 
 /// Whether an earlier operand runs through the same array in the same way, as in a stencil. Then the cache has
@@ -101,9 +109,8 @@ impl Specification for Elementwise {
         b.jump(done, &[]);
         b.end();
 
-        // Only threads of the last block get here.
         let (mut outcome, one) = (Some(()), addressing.index(b, 1));
-        if vectors * width > 1 {
+        if self.is_ragged {
             let step = addressing.index(b, THREADS * width);
             b.count(first, len, step, |b, vector| {
                 let end = ahead(b, vector, width);
