@@ -104,6 +104,7 @@ mod sealed {
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/maths.md")]
+#[doc = include_str!("../../../docs/numpy.md")]
 #[doc = include_str!("../../../docs/performance.md")]
 #[doc = include_str!("../../../docs/sorting.md")]
 #[doc = include_str!("../../../docs/random.md")]

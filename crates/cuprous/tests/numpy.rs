@@ -1,5 +1,7 @@
 //! Exchanges files with NumPy itself, and compares values. It needs `python3` with NumPy and safetensors, and runs if `CUPROUS_TEST_NUMPY=1`.
 
+#[path = "numpy/spellings.rs"]
+mod spellings;
 #[path = "numpy/values.rs"]
 mod values;
 
@@ -53,6 +55,11 @@ fn main() {
         Trial::test("files_pass_to_numpy_and_back", || Ok(files_pass_to_numpy_and_back()?)),
         Trial::test("archives_pass_to_python_and_back", || Ok(archives_pass_to_python_and_back()?)),
         Trial::test("functions_give_numpys_values", || Ok(values::functions_give_numpys_values()?)),
+        Trial::test("the_manual_translates_numpy", || Ok(spellings::the_manual_translates_numpy()?)),
+        Trial::test(
+            "the_manuals_other_spellings_work",
+            || Ok(spellings::the_manuals_other_spellings_work()?),
+        ),
     ];
     libtest_mimic::run(
         &Arguments::from_args(),

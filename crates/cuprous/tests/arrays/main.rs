@@ -29,6 +29,7 @@ mod scans;
 mod scatters;
 mod sets;
 mod sorting;
+mod spellings;
 mod statistics;
 mod tiles;
 mod views;
@@ -65,6 +66,7 @@ const MODULES: &[&[Case]] = &[
     rows::CASES,
     scans::CASES,
     scatters::CASES,
+    spellings::CASES,
     statistics::CASES,
     tiles::CASES,
     sets::CASES,
