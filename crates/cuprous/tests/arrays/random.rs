@@ -20,6 +20,7 @@ crate::cases! {
     integers_are_unbiased,
     permutations_are_equally_likely,
     empty_ranges_are_errors,
+    huge_draws_end_with_their_last_stream,
 }
 
 const SEED: u64 = 0x0123_4567_89ab_cdef;
@@ -219,6 +220,15 @@ fn permutations_are_equally_likely(dev: &Device) -> Result<()> {
         *counts.entry(rng.permutation(dev, 3)?.to_vec()?).or_insert(0) += 1;
     }
     assert!(counts.len() == 6 && counts.values().all(|count| (15..=45).contains(count)), "{counts:?}");
+    Ok(())
+}
+
+fn huge_draws_end_with_their_last_stream(dev: &Device) -> Result<()> {
+    // The CPU would take minutes to pass 2^32.
+    let len = if dev.is_gpu() { 1 << 32 } else { 1 << 16 } + 3;
+    let mut stream = Rng::seed(SEED).key().stream(len / 4);
+    let x = Rng::seed(SEED).integers::<u8>(dev, len, ..)?;
+    assert_eq!(x.slice(s![-3..])?.to_vec()?, [(); 3].map(|()| stream.below(256) as u8));
     Ok(())
 }
 
