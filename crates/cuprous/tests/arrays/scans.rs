@@ -19,12 +19,13 @@ crate::cases! {
     structs_are_scanned,
     inputs_fuse,
     an_array_is_scanned_in_place,
+    deep_trees_keep_their_order,
     failures_are_errors,
     huge_lines_are_counted_in_64_bits,
 }
 
 /// The elements of four bytes in a tile.
-const TILE: usize = 256 * 33;
+const TILE: usize = 256 * 36;
 
 fn scanned<T: Copy>(host: &Host<T>, axis: usize, f: impl Fn(T, T) -> T) -> Host<T> {
     let (mut result, step) = (host.clone(), host.shape[axis + 1..].iter().product::<usize>());
@@ -61,13 +62,21 @@ fn known_answers(dev: &Device) -> Result<()> {
 }
 
 fn one_line_has_any_length(dev: &Device) -> Result<()> {
-    let lens = [2, 32, 33, 34, 127, 1025, TILE - 1, TILE, TILE + 1, 65_535, 16 * TILE, 17 * TILE + 3];
+    let lens = [2, 32, 35, 36, 37, 127, 1025, TILE - 1, TILE, TILE + 1, 65_535, 32 * TILE, 33 * TILE + 3];
     lens.into_iter().try_for_each(|len| check_sums(dev, &[len], 0))
 }
 
 fn rows_have_any_length(dev: &Device) -> Result<()> {
-    let shapes =
-        [[9000, 2], [2000, 10], [600, 33], [300, 67], [21, 1000], [5, 4224], [3, 4225], [3, TILE + 1]];
+    let shapes = [
+        [9000, 2],
+        [2000, 10],
+        [600, 36],
+        [300, 67],
+        [21, 1000],
+        [5, TILE / 2],
+        [3, TILE / 2 + 1],
+        [3, TILE + 1],
+    ];
     shapes.iter().chain(&[[2, 3 * TILE + 4]]).try_for_each(|shape| check_sums(dev, shape, 1))
 }
 
@@ -101,7 +110,7 @@ fn every_view_is_scanned(dev: &Device) -> Result<()> {
 fn every_width_of_number_is_summed(dev: &Device) -> Result<()> {
     macro_rules! check {
         ($($make:expr, $add:expr;)*) => { $(
-            for (shape, axis) in [([1, 35_001], 1), ([300, 10], 1), ([300, 70], 0)] {
+            for (shape, axis) in [([1, 40_001], 1), ([300, 10], 1), ([300, 70], 0)] {
                 let host = Host::new(&shape, |n| $make(scrambled(n, 251)));
                 scanned(&host, axis, $add).check(host.on(dev)?.cumsum(axis), stringify!($add))?;
             }
@@ -152,7 +161,7 @@ fn joined(a: [u32; 2], b: [u32; 2]) -> [u32; 2] {
 
 fn a_closure_sees_neighbouring_stretches_in_order(dev: &Device) -> Result<()> {
     for shape in
-        [[1, 80_000, 1], [2, 9000, 1], [500, 10, 1], [2, 3000, 3], [9, 20, 5], [2, 700, 50], [2, 9, 50]]
+        [[1, 160_000, 1], [2, 9000, 1], [500, 10, 1], [2, 3000, 3], [9, 20, 5], [2, 700, 50], [2, 9, 50]]
     {
         let row = |n: usize| (n / shape[2]) as u32;
         let host = Host::new(&shape, |n| [row(n), row(n) + 1]);
@@ -207,6 +216,21 @@ fn an_array_is_scanned_in_place(dev: &Device) -> Result<()> {
     x.update(|x| x.cumsum(1))?;
     x.update_slice(s![.., ..;-1], |x| x.flip(1).cumsum(0))?;
     scanned(&scanned(&host, 1, i32::wrapping_add), 0, i32::wrapping_add).check(&x, "the array")
+}
+
+/// Large elements make small tiles, so that these have three levels and more.
+fn deep_trees_keep_their_order(dev: &Device) -> Result<()> {
+    for shape in [[900_000, 1], [20_000, 3]] {
+        let len = shape[0] * shape[1];
+        let n = Array::<i64>::arange(dev, 0..len as i64)?;
+        let row = n.reshape(shape) / shape[1] as i64;
+        let ranges = row.map(closure!(|row: i64| [[row as u32, row as u32 + 1]; 6]));
+        let scanned = ranges.scan(0, closure!(|a: [[u32; 2]; 6], b: [[u32; 2]; 6]| [joined(a[0], b[5]); 6]));
+        let is_right =
+            closure!(|ranges: [[u32; 2]; 6], row: i64| ranges[3][0] == 0 && ranges[3][1] == row as u32 + 1);
+        assert!(zip((scanned, row)).map(is_right).all().item()?);
+    }
+    Ok(())
 }
 
 /// Later tiles are waiting for the one that fails.

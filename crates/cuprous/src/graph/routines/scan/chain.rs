@@ -1,39 +1,31 @@
 //! How a tile learns what comes before it in its lines, with the same bits on every run.
 //!
-//! Tiles are the leaves of a fixed tree. Each posts its total on a board in global memory, and the last tile under a
-//! node posts that node's. What comes before a tile is then, at each level, the earlier siblings of its ancestor. So
-//! timing never chooses a grouping, rounding errors grow only with the tree's depth, and no post waits for a prefix.
+//! Tiles are the leaves of a fixed tree. Each posts its total on the `board`, and the last tile under a node posts
+//! that node's. What comes before a tile is then, at each level, the earlier siblings of its ancestor. So timing never
+//! chooses a grouping, rounding errors grow only with the tree's depth, and no post waits for a prefix.
 //!
-//! Each word of the board holds 32 bits of a state and a flag. A volatile access to an aligned word is atomic (in
-//! PTX's memory model it is relaxed, at the system's scope), so a reader that sees the flag has the bits, with no fence.
-//!
-//! A block's tile is its ticket from an atomic counter, so it waits only for blocks that have started. Each level has
-//! warps of its own, since the lanes of a warp may have to leave a loop together.
+//! A block's tile is its ticket from an atomic counter, so it waits only for blocks that have started. A post waits
+//! only for lower levels. The lanes of a warp may have to leave a loop together, so a warp takes one level at a time,
+//! the lowest first.
 
-use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Access, Type, Value, WARP_SIZE};
+use cuprous_compiler::ir::{Shuffle, Type, Value, WARP_SIZE};
 
 use super::Operator;
-use super::tiles::number;
+use super::board::{self, Board};
 use super::tiling::{Columns, Number};
+use super::tuning::WORDS_AT_ONCE;
 use crate::graph::codegen::{Leaves, VECTOR_BYTES, power_of_two_below};
-use crate::graph::routines::emitter::{Cells, Emitter, Int, Table};
+use crate::graph::routines::emitter::{Cells, Emitter, Int};
 
-/// How many words a thread waits for at once, which sets the children of a node. With several columns, half as many.
-const WORDS_AT_ONCE: usize = 16;
+const WARP: usize = WARP_SIZE as usize;
 const MIN_CHILDREN: usize = 4;
-
-/// The ticket counter has a cache line to itself.
-const COUNTER_WORDS: usize = 16;
-
-const POSTED: usize = 1 << 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Chain {
     operator: Operator,
-    most_columns: usize,
-    /// The bits of a tile's index that each level takes.
-    digit_bits: usize,
+    columns: Columns,
+    /// Of a node: a power of two.
+    children: usize,
 }
 
 /// A tile's place among the others, in `u32`s.
@@ -49,40 +41,41 @@ pub(super) struct Link<'e, 'b> {
     pub(super) column: Int<'e, 'b>,
 }
 
+/// A tile's ancestor at some level, for one column.
+struct Ancestor<'e, 'b> {
+    chain: Chain,
+    link: Link<'e, 'b>,
+    board: Board<'e, 'b>,
+    level: Int<'e, 'b>,
+}
+
 impl Chain {
     pub(super) fn new(operator: Operator, columns: Columns) -> Self {
-        let at_once = if columns == Columns::One { WORDS_AT_ONCE } else { WORDS_AT_ONCE / 2 };
-        let children = power_of_two_below(at_once / words_in(operator.state())).min(operator.copies());
-        Self {
-            operator,
-            most_columns: columns.most(),
-            digit_bits: children.max(MIN_CHILDREN).ilog2() as usize,
-        }
+        let affordable = power_of_two_below(WORDS_AT_ONCE / board::words_in(operator.state()).max(1));
+        let children = match columns {
+            Columns::One => WARP,
+            _ => affordable.min(operator.copies()).max(MIN_CHILDREN),
+        };
+        Self { operator, columns, children }
     }
 
     pub(super) fn levels(self, tiles: usize) -> usize {
-        (tiles.next_power_of_two().ilog2() as usize).div_ceil(self.digit_bits)
+        tiles.next_power_of_two().ilog2().div_ceil(self.children.ilog2()) as usize
     }
 
-    /// The size of the board, which starts as zeros.
-    pub(super) fn words(self, chains: usize, tiles: usize, pitch: usize) -> usize {
-        (chains * tiles)
-            .saturating_mul(2 * words_in(self.operator.state()) * pitch)
-            .saturating_add(COUNTER_WORDS)
+    /// The size of the board, for that many tiles in all chains together.
+    pub(super) fn words(self, tiles: usize, pitch: usize) -> usize {
+        board::words(self.operator.state(), tiles.saturating_mul(2 * pitch))
     }
 
     /// A state for each level and column.
     fn shared_states(self) -> usize {
-        self.levels(i32::MAX as usize) * self.most_columns
+        self.levels(i32::MAX as usize) * self.columns.most()
     }
 
     /// With room for the ticket and for alignment.
     pub(super) fn shared_bytes(self) -> usize {
         self.shared_states() * self.operator.state().bytes + 4 * VECTOR_BYTES
-    }
-
-    pub(super) fn ticket<'e, 'b>(e: &'e Emitter<'b>) -> Int<'e, 'b> {
-        e.ticket(board(e).address(e.whole(Type::U32, 0)))
     }
 
     /// Posts the `total` of each column from the thread that `has_total`. Gives each thread that `asks` the state of
@@ -95,16 +88,22 @@ impl Chain {
         total: &[Value],
         asks: Int<'e, 'b>,
     ) -> Option<Cells<'e, 'b>> {
-        let (operator, levels, zero) = (self.operator, number(e, Number::Levels), e.whole(Type::U32, 0));
-        e.when(has_total, || self.post(e, link, zero, total));
-        let (parts, lanes) =
-            (e.shared(operator.state(), self.shared_states()), self.most_columns.max(WARP_SIZE as usize));
-        e.count(e.thread(), levels * lanes, e.threads(), |task| {
-            let (level, column) = (task / lanes, task % lanes);
-            e.when(column.lt(link.columns), || {
-                let part = self.siblings(e, Link { column, ..link }, level)?;
-                parts.set(level * link.pitch + column, &part);
-                Some(())
+        let (operator, levels, zero) = (self.operator, Number::Levels.get(e), e.whole(Type::U32, 0));
+        let ancestor = |level, column| {
+            let board = Board { e, state: operator.state(), columns: link.pitch, column };
+            Ancestor { chain: self, link, board, level }
+        };
+        e.when(has_total, || ancestor(zero, link.column).post(total));
+
+        let parts = e.shared(operator.state(), self.shared_states());
+        let lanes = self.columns.most().max(WARP);
+        e.count(zero, levels, e.threads() / lanes, |first| {
+            let (level, lane) = (first + e.thread() / lanes, e.thread() % lanes);
+            if self.columns == Columns::One {
+                return ancestor(level, zero).sum_by_lanes(lane, |part| parts.set(level, part));
+            }
+            e.when(level.lt(levels) & lane.lt(link.columns), || {
+                ancestor(level, lane).sum_alone().map(|part| parts.set(level * link.pitch + lane, &part))
             })
         })?;
         e.barrier();
@@ -112,9 +111,8 @@ impl Chain {
         // From the nearest tiles to the furthest, which have the largest sums.
         let (before, has_any) = (e.cells(&operator.blank(e)), e.cells(&[e.truth(false).value]));
         e.count(zero, levels, 1, |level| {
-            e.when(asks & self.digit(link, level).ne(0), || {
-                let part = parts.get(level * link.pitch + link.column);
-                let later = before.get();
+            e.when(asks & ancestor(level, link.column).elders().ne(0), || {
+                let (part, later) = (parts.get(level * link.pitch + link.column), before.get());
                 before.set(&part);
                 e.when(has_any.int(), || operator.join(e, &part, &later).map(|state| before.set(&state)))?;
                 has_any.set(&[e.truth(true).value]);
@@ -123,108 +121,67 @@ impl Chain {
         })?;
         Some(before)
     }
+}
 
-    /// How many earlier siblings the tile's ancestor has at that level.
-    fn digit<'e, 'b>(self, link: Link<'e, 'b>, level: Int<'e, 'b>) -> Int<'e, 'b> {
-        self.ancestor(link.index, level) % (1 << self.digit_bits)
+impl<'e, 'b> Ancestor<'e, 'b> {
+    fn parent(&self) -> Self {
+        Self { level: self.level + 1, ..*self }
     }
 
-    fn ancestor<'e, 'b>(self, index: Int<'e, 'b>, level: Int<'e, 'b>) -> Int<'e, 'b> {
-        (index.to(Type::U64) >> (level * self.digit_bits)).to(Type::U32)
+    /// The number, among the nodes of this level, of the one above that `tile`.
+    fn above(&self, tile: Int<'e, 'b>) -> Int<'e, 'b> {
+        (tile.to(Type::U64) >> (self.level * self.chain.children.ilog2() as usize).min(32)).to(Type::U32)
     }
 
-    /// The state of those siblings. If this tile is the last under their parent, it also posts the parent's total.
-    fn siblings<'e, 'b>(self, e: &'e Emitter<'b>, link: Link<'e, 'b>, level: Int<'e, 'b>) -> Option<Leaves> {
-        let (operator, digit, next) = (self.operator, self.digit(link, level), link.index + 1);
-        let closes =
-            self.ancestor(next, level + 1).ne(self.ancestor(link.index, level + 1)) & next.lt(link.tiles);
-        let states = self.wait(e, link, level, digit + closes);
+    /// How many earlier siblings it has. Past the last level, none.
+    fn elders(&self) -> Int<'e, 'b> {
+        self.above(self.link.index) % self.chain.children
+    }
+
+    /// Whether the tile is the last under the parent, and a later one needs the parent's total.
+    fn closes(&self) -> Int<'e, 'b> {
+        let (parent, next) = (self.parent(), self.link.index + 1);
+        parent.above(next).ne(parent.above(self.link.index)) & next.lt(self.link.tiles)
+    }
+
+    /// Each level has half the room of the one below.
+    fn slot(&self) -> Int<'e, 'b> {
+        let room = self.link.tiles.to(Type::U64) * 2;
+        room * self.link.chain + (room - (room >> self.level)) + self.above(self.link.index)
+    }
+
+    fn post(&self, total: &[Value]) {
+        self.board.post(self.slot(), total);
+    }
+
+    /// The state of its elders. If the tile closes the parent, this also posts the parent's total.
+    fn sum_alone(&self) -> Option<Leaves> {
+        let (e, operator, elders, closes) = (self.board.e, self.chain.operator, self.elders(), self.closes());
+        let states = self.board.wait(self.slot() - elders, elders + closes, self.chain.children);
         let (state, (last, others)) = (e.cells(&states[0]), states.split_last()?);
         for (n, sibling) in others.iter().enumerate().skip(1) {
-            e.when(e.whole(Type::U32, n).lt(digit), || {
+            e.when(e.whole(Type::U32, n).lt(elders), || {
                 operator.join(e, &state.get(), sibling).map(|joined| state.set(&joined))
             })?;
         }
-        e.when(closes, || {
-            operator.join(e, &state.get(), last).map(|total| self.post(e, link, level + 1, &total))
-        })?;
+        e.when(closes, || operator.join(e, &state.get(), last).map(|total| self.parent().post(&total)))?;
         Some(state.get())
     }
 
-    /// The first word of the tile's ancestor at that level. Each level has half the room of the one below.
-    fn slot<'e, 'b>(self, link: Link<'e, 'b>, level: Int<'e, 'b>) -> Int<'e, 'b> {
-        let room = link.tiles.to(Type::U64) * 2;
-        let node = room * link.chain + (room - (room >> level)) + self.ancestor(link.index, level);
-        node * words_in(self.operator.state()) * link.pitch + link.column + COUNTER_WORDS
-    }
-
-    fn post<'e, 'b>(self, e: &'e Emitter<'b>, link: Link<'e, 'b>, level: Int<'e, 'b>, state: &[Value]) {
-        let mut slot = self.slot(link, level);
-        for &scalar in state {
-            let ty = e.with(|b, _| b.ty(scalar));
-            let bits =
-                if ty.is_float() { e.make(|b| b.bitcast(ty.unsigned(), scalar)) } else { e.of(scalar) };
-            for piece in 0..pieces(ty) {
-                let word = (bits.to(Type::U64) >> (32 * piece)).to(Type::U32).to(Type::U64) | POSTED;
-                let address = board(e).address(slot);
-                e.with(|b, _| b.store(address, word.value, Access::Volatile));
-                slot = slot + link.pitch;
-            }
+    /// As [`Self::sum_alone`], with a lane for each sibling, so that a look at all is one access. One lane gives `keep`
+    /// the state, if there is any.
+    fn sum_by_lanes(&self, lane: Int<'e, 'b>, keep: impl FnOnce(&[Value])) -> Option<()> {
+        let (e, operator, elders, closes) = (self.board.e, self.chain.operator, self.elders(), self.closes());
+        let takes_part = lane.lt(elders + closes);
+        let mut state = self.board.wait(self.slot() - elders + lane, takes_part.to(Type::U32), 1).concat();
+        for distance in (0..WARP.ilog2()).map(|bit| 1usize << bit) {
+            let earlier: Leaves =
+                state.iter().map(|&part| e.of(part).shuffle(Shuffle::Up, distance).value).collect();
+            state =
+                operator.join_if(e, takes_part & e.whole(Type::U32, distance).le(lane), &earlier, &state)?;
         }
+        e.when(closes & lane.eq(elders), || self.parent().post(&state));
+        e.when((lane + 1).eq(elders), || keep(&state));
+        Some(())
     }
-
-    /// The states of all children of the ancestor's parent. It waits for the first `count`; the others are blank.
-    fn wait<'e, 'b>(
-        self,
-        e: &'e Emitter<'b>,
-        link: Link<'e, 'b>,
-        level: Int<'e, 'b>,
-        count: Int<'e, 'b>,
-    ) -> Vec<Leaves> {
-        let (state, posted) = (self.operator.state(), e.whole(Type::U64, POSTED));
-        let each = words_in(state);
-        let first = board(e).address(self.slot(link, level) - self.digit(link, level) * each * link.pitch);
-        let initial = |n| e.cells(&[count.le(n / each).select(posted, 0).value]);
-        let words: Vec<Cells> = (0..each << self.digit_bits).map(initial).collect();
-        let flags = |word: &Cells<'e, 'b>| (word.int() >> 32).to(Type::U32);
-        let any_is_missing =
-            || words.iter().fold(e.whole(Type::U32, 1), |all, word| all & flags(word)).eq(0).value;
-        e.repeat_while(any_is_missing, || {
-            for (n, word) in words.iter().enumerate() {
-                let offset = link.pitch * n;
-                let address =
-                    e.make(|b| b.offset(first.pointer, offset.value, size_of::<u64>())).value.into();
-                e.when(flags(word).eq(0), || {
-                    word.set(&[e.make(|b| b.load(Type::U64, address, Access::Volatile)).value])
-                });
-            }
-        });
-        words.chunks(each).map(|words| decoded(e, state, words)).collect()
-    }
-}
-
-fn board<'e, 'b>(e: &'e Emitter<'b>) -> Table<'e, 'b> {
-    e.scratch(0, Layout::of(Type::U64), Access::Volatile)
-}
-
-fn pieces(ty: Type) -> usize {
-    ty.bits().div_ceil(32) as usize
-}
-
-fn words_in(state: &Layout) -> usize {
-    state.leaves().iter().map(|leaf| pieces(leaf.ty)).sum::<usize>().max(1)
-}
-
-fn decoded(e: &Emitter, state: &Layout, words: &[Cells]) -> Leaves {
-    let mut halves = words.iter().map(|word| word.int().to(Type::U32).to(Type::U64));
-    let scalar = |ty: Type| {
-        let own = halves.by_ref().take(pieces(ty)).enumerate();
-        let bits = own.fold(e.whole(Type::U64, 0), |bits, (piece, half)| bits | (half << (32 * piece)));
-        if !ty.is_float() {
-            return bits.to(ty).value;
-        }
-        let bits = bits.to(ty.unsigned());
-        e.make(|b| b.bitcast(ty, bits.value)).value
-    };
-    state.leaves().iter().map(|leaf| leaf.ty).map(scalar).collect()
 }

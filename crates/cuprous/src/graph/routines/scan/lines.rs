@@ -4,6 +4,7 @@ use cuprous_compiler::build::Builder;
 use cuprous_compiler::ir::Coordinate;
 
 use super::Operator;
+use super::tuning::{MAX_WALKED_BYTES, MAX_WALKED_ROWS};
 use crate::Result;
 use crate::array::Lens;
 use crate::graph::codegen::{
@@ -11,10 +12,6 @@ use crate::graph::codegen::{
 };
 use crate::graph::program::Program;
 use crate::graph::routines::emitter::Emitter;
-
-/// The most rows, and the most bytes, that a thread reads at once.
-const MAX_ROWS: usize = 8;
-const MAX_BYTES: usize = 128;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Lines {
@@ -34,7 +31,7 @@ pub(super) fn walk(job: &Job, operator: Operator, axis: usize) -> Result<()> {
     let divides_evenly = 1 << across.len().trailing_zeros();
     let width = across.vector_len(&job.operands, output, &[&along]).min(copies).min(divides_evenly);
     let bytes = width * job.bytes_read(|_| true).max(operator.element().bytes);
-    let most = MAX_ROWS.min(MAX_BYTES / bytes).min(copies / width);
+    let most = MAX_WALKED_ROWS.min(MAX_WALKED_BYTES / bytes).min(copies / width);
     let rows_at_once = along.len().next_power_of_two().min(most).max(1);
 
     let spaces = &[&across, &along];

@@ -3,17 +3,20 @@
 //! Where many lines lie side by side, a thread walks down each (`lines`). Otherwise blocks take `tiles`, and
 //! those of one line hand their totals on (`chain`). Either way each element is read once and written once.
 
+mod board;
 mod chain;
 mod lines;
 mod operator;
 mod tiles;
 mod tiling;
+mod tuning;
 
 use std::fmt;
 
 use operator::Operator;
 use smallvec::smallvec;
 use tiling::Tiling;
+use tuning::SHORT_LINE;
 
 use crate::array::{Storage, resolve};
 use crate::graph::codegen::{Job, THREADS, elementwise};
@@ -26,9 +29,6 @@ use crate::{Integer, Result};
 
 /// Threads that walk down neighbouring lines read whole cache lines if there are this many bytes side by side.
 const CACHE_LINE_BYTES: usize = 128;
-
-/// Lines up to this length are walked, however few they are.
-const SHORT_LINE: usize = 128;
 
 pub(in crate::graph) struct Scan {
     combiner: Combiner,

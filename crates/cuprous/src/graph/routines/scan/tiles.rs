@@ -4,18 +4,24 @@
 //! scans those totals, and each thread goes down its run again. Then the block copies the tile out.
 
 use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Coordinate, Type};
+use cuprous_compiler::ir::{Coordinate, Type, Value};
 
-use super::Operator;
 use super::chain::{Chain, Link};
-use super::tiling::{Columns, Number};
+use super::tiling::{Columns, Number, Run};
+use super::{Operator, board};
 use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, Specification};
 use crate::graph::program::Program;
 use crate::graph::routines::emitter::{Cells, Emitter, Int, Table};
 use crate::graph::routines::sweep::{Share, Sweep};
 
-/// How many elements of its run a thread reads from shared memory at once.
-const ROWS_AT_ONCE: usize = 8;
+/// What a thread goes down its run for.
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    /// The state of the run's last line, as far as it lies in the run.
+    Total,
+    /// To replace each element by its result.
+    Scan,
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Tiles {
@@ -23,7 +29,7 @@ pub(super) struct Tiles {
     pub(super) operator: Operator,
     pub(super) addressing: Addressing,
     pub(super) columns: Columns,
-    pub(super) run: usize,
+    pub(super) run: Run,
     pub(super) sweep: Sweep,
     /// With none, each tile has whole lines.
     pub(super) chain: Option<Chain>,
@@ -58,9 +64,9 @@ impl Specification for Tiles {
         let tile = Tile::new(self, e);
         tile.copy_in()?;
         e.barrier();
-        let total = tile.total()?;
+        let total = tile.walk(e.truth(false), &self.operator.blank(e), Pass::Total)?;
         let (continues, before) = tile.before_run(&total)?;
-        tile.scan_run(continues, &before)?;
+        tile.walk(continues, &before, Pass::Scan)?;
         e.barrier();
         tile.copy_out()
     }
@@ -71,31 +77,31 @@ impl<'e, 'b> Tile<'e, 'b> {
         let ty = kernel.addressing.index_type();
         let [all, strip_rows] =
             [Number::Columns, Number::StripRows].map(|n| e.param(Param::Extra(n as usize), ty));
-        let [tile_rows, tiles] = [Number::TileRows, Number::TilesInStrip].map(|n| number(e, n));
+        let [tile_rows, tiles] = [Number::TileRows, Number::TilesInStrip].map(|n| n.get(e));
         let one = e.whole(Type::U32, 1);
         let (all, pitch, bands) = match kernel.columns {
             Columns::One => (one.to(ty), one, one),
             Columns::All(_) => (all, all.to(Type::U32), one),
-            Columns::Band(len) => (all, one * len, number(e, Number::Bands)),
+            Columns::Band(len) => (all, one * len, Number::Bands.get(e)),
         };
-        let ticket = if kernel.chain.is_some() { Chain::ticket(e) } else { e.coordinate(Coordinate::Block) };
+        let ticket = if kernel.chain.is_some() { board::ticket(e) } else { e.coordinate(Coordinate::Block) };
         let (band, strip, index) = (ticket % bands, ticket / bands / tiles, ticket / bands % tiles);
         let (first_row, first_column) = (index.to(ty) * tile_rows, band.to(ty) * pitch);
         let rows = (strip_rows - first_row).min(tile_rows).to(Type::U32);
         let columns = (all - first_column).min(pitch).to(Type::U32);
 
         let (group, column) = (e.thread() / pitch, e.thread() % pitch);
-        let start = column.lt(columns).select(group * kernel.run, rows).min(rows);
+        let start = column.lt(columns).select(group * kernel.run.len, rows).min(rows);
         Self {
             kernel,
             e,
-            elements: e.shared(kernel.operator.element(), kernel.sweep.threads * kernel.run),
+            elements: e.shared(kernel.operator.element(), kernel.sweep.threads * kernel.run.len),
             origin: (strip_rows * strip + first_row) * all + first_column,
             rows,
             link: Link { chain: strip * bands + band, index, tiles, pitch, columns, column },
             group,
             start,
-            end: (start + kernel.run).min(rows),
+            end: (start + kernel.run.len).min(rows),
         }
     }
 
@@ -152,7 +158,7 @@ impl<'e, 'b> Tile<'e, 'b> {
 
     /// The length of the lines, if several may start in a tile.
     fn period(&self) -> Option<Int<'e, 'b>> {
-        self.kernel.chain.is_none().then(|| number(self.e, Number::LineLen))
+        self.kernel.chain.is_none().then(|| Number::LineLen.get(self.e))
     }
 
     /// The first row in the tile of the line that ends the run.
@@ -160,31 +166,40 @@ impl<'e, 'b> Tile<'e, 'b> {
         self.period().map_or(self.e.whole(Type::U32, 0), |period| (self.end - 1) / period * period)
     }
 
-    /// Visits the offset and the element of each row of the run, from `first` on.
-    fn walk(&self, first: Int<'e, 'b>, visit: impl Fn(Int<'e, 'b>, &Leaves) -> Option<()>) -> Option<()> {
-        let most = ROWS_AT_ONCE.min(self.kernel.run - 1).min(self.kernel.operator.copies());
-        let rest = self.end - (self.end - first) % most;
-        [(first, rest, most), (rest, self.end, 1)].into_iter().try_for_each(|(from, to, rows)| {
-            self.e.count(from, to, rows, |row| {
-                let offsets: Vec<Int> = (0..rows).map(|n| self.offset(row) + self.link.pitch * n).collect();
-                let elements: Vec<Leaves> = offsets.iter().map(|&offset| self.elements.get(offset)).collect();
-                offsets.into_iter().zip(&elements).try_for_each(|(offset, element)| visit(offset, element))
+    /// Goes down the run from `state`, which counts only if the first row `continues` it. Gives the last state.
+    fn walk(&self, continues: Int, state: &[Value], pass: Pass) -> Option<Cells<'e, 'b>> {
+        let (e, Tiles { operator, run, .. }) = (self.e, self.kernel);
+        let (state, continues) = (e.cells(state), e.cells(&[continues.value]));
+        // How many rows of the present line are still to come.
+        let left = self.period().map(|period| (period, e.cells(&[(period - self.start % period).value])));
+        let take = |element: &Leaves| {
+            state.set(&operator.join_if(e, continues.int(), &state.get(), element)?);
+            let goes_on = left.as_ref().map_or(e.truth(true), |(period, left)| {
+                let goes_on = left.int().ne(1);
+                left.set(&[goes_on.select(left.int() - 1, *period).value]);
+                goes_on
+            });
+            continues.set(&[goes_on.value]);
+            Some(operator.finish(e, &state.get()))
+        };
+        let rows = |from, to, accesses: usize, width: usize| {
+            e.count(from, to, accesses * width, |row| {
+                let offset = |n| self.offset(row) + self.link.pitch * (n * width);
+                let vectors: Vec<_> = (0..accesses).map(|n| self.elements.load(offset(n), width)).collect();
+                for (n, vector) in vectors.iter().enumerate() {
+                    let results: Vec<Leaves> = vector.iter().map(take).collect::<Option<_>>()?;
+                    if pass == Pass::Scan {
+                        self.elements.store(offset(n), &results);
+                    }
+                }
+                Some(())
             })
-        })
-    }
-
-    /// The state of the run's last line, as far as it lies in the run.
-    fn total(&self) -> Option<Cells<'e, 'b>> {
-        let (e, operator) = (self.e, self.kernel.operator);
-        let total = e.cells(&operator.blank(e));
-        e.when(self.start.lt(self.end), || {
-            let first = self.start.max(self.last_head());
-            total.set(&operator.lift(e, &self.elements.get(self.offset(first))));
-            self.walk(first + 1, |_, element| {
-                operator.join(e, &total.get(), element).map(|state| total.set(&state))
-            })
-        })?;
-        Some(total)
+        };
+        let accesses = run.accesses_at_once(operator.copies());
+        let rest = self.end - (self.end - self.start) % (accesses * run.width);
+        rows(self.start, rest, accesses, run.width)?;
+        rows(rest, self.end, 1, 1)?;
+        Some(state)
     }
 
     /// Whether anything of the run's first line comes before the run, and the state of that.
@@ -193,7 +208,7 @@ impl<'e, 'b> Tile<'e, 'b> {
         let (is_active, pitch) = (self.start.lt(self.end), self.link.pitch);
         // Threads post to its two halves in turn, so that one barrier for each step is enough.
         let (posts, place) = (e.shared(operator.state(), 2 * threads), e.cells(&[e.thread().value]));
-        let earlier_groups = is_active.select(self.group - self.last_head() / self.kernel.run, 0);
+        let earlier_groups = is_active.select(self.group - self.last_head() / self.kernel.run.len, 0);
         let distance = e.cells(&[e.whole(Type::U32, 1).value]);
         let step = || {
             posts.set(place.int(), &total.get());
@@ -206,10 +221,10 @@ impl<'e, 'b> Tile<'e, 'b> {
             distance.set(&[(distance.int() * 2).value]);
             Some(())
         };
-        e.repeat_while(|| distance.int().lt(number(e, Number::Reach)).value, step)?;
+        e.repeat_while(|| distance.int().lt(Number::Reach.get(e)).value, step)?;
         posts.set(place.int(), &total.get());
 
-        let ends_tile = is_active & (self.group + 1).eq(number(e, Number::Groups));
+        let ends_tile = is_active & (self.group + 1).eq(Number::Groups.get(e));
         let (continues, before) = match self.kernel.chain {
             Some(chain) => {
                 (self.link.index.ne(0), chain.exchange(e, self.link, ends_tile, &total.get(), is_active)?)
@@ -227,33 +242,4 @@ impl<'e, 'b> Tile<'e, 'b> {
         })?;
         Some((continues | is_midway, before.get()))
     }
-
-    fn scan_run(&self, continues: Int, before: &Leaves) -> Option<()> {
-        let (e, operator) = (self.e, self.kernel.operator);
-        let state = e.cells(before);
-        let take = |continues: Int, offset: Int, element: &Leaves| {
-            state.set(&operator.join_if(e, continues, &state.get(), element)?);
-            self.elements.set(offset, &operator.finish(e, &state.get()));
-            Some(())
-        };
-        e.when(self.start.lt(self.end), || {
-            take(continues, self.offset(self.start), &self.elements.get(self.offset(self.start)))?;
-            // How many rows after the present one belong to its line.
-            let left =
-                self.period().map(|period| (period, e.cells(&[(period - 1 - self.start % period).value])));
-            self.walk(self.start + 1, |offset, element| {
-                let continues = left.as_ref().map_or(e.truth(true), |(period, left)| {
-                    let continues = left.int().ne(0);
-                    left.set(&[(continues.select(left.int(), *period) - 1).value]);
-                    continues
-                });
-                take(continues, offset, element)
-            })
-        })
-    }
-}
-
-/// As a `u32`.
-pub(super) fn number<'e, 'b>(e: &'e Emitter<'b>, number: Number) -> Int<'e, 'b> {
-    e.param(Param::Extra(number as usize), Type::U32)
 }

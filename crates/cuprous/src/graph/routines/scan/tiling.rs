@@ -7,24 +7,22 @@ use cuprous_compiler::ir::{Type, WARP_SIZE};
 
 use super::chain::Chain;
 use super::tiles::Tiles;
+use super::tuning::{MAX_RUN_ROWS, MAX_STAGED_ACCESSES, MAX_STAGED_BYTES, RUN_BYTES, TILE_THREADS};
 use super::{CACHE_LINE_BYTES, Extent, Operator};
 use crate::Result;
 use crate::array::Lens;
 use crate::device::{Buffer, Mode, Touch};
-use crate::graph::codegen::{Addressing, Cache, Job, Sizes, Space, THREADS, launch, power_of_two_below};
+use crate::graph::codegen::{
+    Addressing, Cache, Job, Param, Sizes, Space, VECTOR_BYTES, launch, power_of_two_below,
+};
+use crate::graph::routines::emitter::{Emitter, Int};
 use crate::graph::routines::sweep::Sweep;
 
-/// A run has this many bytes and one element more. That puts neighbouring threads in neighbouring banks of shared
-/// memory, whatever the number of columns, and makes tiles of 33 KiB, so that few wait for each other.
-const RUN_BYTES: usize = 128;
-
-/// The longest run, less that one element, and the most columns.
-const MAX_RUN: usize = 64;
+/// Of a tile.
 const MAX_COLUMNS: usize = 64;
 
-/// The most bytes that a thread holds on their way to shared memory, and the most accesses.
-const MAX_STAGED_BYTES: usize = 160;
-const MAX_STAGED_VECTORS: usize = 33;
+/// Of shared memory.
+const BANK_BYTES: usize = 4;
 
 /// What every GPU gives a block.
 const SHARED_BYTES: usize = 48 << 10;
@@ -65,12 +63,47 @@ pub(super) enum Number {
     Levels,
 }
 
+impl Number {
+    /// As a `u32`.
+    pub(super) fn get<'e, 'b>(self, e: &'e Emitter<'b>) -> Int<'e, 'b> {
+        e.param(Param::Extra(self as usize), Type::U32)
+    }
+}
+
+/// The rows of a thread.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Run {
+    pub(super) len: usize,
+    /// How many make one access to shared memory.
+    pub(super) width: usize,
+}
+
+impl Run {
+    /// It has an odd number of accesses, or of banks if those are wider. So the threads of a warp use different banks,
+    /// whatever the number of columns.
+    fn new(operator: Operator, columns: Columns) -> Self {
+        let bytes = operator.element().bytes;
+        let filling = |total: usize| if total.is_multiple_of(bytes) { total / bytes } else { 1 };
+        let width = if columns == Columns::One { filling(VECTOR_BYTES).min(operator.copies()) } else { 1 };
+        let unit = width.max(filling(BANK_BYTES));
+        Self { len: (power_of_two_below(RUN_BYTES / (unit * bytes)).max(2) + 1) * unit, width }
+    }
+
+    /// How many accesses a thread makes before it uses any, with code for that many `copies` of the operator.
+    /// It leaves the fewest turns of the loop, and of the one that takes what is left row by row.
+    pub(super) fn accesses_at_once(self, copies: usize) -> usize {
+        let turns =
+            |accesses: &usize| self.len / (accesses * self.width) + self.len % (accesses * self.width);
+        (1..=MAX_RUN_ROWS.min(copies) / self.width).min_by_key(turns).unwrap_or(1)
+    }
+}
+
 pub(super) struct Tiling {
     operator: Operator,
     extent: Extent,
     columns: Columns,
     threads: usize,
-    run: usize,
+    run: Run,
     chain: Chain,
 }
 
@@ -84,13 +117,13 @@ impl Tiling {
             most if extent.columns <= most => Columns::All(most),
             _ => Columns::Band(filling(CACHE_LINE_BYTES)),
         };
-        let (run, chain) =
-            (power_of_two_below(RUN_BYTES / bytes).clamp(2, MAX_RUN) + 1, Chain::new(operator, columns));
+        let (run, chain) = (Run::new(operator, columns), Chain::new(operator, columns));
         let fits = |threads: &usize| {
-            threads * (run * bytes + 2 * state_bytes) + chain.shared_bytes() <= SHARED_BYTES
+            threads * (run.len * bytes + 2 * state_bytes) + chain.shared_bytes() <= SHARED_BYTES
         };
-        let choices =
-            (0..).map(|halvings| THREADS >> halvings).take_while(|&threads| threads >= WARP_SIZE as usize);
+        let choices = (0..)
+            .map(|halvings| TILE_THREADS >> halvings)
+            .take_while(|&threads| threads >= WARP_SIZE as usize);
         let threads = choices.filter(|&threads| threads >= columns.most()).find(fits)?;
         Some(Self { operator, extent, columns, threads, run, chain })
     }
@@ -105,9 +138,10 @@ impl Tiling {
 
         let own = if let Columns::Band(len) = columns { len } else { all };
         let (bands, groups) = (all.div_ceil(own), threads / own);
-        let is_chained = rows > groups * run;
-        let (strips, strip_rows, tile_rows) = match groups * run / rows {
-            0 => (planes, rows, groups * run),
+        let room = groups * run.len;
+        let is_chained = rows > room;
+        let (strips, strip_rows, tile_rows) = match room / rows {
+            0 => (planes, rows, room),
             // Giving up a few lines keeps every tile aligned.
             lines if lines >= 4 * widest => (1, planes * rows, (lines - lines % widest) * rows),
             lines => (1, planes * rows, lines * rows),
@@ -117,13 +151,13 @@ impl Tiling {
         let starts = steps.iter().filter(|(count, _)| *count > 1).fold(widest, |bits, (_, step)| bits | step);
         let sweep = self.sweep(job, 1 << starts.trailing_zeros());
 
-        let words = if is_chained { chain.words(strips * bands, tiles_in_strip, own) } else { 0 };
-        let board =
-            is_chained.then(|| Buffer::zeroed(job.device, Layout::of(Type::U64), words)).transpose()?;
+        let tiles = strips * tiles_in_strip * bands;
+        let new_board = || Buffer::zeroed(job.device, Layout::of(Type::U64), chain.words(tiles, own));
+        let board = is_chained.then(new_board).transpose()?;
         let scratch = board.as_ref().map(|buffer| Touch { buffer, mode: Mode::Write });
-        let (reach, levels) = (groups.min(rows / run + 2), chain.levels(tiles_in_strip));
+        let (reach, levels) = (groups.min(rows / run.len + 2), chain.levels(tiles_in_strip));
         let sizes = Sizes {
-            blocks: [strips * tiles_in_strip * bands, 1],
+            blocks: [tiles, 1],
             spaces: &[&space],
             extras: &[all, bands, rows, strip_rows, tile_rows, tiles_in_strip, groups, reach, levels],
             scratch: scratch.as_slice(),
@@ -142,8 +176,8 @@ impl Tiling {
     /// Moves a tile in as few equal batches as registers allow.
     fn sweep(&self, job: &Job, width: usize) -> Sweep {
         let bytes = width * job.bytes_read(|_| true).max(self.operator.element().bytes);
-        let most = (MAX_STAGED_BYTES / bytes).min(job.copies() / width).clamp(1, MAX_STAGED_VECTORS);
-        let vectors = self.run.div_ceil(width);
+        let most = (MAX_STAGED_BYTES / bytes).min(job.copies() / width).clamp(1, MAX_STAGED_ACCESSES);
+        let vectors = self.run.len.div_ceil(width);
         Sweep { threads: self.threads, width, vectors: vectors.div_ceil(vectors.div_ceil(most)) }
     }
 }
