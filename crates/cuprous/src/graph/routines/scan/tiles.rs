@@ -8,8 +8,9 @@ use cuprous_compiler::ir::{Coordinate, Type, Value};
 
 use super::chain::{Chain, Link};
 use super::tiling::{Columns, Number, Run};
+use super::tuning::TILE_BLOCKS;
 use super::{Operator, board};
-use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, Specification};
+use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, Specification, VECTOR_BYTES};
 use crate::graph::program::Program;
 use crate::graph::routines::emitter::{Cells, Emitter, Int, Table};
 use crate::graph::routines::sweep::{Share, Sweep};
@@ -60,6 +61,10 @@ impl Specification for Tiles {
     }
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
+        // Larger states would spill.
+        if self.operator.state().bytes <= VECTOR_BYTES {
+            b.set_min_blocks(TILE_BLOCKS);
+        }
         let e = &Emitter::new(b, params);
         let tile = Tile::new(self, e);
         tile.copy_in()?;

@@ -86,7 +86,7 @@ impl Run {
         let filling = |total: usize| if total.is_multiple_of(bytes) { total / bytes } else { 1 };
         let width = if columns == Columns::One { filling(VECTOR_BYTES).min(operator.copies()) } else { 1 };
         let unit = width.max(filling(BANK_BYTES));
-        Self { len: (power_of_two_below(RUN_BYTES / (unit * bytes)).max(2) + 1) * unit, width }
+        Self { len: ((RUN_BYTES / (unit * bytes)).max(2) | 1) * unit, width }
     }
 
     /// How many accesses a thread makes before it uses any, with code for that many `copies` of the operator.

@@ -1,10 +1,13 @@
-//! The numbers that only measurement can choose. Any power of two gives right results.
+//! The numbers that only measurement can choose. None changes what a scan means.
 
-/// In a block that takes a tile.
+/// In a block that takes a tile: a power of two.
 pub(super) const TILE_THREADS: usize = 256;
 
-/// A thread's run has this many bytes, and one access more. That makes tiles of 33 to 36 KiB, so that few wait for
-/// each other, and five fit a multiprocessor of an H100.
+/// How many such blocks share a multiprocessor's registers. With more, ptxas reads a tile in several rounds.
+pub(super) const TILE_BLOCKS: u32 = 4;
+
+/// A thread's run has this many bytes, rounded up to an odd number of accesses. That makes tiles of 33 to 36 KiB, so
+/// that few wait for each other.
 pub(super) const RUN_BYTES: usize = 128;
 
 /// The most rows of its run that a thread reads from shared memory at once.
