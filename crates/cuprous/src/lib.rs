@@ -101,6 +101,7 @@ mod sealed {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/arrays.md")]
 #[doc = include_str!("../../../docs/cooperation.md")]
+#[doc = include_str!("../../../docs/indexing.md")]
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/maths.md")]

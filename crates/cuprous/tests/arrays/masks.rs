@@ -10,6 +10,7 @@ crate::cases! {
     masks_have_any_length_and_density,
     every_view_is_compressed,
     parts_are_chosen_along_an_axis,
+    values_are_assigned_under_a_mask,
     nonzero_gives_coordinates,
     only_chosen_elements_are_computed,
     parts_repeat_by_their_counts,
@@ -65,6 +66,29 @@ fn parts_are_chosen_along_an_axis(dev: &Device) -> Result<()> {
     let found = message(x.t().compress(&mask));
     assert!(found.contains("shape [3] does not match the first axes of shape [2, 3, 3]"), "{found}");
     assert!(message(x.compress_axis(&mask, 2)).contains("does not match axis 2 of shape [3, 3, 2]"));
+    Ok(())
+}
+
+fn values_are_assigned_under_a_mask(dev: &Device) -> Result<()> {
+    let (host, flags) =
+        (Host::new(&[120, 90], |n| n as i32), Host::new(&[120, 90], |n| scrambled(n, 3) == 0));
+    let (mut x, mask) = (host.on(dev)?, flags.on(dev)?);
+    x.assign_where(&mask, (-&x).compress(&mask)?)?;
+    Host::new(&host.shape, |n| if flags.data[n] { -host.data[n] } else { host.data[n] })
+        .check(&x, "a round trip")?;
+
+    let (mut y, rows) = (Array::zeros(dev, [3, 2])?, Array::from_slice(dev, 3, &[false, true, true])?);
+    let values = Array::from_slice(dev, [2, 2], &[1, 2, 3, 4])?;
+    y.slice_mut(s![..;-1])?.assign_where(&rows, &values)?;
+    assert_eq!(y.to_vec()?, [3, 4, 1, 2, 0, 0]);
+    y.assign_where(&rows, values.slice(s![1])?)?;
+    y.assign_where(!&rows, values.slice(s![..1, ..1])?)?;
+    y.assign_where(&rows & false, values.slice(s![..0])?)?;
+    y.assign_where(false, 9)?;
+    assert_eq!(y.to_vec()?, [1, 1, 3, 4, 3, 4]);
+    let found = message(y.assign_where(!&rows, &values));
+    assert!(found.contains("[2, 2]") && found.contains("[1, 2]") && found.contains(file!()), "{found}");
+    assert!(message(y.assign_where(values.gt(0), 0)).contains("does not match the first axes"));
     Ok(())
 }
 

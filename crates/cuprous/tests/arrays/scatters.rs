@@ -18,6 +18,7 @@ crate::cases! {
     an_update_may_read_its_own_array,
     an_index_out_of_range_is_an_error,
     shapes_are_checked,
+    centres_move_to_their_means,
 }
 
 /// `values` has the shape of `base`, but for one part along `axis` for each of `indices`.
@@ -175,6 +176,17 @@ fn an_index_out_of_range_is_an_error(dev: &Device) -> Result<()> {
         }
     }
     assert!(message(x.slice(s![..0])?.scatter(0, 0, 1).to_vec()).contains("length 0"));
+    Ok(())
+}
+
+fn centres_move_to_their_means(dev: &Device) -> Result<()> {
+    let x = Array::from_slice(dev, [3, 2], &[1.0f32, 2.0, 3.0, 6.0, 8.0, 9.0])?;
+    let (mut c, labels) = (Array::full(dev, [3, 2], -1.0)?, Array::from_slice(dev, 3, &[2, 2, 0])?);
+    let (sums, counts) = (Array::zeros(dev, [3, 2])?, Array::zeros(dev, [3, 1])?);
+    let count = counts.scatter_add(&labels, 0, 1.0);
+    c.update(|c| count.gt(0.0).select(sums.scatter_add(&labels, 0, &x) / &count, c))?;
+    assert_eq!(c.to_vec()?, [8.0, 9.0, -1.0, -1.0, 2.0, 4.0]);
+    assert_eq!((&x - c.take(&labels, 0)).powi(2).sum().item()?, 10.0);
     Ok(())
 }
 

@@ -4,8 +4,8 @@ use cuprous_macros::for_arrays;
 
 use crate::array::expr::exact;
 use crate::array::{AxisMap, Lens, resolve};
-use crate::graph::Edge;
-use crate::{Array, Element, Error, Expr, Integer, Operand, Result, Scalar, Side, eval};
+use crate::graph::{self, Edge};
+use crate::{Array, Element, Error, Expr, Integer, Operand, Result, Scalar, Side, ViewMut, eval, s, stack};
 
 #[for_arrays]
 impl<'a, T: Scalar> Expr<'a, T> {
@@ -66,16 +66,12 @@ impl<'a, T: Element> Expr<'a, T> {
     #[track_caller]
     pub fn compress(&self, mask: impl Operand<'a, bool>) -> Result<Array<T>> {
         let mask = self.beside(exact(mask))?;
-        let (shape, own) = (self.shape()?, mask.shape()?);
-        match shape.strip_prefix(own) {
-            Some([]) => Selection::new(&mask)?.pick(self.edge()?),
-            Some(rest) => {
-                let parts = self.reshape(&[&[own.iter().product()], rest].concat()[..]);
+        match self.part_shape(&mask)? {
+            [] => Selection::new(&mask)?.pick(self.edge()?),
+            part => {
+                let parts = self.reshape(&[&[mask.edge()?.len()], part].concat()[..]);
                 parts.take(mask.flat_nonzero()?, 0).eval()
             }
-            None => Err(Error::mismatch(format_args!(
-                "a mask of shape {own:?} does not match the first axes of shape {shape:?}"
-            ))),
         }
     }
 
@@ -113,16 +109,46 @@ impl<'a, T: Element> Expr<'a, T> {
             return self.eval();
         }
         // The first sum that overflows is negative.
-        let summary =
-            crate::stack([counts.min(), ends.min(), ends.expr().slice(crate::s![-1])], 0).to_vec()?;
+        let summary = stack([counts.min(), ends.min(), ends.expr().slice(s![-1])], 0).to_vec()?;
         match summary[..] {
-            [(0..), (0..), total] => {
-                let positions = Expr::new(Ok(Edge::positions(total as usize)));
+            [(0..), (0..), len] => {
+                let positions = Expr::new(Ok(Edge::positions(len as usize)));
                 self.take(ends.searchsorted(positions, Side::Right), axis).eval()
             }
             [least @ (..0), ..] => Err(Error::mismatch(format_args!("cannot repeat a part {least} times"))),
             _ => Err(Error::mismatch("the counts add up to more parts than can be counted")),
         }
+    }
+
+    /// The shape of the part that one element of `mask` stands for.
+    #[track_caller]
+    fn part_shape(&self, mask: &Expr<bool>) -> Result<&[usize]> {
+        let (shape, own) = (self.shape()?, mask.shape()?);
+        match shape.strip_prefix(own) {
+            Some(part) => Ok(part),
+            None => Err(Error::mismatch(format_args!(
+                "a mask of shape {own:?} does not match the first axes of shape {shape:?}"
+            ))),
+        }
+    }
+
+    /// The elements, with `values` where `mask` is true.
+    #[track_caller]
+    fn replaced(&self, mask: Result<Edge>, values: Expr<'a, T>) -> Result<Edge> {
+        let mask = self.beside::<bool>(mask)?;
+        let (part, own) = (self.part_shape(&mask)?, mask.shape()?);
+        let along_parts: Lens = (own.len()..own.len() + part.len()).collect();
+        let is_chosen = Expr::<bool>::new(Ok(mask.edge()?.view(AxisMap::with_new_axes(own, &along_parts))));
+        if values.shape()?.len() <= part.len() {
+            return is_chosen.select(values.broadcast_to(part), self).edge;
+        }
+        let ends = mask.reshape(mask.edge()?.len()).cast::<i64>().cumsum(0).eval()?;
+        let values = values.broadcast_to(&[&[total(&ends)?], part].concat()[..]);
+        if values.edge()?.len() == 0 {
+            return self.edge();
+        }
+        // Before the first that is chosen, this takes the last value, and drops it.
+        is_chosen.select(values.take(ends.reshape(own) - 1, 0), self).edge
     }
 
     /// `other`, which is put on this expression's device if it is made of scalars alone.
@@ -134,6 +160,44 @@ impl<'a, T: Element> Expr<'a, T> {
             _ => Ok(other),
         }))
     }
+}
+
+macro_rules! assigning {
+    ($($target:ty),*) => { $(
+        impl<T: Element> $target {
+            /// Overwrites the parts where `mask` is true: NumPy's `x[mask] = values`.
+            ///
+            /// `values` broadcast to the shape that [`compress`](Self::compress) would give. If they have as many
+            /// axes as that, it waits to check their number.
+            ///
+            /// ```
+            /// use cuprous::prelude::*;
+            ///
+            /// let mut x = Array::from_slice(&Device::auto()?, 4, &[1, -2, 3, -4])?;
+            /// let mask = x.lt(0).eval()?;
+            /// x.assign_where(&mask, x.compress(&mask)?.cumsum(0).eval()?)?;
+            /// x.assign_where(!&mask, 0)?;
+            /// assert_eq!(x.to_vec()?, [0, -2, 0, -6]);
+            /// # Ok::<(), cuprous::Error>(())
+            /// ```
+            #[track_caller]
+            pub fn assign_where<'a>(
+                &mut self,
+                mask: impl Operand<'a, bool>,
+                values: impl Operand<'a, T>,
+            ) -> Result<()> {
+                graph::update(self.parts(), self.expr().replaced(exact(mask), Expr::new(exact(values)))?)
+            }
+        }
+    )* };
+}
+
+assigning!(Array<T>, ViewMut<'_, T>);
+
+/// The last of some running counts, or 0.
+#[track_caller]
+fn total(ends: &Array<i64>) -> Result<usize> {
+    Ok(ends.slice(s![-1..])?.to_vec()?.first().map_or(0, |&count| count as usize))
 }
 
 /// A mask that has been evaluated, packed and counted.
@@ -149,8 +213,7 @@ impl Selection {
     fn new(mask: &Expr<bool>) -> Result<Self> {
         let [bits, counts] = mask.edge()?.packed()?;
         let (bits, ends) = eval((Expr::new(Ok(bits)), Expr::<i64>::new(Ok(counts)).cumsum(0)))?;
-        let count = ends.slice(crate::s![-1..])?.to_vec()?.first().map_or(0, |&count| count as usize);
-        Ok(Self { bits, ends, count })
+        Ok(Self { count: total(&ends)?, bits, ends })
     }
 
     /// `values` has as many elements as the mask.
