@@ -95,7 +95,8 @@ impl Specification for Picking {
         let (Self { program, addressing, sweep }, e) = (self, &Emitter::new(b, params));
         let (ty, zero) = (addressing.index_type(), e.whole(Type::U32, 0));
         let (stretch, lane) = stretch_and_lane(e, ty);
-        let last = (e.param(Param::Total { space: 0 }, ty) - 1) / STRETCH;
+        let last_position = e.param(Param::Total { space: 0 }, ty) - 1;
+        let last = last_position / STRETCH;
         let load = |n, ty, index| e.of(e.scratch(n, Layout::of(ty), Access::ReadOnly).get(index)[0]);
         let (word, end) =
             (load(0, Type::U32, stretch.min(last) * WARP + lane), load(1, Type::I64, stretch.min(last)));
@@ -115,7 +116,10 @@ impl Specification for Picking {
         e.with(|b, _| b.barrier_of(Scope::Warp));
 
         let read = |numbers: &[Int], _| {
-            let cursor = |&n: &Int| e.seek(addressing, &[stretch * STRETCH + e.of(lists.get(entry(n))[0])]);
+            // After a failure elsewhere, a lane may leave without writing its entries.
+            let cursor = |&n: &Int| {
+                e.seek(addressing, &[(stretch * STRETCH + lists.int(entry(n))).min(last_position)])
+            };
             let cursors: Vec<_> = numbers.iter().map(cursor).collect();
             e.with(|b, params| program.at(b, params, addressing, &cursors, 1))
         };
