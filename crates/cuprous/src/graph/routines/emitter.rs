@@ -288,10 +288,6 @@ impl Int<'_, '_> {
         self.beside(other, |b, x, y| b.binary(Binary::Min, x, y))
     }
 
-    pub(super) fn max(self, other: impl Term) -> Self {
-        self.beside(other, |b, x, y| b.binary(Binary::Max, x, y))
-    }
-
     pub(super) fn lt(self, other: impl Term) -> Self {
         self.beside(other, |b, x, y| b.compare(Compare::Lt, x, y))
     }

@@ -75,16 +75,8 @@ impl Operator {
         })
     }
 
-    /// The state of one element.
-    pub(super) fn lift(self, e: &Emitter, element: &[Value]) -> Leaves {
-        converted(e, element, self.state())
-    }
-
     pub(super) fn finish(self, e: &Emitter, state: &[Value]) -> Leaves {
-        converted(e, state, self.element())
+        let leaves = self.element().leaves();
+        e.with(|b, _| leaves.iter().zip(state).map(|(leaf, &scalar)| b.convert(leaf.ty, scalar)).collect())
     }
-}
-
-fn converted(e: &Emitter, scalars: &[Value], to: &Layout) -> Leaves {
-    e.with(|b, _| to.leaves().iter().zip(scalars).map(|(leaf, &scalar)| b.convert(leaf.ty, scalar)).collect())
 }
