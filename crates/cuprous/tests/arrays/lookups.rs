@@ -23,10 +23,10 @@ fn parts_are_taken_along_any_axis(dev: &Device) -> Result<()> {
     for shape in [[5, 6, 8], [3, 70, 33]] {
         let host = numbers(&shape);
         let x = host.on(dev)?;
-        for axis in 0..3 {
-            let picked: Vec<usize> = (0..37).map(|n| scrambled(n, shape[axis])).collect();
+        for (axis, len) in shape.into_iter().enumerate() {
+            let picked: Vec<usize> = (0..37).map(|n| scrambled(n, len)).collect();
             // Every other one counts from the end.
-            let indices = Host::new(&[37], |n| picked[n] as i64 - (n % 2 * shape[axis]) as i64).on(dev)?;
+            let indices = Host::new(&[37], |n| picked[n] as i64 - (n % 2 * len) as i64).on(dev)?;
             host.pick(axis, &picked).check(x.take(&indices, axis), "an array")?;
             host.flip(axis).pick(axis, &picked).check(x.flip(axis)?.take(&indices, axis), "a view")?;
             host.flip(2).pick(axis, &picked).check((&x + 0).flip(2).take(&indices, axis), "an expression")?;

@@ -57,7 +57,7 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 }
 
-/// Arrays, views, expressions or scalars, side by side. See [`zip`].
+/// Arrays, views, expressions or scalars, side by side. See [`zip()`].
 #[derive(Clone, Copy, Debug)]
 #[must_use = "call `map` on it"]
 pub struct Zip<P>(P);
