@@ -39,9 +39,8 @@ impl Edge {
     pub(crate) fn reshape(input: Result<Self>, shape: &[usize]) -> Result<Self> {
         let input = input?;
         let (shape, input) = (reshape(input.shape(), shape)?, input.unshaped());
-        let is_long = |len: &&usize| **len != 1;
-        if input.shape().iter().filter(is_long).eq(shape.iter().filter(is_long)) {
-            return Ok(input.view(AxisMap::with_other_units(input.shape(), &shape)));
+        if let Some(map) = same_but_for_units(input.shape(), &shape) {
+            return Ok(input.view(map));
         }
         Ok(match input.stored().and_then(|stored| Some((stored, stored.geometry.reshaped(&shape)?))) {
             Some((stored, geometry)) => {
@@ -53,8 +52,23 @@ impl Edge {
 
     /// The simplest edge with the same elements in row-major order, which is all that a new buffer holds.
     pub(super) fn unshaped(&self) -> &Self {
-        if matches!(self.node.op, Op::Reshape) { &self.node.inputs[0] } else { self }
+        match (&self.node.op, &self.node.inputs[..]) {
+            (Op::Reshape, [input]) => input,
+            (Op::View(map), [base]) if same_but_for_units(base.shape(), &map.shape).as_ref() == Some(map) => {
+                base.unshaped()
+            }
+            _ => self,
+        }
     }
+}
+
+/// The view of `base` that has `shape`, if the two differ only in their axes of length 1.
+fn same_but_for_units(base: &[usize], shape: &[usize]) -> Option<AxisMap> {
+    let is_long = |len: &&usize| **len != 1;
+    base.iter()
+        .filter(is_long)
+        .eq(shape.iter().filter(is_long))
+        .then(|| AxisMap::with_other_units(base, shape))
 }
 
 /// The shape that all the `inputs` broadcast to.

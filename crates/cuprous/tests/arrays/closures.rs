@@ -12,9 +12,11 @@ crate::cases! {
     structs_go_in_and_come_out,
     several_results_come_from_one_kernel,
     a_captured_array_is_read,
+    large_captures_are_shared_out_among_kernels,
     the_initial_value_counts_once,
     any_axes_are_reduced_by_a_closure,
     a_large_element_is_reduced,
+    a_tie_is_broken_alike_for_a_whole_row,
     a_panic_is_an_error,
     what_an_expression_cannot_do_is_refused,
 }
@@ -159,5 +161,33 @@ fn what_an_expression_cannot_do_is_refused(dev: &Device) -> Result<()> {
         v
     }));
     assert_eq!(printing.eval().map(drop).map_err(|error| error.kind()), Err(ErrorKind::Compile));
+    Ok(())
+}
+
+fn a_tie_is_broken_alike_for_a_whole_row(dev: &Device) -> Result<()> {
+    for len in [12, 64, 3000] {
+        let x = Array::<i32>::arange(dev, 0..5 * len)?.into_expr().reshape([5, len]);
+        let best = x.reduce_axis(keep(1), -1, closure!(|a: i32, b: i32| if a < 0 { b } else { a }));
+        for (n, row) in (0..).zip((&x * 0 + best).to_vec()?.chunks(len)) {
+            assert!(row[0] / len as i32 == n && row.iter().all(|&own| own == row[0]), "row {n} of {len}");
+        }
+    }
+    Ok(())
+}
+
+fn large_captures_are_shared_out_among_kernels(dev: &Device) -> Result<()> {
+    let x = Array::<i64>::arange(dev, 0..2)?;
+    let captured = |table: [i64; 100]| x.map(closure!(|v: i64| table[v as usize]));
+    let passed = |table: [i64; 100]| {
+        zip((&x, table.into_expr().broadcast_to(2)))
+            .map(closure!(|v: i64, table: [i64; 100]| table[v as usize]))
+    };
+    let tables = (0..8).map(|n| [n; 100]);
+    for mut level in [tables.clone().map(captured).collect::<Vec<_>>(), tables.map(passed).collect()] {
+        while level.len() > 1 {
+            level = level.chunks(2).map(|pair| &pair[0] + &pair[1]).collect();
+        }
+        assert_eq!(level[0].to_vec()?, [28, 28]);
+    }
     Ok(())
 }

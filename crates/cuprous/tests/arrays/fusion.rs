@@ -9,6 +9,7 @@ crate::cases! {
     several_results_each_own_their_memory,
     results_of_one_shape_share_a_kernel,
     a_reshape_of_contiguous_work_fuses,
+    axes_of_length_1_cost_no_copy,
     a_plan_shows_each_stage,
     a_shared_node_is_computed_once,
     a_chain_of_100_000_operations,
@@ -125,4 +126,19 @@ fn a_stencil_is_repeated_in_one_expression(dev: &Device) -> Result<()> {
         host = Host::new(&[host.data.len() - 1], |n| host.data[n] + host.data[n + 1]);
     }
     host.check(smoothed, "forty steps")
+}
+
+fn axes_of_length_1_cost_no_copy(dev: &Device) -> Result<()> {
+    let x = Host::new(&[2, 3], |n| n as i32).on(dev)?;
+    let cases = [
+        (x.sum_axis(1).expand_dims(1), Host { shape: vec![2, 1], data: vec![3, 12] }),
+        (x.max_axis(keep(0)).t(), Host { shape: vec![3, 1], data: vec![3, 4, 5] }),
+        (x.cumsum(1).reshape(6).expand_dims(0), Host { shape: vec![1, 6], data: vec![0, 1, 3, 3, 7, 12] }),
+    ];
+    for (expr, expected) in cases {
+        assert_eq!(plan(&expr)?.stages(), 1);
+        expected.check(expr, "a view with other axes of length 1")?;
+    }
+    assert_eq!(x.sum_axis(1).flip(0).expand_dims(0).to_vec()?, [12, 3]);
+    Ok(())
 }

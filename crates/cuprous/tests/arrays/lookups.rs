@@ -13,6 +13,7 @@ crate::cases! {
     a_lookup_fuses_both_ways,
     an_array_is_permuted_in_place,
     values_are_placed_among_sorted_ones,
+    threads_without_a_row_search_nothing,
 }
 
 fn numbers(shape: &[usize]) -> Host<i32> {
@@ -106,5 +107,13 @@ fn values_are_placed_among_sorted_ones(dev: &Device) -> Result<()> {
     assert_eq!(floats.searchsorted(&floats, Side::Left).to_vec()?, [0, 1, 1, 3, 4]);
     assert_eq!(floats.searchsorted(&floats, Side::Right).to_vec()?, [1, 3, 3, 4, 5]);
     assert_eq!(floats.searchsorted(2.0, Side::Right).item()?, 3);
+    Ok(())
+}
+
+/// A search past the table's end would show in valgrind or compute-sanitizer.
+fn threads_without_a_row_search_nothing(dev: &Device) -> Result<()> {
+    let (table, values) = (numbers(&[4]).on(dev)?, numbers(&[3]).on(dev)?);
+    let places = table.searchsorted(&values, Side::Left);
+    assert_eq!((&places - places.max()).to_vec()?, [-2, -1, 0]);
     Ok(())
 }

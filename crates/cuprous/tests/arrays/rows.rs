@@ -12,6 +12,7 @@ crate::cases! {
     halves_round_as_they_do_unfused,
     several_statistics_share_a_pass,
     what_follows_a_reduction_joins_its_kernel,
+    what_follows_an_empty_reduction_reads_its_own_elements,
     a_row_is_updated_in_place,
     a_reduction_is_computed_once,
     columns_and_single_long_rows_take_several_kernels,
@@ -161,5 +162,13 @@ fn only_elements_that_exist_can_fail(dev: &Device) -> Result<()> {
         (&quotients / quotients.sum_axis(keep(1)) + 1000 / quotients.max_axis(keep(1))).to_vec()?,
         [20; 30]
     );
+    Ok(())
+}
+
+fn what_follows_an_empty_reduction_reads_its_own_elements(dev: &Device) -> Result<()> {
+    let (sums, y) = (Array::<i32>::zeros(dev, [3, 0])?.into_expr().sum_axis(1), Array::arange(dev, 1..4)?);
+    let (mut first, mut second) = (y.eval()?, Array::zeros(dev, 3)?);
+    assign((&mut first, &mut second), (&sums, &sums + &y))?;
+    assert_eq!((first.to_vec()?, second.to_vec()?), (vec![0; 3], vec![1, 2, 3]));
     Ok(())
 }

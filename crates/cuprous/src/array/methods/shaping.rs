@@ -49,6 +49,9 @@ fn repeat(input: Result<Edge>, times: usize, axis: impl Integer) -> Result<Edge>
 /// Adds an axis of length `times` at `position`, and merges it with its neighbour `axis`.
 #[track_caller]
 fn stretched(input: Edge, axis: usize, position: usize, times: usize) -> Result<Edge> {
+    if times == 1 {
+        return Ok(input);
+    }
     let mut shape = Lens::from(input.shape());
     let Some(len) = shape[axis].checked_mul(times) else {
         return Err(Error::mismatch(format_args!("{times} copies of shape {shape:?} are too many to count")));
@@ -57,5 +60,5 @@ fn stretched(input: Edge, axis: usize, position: usize, times: usize) -> Result<
     (map.shape[position], shape[axis]) = (times, len);
     checked_len(&shape)?;
     checked_len(&map.shape)?;
-    if times == 1 { Ok(input) } else { Edge::reshape(Ok(input.view(map)), &shape) }
+    Edge::reshape(Ok(input.view(map)), &shape)
 }

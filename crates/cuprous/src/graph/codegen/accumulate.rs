@@ -60,6 +60,10 @@ impl Accumulator {
         matches!(self.rule, Rule::Builtin(reducer) if reducer.finds_position())
     }
 
+    pub(crate) fn calls_user(self) -> bool {
+        matches!(self.rule, Rule::User(_))
+    }
+
     /// Roughly how much code one combination is, in simple steps.
     pub(crate) fn size(self) -> usize {
         if let Rule::User(call) = self.rule {

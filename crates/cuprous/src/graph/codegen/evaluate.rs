@@ -207,15 +207,10 @@ impl<'a> Evaluation<'a> {
             }
             Action::Lookup { method: Method::Search(side), table, first_word } => {
                 let first = self.cursors[position / self.count].place(table);
-                Some(vec![lookup::search(
-                    b,
-                    params,
-                    self.addressing,
-                    (table, first),
-                    first_word,
-                    args[0][0],
-                    side,
-                )])
+                let (table, value) = ((table, first), args[0][0]);
+                guarded(b, &[step.element], &mut |b| {
+                    Some(vec![lookup::search(b, params, self.addressing, table, first_word, value, side)])
+                })
             }
             Action::Within(first_word) => {
                 // The fuser keeps the range among the coordinates that occur, so their low bits are enough.

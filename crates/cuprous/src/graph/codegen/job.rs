@@ -56,10 +56,18 @@ impl<'a> Operand<'a> {
         })
     }
 
-    /// How many bytes it reads over `shape`, if it reads each of its elements once.
+    /// Roughly how many elements lie between neighbours along an axis with that `stride`. Where a table has none,
+    /// the data move it by its jumps.
+    pub(crate) fn pace(&self, stride: isize) -> usize {
+        if stride == 0 { self.jumps.unwrap_or(0) } else { stride.unsigned_abs() }
+    }
+
+    /// How many bytes it reads over `shape`, if it reads each of its elements once. A table with axes of its own
+    /// counts at every position; one that only the data move through has no order for threads to follow.
     pub(crate) fn traffic(&self, shape: &[usize]) -> usize {
         let moving = shape.iter().zip(&self.geometry.strides).filter(|(_, stride)| **stride != 0);
-        let len: usize = moving.map(|(len, _)| len).product();
+        let own: usize = moving.map(|(len, _)| len).product();
+        let len = if self.jumps.is_some() && own > 1 { shape.iter().product() } else { own };
         if self.buffer.is_some() && self.mode == Mode::Read {
             len.saturating_mul(self.element.bytes)
         } else {

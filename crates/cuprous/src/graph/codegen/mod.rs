@@ -47,6 +47,12 @@ pub(super) const THREADS: usize = 256;
 /// The most bytes that a thread moves in one access.
 pub(super) const VECTOR_BYTES: usize = 16;
 
+/// Threads in a warp.
+const WARP: usize = cuprous_compiler::ir::WARP_SIZE as usize;
+
+/// Memory is read and written in pieces of this size, so neighbouring threads' accesses should fill one.
+const SECTOR_BYTES: usize = 32;
+
 /// What a thread should have in flight, for memory to be the only limit. More gains nothing on an H100.
 pub(super) const BYTES_IN_FLIGHT: usize = 32;
 

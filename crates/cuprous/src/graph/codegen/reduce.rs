@@ -4,14 +4,14 @@
 //! combines its states: by shuffles within a warp, and through shared memory across warps.
 
 use cuprous_compiler::build::{Builder, Variable};
-use cuprous_compiler::ir::{Access, Axis, Binary, Compare, Coordinate, SharedArray, Type, Value, WARP_SIZE};
+use cuprous_compiler::ir::{Access, Axis, Binary, Compare, Coordinate, SharedArray, Type, Value};
 
-use super::THREADS;
 use super::access::{Addressing, Cursor, Leaves};
 use super::accumulate::{Accumulator, Order};
 use super::evaluate::Evaluation;
 use super::params::{Param, Params, Specification};
 use super::team::{split_index, xor_shuffled};
+use super::{THREADS, WARP};
 use crate::graph::program::{Program, StepId};
 
 /// The two spaces.
@@ -22,8 +22,6 @@ pub(crate) const REDUCED: usize = 1;
 const CHUNK: Param = Param::Extra(0);
 /// The elements behind each result.
 const COUNT: Param = Param::Extra(1);
-
-const WARP: usize = WARP_SIZE as usize;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Reduce {

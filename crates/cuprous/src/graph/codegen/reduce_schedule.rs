@@ -4,7 +4,6 @@
 //! a kept one. When there are too few results to go round, blocks also split the reduced axes, and a
 //! second kernel combines their partial states. No atomics are used, so the bits never vary.
 
-use cuprous_compiler::ir::WARP_SIZE;
 use smallvec::SmallVec;
 
 use super::access::Addressing;
@@ -12,7 +11,7 @@ use super::accumulate::Accumulator;
 use super::params::{Cache, Sizes, launch};
 use super::reduce::{Ending, KEPT, REDUCED, Reduce};
 use super::space::{Space, in_memory_order};
-use super::{BYTES_IN_FLIGHT, Job, Operand, THREADS, power_of_two_below};
+use super::{BYTES_IN_FLIGHT, Job, Operand, SECTOR_BYTES, THREADS, WARP, power_of_two_below};
 use crate::Result;
 use crate::array::{AxisMap, Geometry, Lens, Storage};
 use crate::device::{Buffer, Mode};
@@ -24,12 +23,14 @@ const WAVES: usize = 4;
 /// The most vectors that a thread adds one after another. It bounds the rounding error of a sum.
 const MAX_SERIAL_VECTORS: usize = 1024;
 
+/// What a thread of the second kernel has in flight.
+const MERGE_BYTES_IN_FLIGHT: usize = 64;
+
+/// The most blocks that a grid has along its second axis.
 const MAX_SPLITS: usize = 65_535;
 
 /// The most that a thread's states may take if those of a whole block pass through shared memory.
 const MAX_STATE_BYTES: usize = (32 << 10) / THREADS;
-
-const WARP: usize = WARP_SIZE as usize;
 
 /// Writes the outputs of `job`, whose only reduction is that step, to `targets`.
 pub(super) fn reduce<'a>(
@@ -140,6 +141,8 @@ struct Reading {
     vector_len: usize,
     /// In a turn of a thread's loop.
     vectors: usize,
+    /// Along the kept axes, the fewest threads that read side by side.
+    abreast: usize,
 }
 
 struct Schedule {
@@ -156,9 +159,10 @@ struct Schedule {
 }
 
 impl Reading {
-    fn new(job: &Job, spaces: &[Space; 2], lead: usize, accumulator: Accumulator) -> Self {
+    fn new(job: &Job, spaces: &[Space; 2], lead: usize, Pass { accumulator, merges, .. }: Pass) -> Self {
         let pace = |space: &Space| {
-            space.inner_stride(lead).filter(|&stride| stride != 0).map_or(usize::MAX, isize::unsigned_abs)
+            let pace = space.inner_stride(lead).map(|stride| job.operands[lead].pace(stride));
+            pace.filter(|&pace| pace != 0).unwrap_or(usize::MAX)
         };
         let along = if pace(&spaces[KEPT]) < pace(&spaces[REDUCED]) { KEPT } else { REDUCED };
         let inputs =
@@ -172,8 +176,15 @@ impl Reading {
         }
         let traffic = |n: usize| job.operands[n].traffic(job.shape);
         let streamed = job.bytes_read(|n| traffic(n) >= traffic(lead) / 8);
-        let wanted = BYTES_IN_FLIGHT / (streamed.max(1) * vector_len);
-        Self { along, vector_len, vectors: power_of_two_below(wanted.min(8).min(job.copies() / vector_len)) }
+        let vector_bytes = streamed.max(1) * vector_len;
+        // A merge cannot be split, so it has few blocks, and its time is that of a thread's turns one after another.
+        let (in_flight, abreast) = if merges {
+            (MERGE_BYTES_IN_FLIGHT, power_of_two_below(SECTOR_BYTES / vector_bytes))
+        } else {
+            (BYTES_IN_FLIGHT, WARP)
+        };
+        let vectors = power_of_two_below((in_flight / vector_bytes).min(8).min(job.copies() / vector_len));
+        Self { along, vector_len, vectors, abreast }
     }
 
     /// How many neighbours in `space` a vector has.
@@ -187,8 +198,7 @@ impl Reading {
         let busy = power_of_two_below(reduced / self.vectors);
         let needed = (resident * THREADS / kept).min(reduced).next_power_of_two();
         let most = match (self.along, accumulator.state_bytes() <= MAX_STATE_BYTES) {
-            // A warp's width of threads reads each row.
-            (KEPT, true) => THREADS / kept.next_power_of_two().min(WARP),
+            (KEPT, true) => THREADS / kept.next_power_of_two().min(self.abreast),
             (KEPT, false) => 1,
             (_, true) => THREADS,
             (_, false) => WARP,
@@ -210,8 +220,7 @@ impl Schedule {
         };
         let spaces = [in_memory_order(axes_where(0), &job.operands[lead]), reduced]
             .map(|axes| Space::new(job.shape, &axes, &job.operands));
-        let (reading, resident) =
-            (Reading::new(job, &spaces, lead, pass.accumulator), job.device.resident_blocks());
+        let (reading, resident) = (Reading::new(job, &spaces, lead, pass), job.device.resident_blocks());
 
         let lens = [KEPT, REDUCED].map(|space| spaces[space].len().div_ceil(reading.width(space)));
         let team = reading.team(lens, resident, pass.accumulator);
@@ -236,7 +245,7 @@ impl Schedule {
     fn run(&self, job: &Job, ending: Ending) -> Result<()> {
         static CACHE: Cache<Reduce> = Cache::new();
         let (Pass { step, accumulator, count, merges, .. }, spaces) = (self.pass, self.spaces.each_ref());
-        let Reading { along, vector_len, vectors } = self.reading;
+        let Reading { along, vector_len, vectors, .. } = self.reading;
         let (program, addressing) =
             (job.program.clone(), Addressing::new(&job.operands, &spaces, along, vector_len));
         let kernel = Reduce {
@@ -257,5 +266,62 @@ impl Schedule {
             ..Sizes::default()
         };
         launch(&CACHE, &kernel, job, &sizes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cuprous_compiler::build::Layout;
+    use cuprous_compiler::ir::Type;
+
+    use super::*;
+    use crate::Device;
+    use crate::graph::program::Constants;
+    use crate::graph::{Combiner, Reducer};
+
+    /// For a sum over `axis` of inputs with those types, strides and jumps.
+    fn schedule(
+        shape: &[usize],
+        axis: usize,
+        merges: bool,
+        inputs: &[(Type, &[isize], Option<usize>)],
+    ) -> Schedule {
+        let (device, element, sum) = (Device::cpu(), Layout::of(Type::F32), Combiner::from(Reducer::Sum));
+        let buffer = Buffer::new(&device, element, 0).expect("an empty buffer fits");
+        let geometries: Vec<Geometry> = inputs
+            .iter()
+            .map(|input| Geometry { offset: 0, shape: shape.into(), strides: input.1.into() })
+            .collect();
+        let operand = |(&(ty, _, jumps), geometry)| Operand {
+            jumps,
+            ..Operand::new(&buffer, Layout::of(ty), geometry, Mode::Read)
+        };
+        let operands: Vec<Operand> = inputs.iter().zip(&geometries).map(operand).collect();
+        let program = Program::reading(operands.iter().map(|operand| operand.element));
+        let accumulator = Accumulator::new(&sum, element, shape[axis], &mut Constants::default());
+        let pass = Pass { step: 0, accumulator, axes: 1 << axis, count: shape[axis], merges };
+        Schedule::new(&Job::new(&device, shape, &program, operands), pass)
+    }
+
+    #[test]
+    fn threads_follow_a_table_through_memory() {
+        let inputs = [(Type::I64, &[32, 1, 0][..], None), (Type::F32, &[0, 0, 1], Some(256))];
+        let Reading { along, vector_len, .. } = schedule(&[8192, 32, 256], 1, false, &inputs).reading;
+        assert_eq!((along, vector_len), (KEPT, 4), "for a sum of chosen rows");
+        let inputs = [(Type::I64, &[0, 1][..], None), (Type::F32, &[8192, 0], Some(1))];
+        assert_eq!(
+            schedule(&[8192, 1024], 1, false, &inputs).reading.along,
+            REDUCED,
+            "for a sum of chosen columns"
+        );
+    }
+
+    #[test]
+    fn thousands_of_partial_sums_of_columns_merge_in_a_few_turns() {
+        for columns in [3, 64, 128] {
+            let merge = schedule(&[4096, columns], 0, true, &[(Type::F32, &[columns as isize, 1], None)]);
+            let turns = merge.chunk / (merge.team * merge.reading.vectors);
+            assert!(turns <= 8, "{turns} turns for {columns} columns");
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::params::{Cache, Sizes, launch};
 use super::reduce::{KEPT, REDUCED};
 use super::rows::{Holding, Rows};
 use super::space::Space;
-use super::{Job, THREADS, power_of_two_below};
+use super::{Job, SECTOR_BYTES, THREADS, power_of_two_below};
 use crate::Result;
 use crate::array::{AxisMap, Geometry, Lens, Storage};
 
@@ -18,8 +18,6 @@ const MAX_HELD_BYTES: usize = 128;
 const MAX_HOLDING_TEAM: usize = 512;
 /// The team for a row that is read again in each pass. With one block on a multiprocessor, few rows share the cache.
 const STREAMING_TEAM: usize = 1024;
-/// Memory is read and written in pieces of this size, so a team's access should fill one.
-const SECTOR_BYTES: usize = 32;
 
 /// Writes the outputs of `job` to `targets`. With `to_rows`, those have one element for each row.
 pub(super) fn rows<'a>(

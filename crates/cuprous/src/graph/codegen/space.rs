@@ -120,6 +120,6 @@ impl Space {
 /// Orders `axes` so that `lead` moves least along the last.
 pub(crate) fn in_memory_order(axes: impl Iterator<Item = usize>, lead: &Operand) -> Lens {
     let mut axes: Lens = axes.collect();
-    axes.sort_by_key(|&axis| std::cmp::Reverse(lead.geometry.strides[axis].unsigned_abs()));
+    axes.sort_by_key(|&axis| std::cmp::Reverse(lead.pace(lead.geometry.strides[axis])));
     axes
 }

@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use cuprous_compiler::build::Builder;
-use cuprous_compiler::ir::{Access, Binary, Compare, SharedArray, Shuffle, Value, WARP_SIZE};
+use cuprous_compiler::ir::{Access, Binary, Compare, SharedArray, Shuffle, Value};
 
+use super::WARP;
 use super::access::Leaves;
 use super::accumulate::{Accumulator, Order};
 use super::params::Params;
-
-const WARP: usize = WARP_SIZE as usize;
 
 /// The quotient and the remainder of a `u32`.
 pub(crate) fn split_index(b: &mut Builder, index: Value, by: usize) -> (Value, Value) {
@@ -56,7 +55,7 @@ impl Team {
     ) -> Option<Vec<Leaves>> {
         let states = xor_shuffled(b, params, accumulator, states, 1..self.size.min(WARP))?;
         if self.size <= WARP {
-            return Some(states);
+            return Some(self.agreed(b, accumulator, states));
         }
         // Each warp posts its state. Then each lane fetches one of its team's, and the warp combines those.
         let (warps, (warp, lane)) = (self.size / WARP, split_index(b, self.thread, WARP));
@@ -87,5 +86,18 @@ impl Team {
         let states =
             states.iter().map(|state| state.iter().zip(&mut mailboxes).map(&mut fetch).collect()).collect();
         xor_shuffled(b, params, accumulator, states, 1..warps)
+            .map(|states| self.agreed(b, accumulator, states))
+    }
+
+    /// Each lane has combined the states in an order of its own, which may matter to the user's function, as when it
+    /// breaks a tie. So all take what the first of them found.
+    fn agreed(self, b: &mut Builder, accumulator: Accumulator, mut states: Vec<Leaves>) -> Vec<Leaves> {
+        if accumulator.calls_user() && self.size > 1 {
+            let ((_, lane), (_, member)) =
+                (split_index(b, self.thread, WARP), split_index(b, self.thread, self.size.min(WARP)));
+            let first = b.sub(lane, member);
+            states.iter_mut().flatten().for_each(|part| *part = b.shuffle(Shuffle::Index, *part, first));
+        }
+        states
     }
 }

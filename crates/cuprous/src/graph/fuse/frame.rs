@@ -21,26 +21,28 @@ const MAX_REDUCTIONS: usize = 8;
 /// The states of a kernel's reductions share its registers and its shared memory.
 const MAX_ELEMENT_BYTES: usize = 64;
 
+/// Those that a kernel may take in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reductions {
     None,
-    Only(EdgeId),
+    Anchor,
     Any,
 }
 
 pub(super) struct Frame<'g> {
     pub(super) shape: &'g [usize],
-    /// The first reduction decides it, unless there is an anchor.
+    /// A bit for each reduced axis. The first reduction decides it, unless there is an anchor.
     pub(super) reduced: Option<u32>,
     /// From the kernel's positions to those of its outputs.
     pub(super) to_outputs: AxisMap,
+    /// The reduction whose shape the outputs have, if they lack the reduced axes.
     pub(super) anchor: Option<EdgeId>,
     allowed: Reductions,
 }
 
-/// With no positions, a kernel could not read what `root` needs besides.
-pub(super) fn can_anchor(anchor: &Edge, root: &Edge) -> bool {
-    anchor.id() == root.id() || anchor.node.inputs[0].len() > 0
+/// With no positions, a kernel could not read what the `roots` need besides.
+pub(super) fn can_anchor(anchor: &Edge, roots: &[&Edge]) -> bool {
+    anchor.node.inputs[0].len() > 0 || roots.iter().all(|root| root.id() == anchor.id())
 }
 
 impl<'g> Frame<'g> {
@@ -70,7 +72,7 @@ impl<'g> Frame<'g> {
         let is_anchor = self.anchor == Some(reduction.id());
         let is_allowed = match self.allowed {
             Reductions::None => false,
-            Reductions::Only(_) => is_anchor && so_far.is_empty(),
+            Reductions::Anchor => is_anchor && so_far.is_empty(),
             Reductions::Any if is_anchor && so_far.is_empty() => true,
             Reductions::Any => {
                 so_far.len() < MAX_REDUCTIONS

@@ -71,8 +71,8 @@ pub(super) type IsApart<'a> = &'a dyn Fn(&Edge) -> bool;
 /// The program for `roots`, which have one shape, with as many reductions in it as pays.
 pub(super) fn fuse<'g>(roots: &[&'g Edge], is_apart: IsApart) -> Fusion<'g> {
     let attempt = |frame| Fuser::run(roots, frame, is_apart);
-    if let Some(anchor) = roots[0].anchor().filter(|anchor| frame::can_anchor(anchor, roots[0])) {
-        for allowed in [Reductions::Any, Reductions::Only(anchor.id())] {
+    if let Some(anchor) = roots[0].anchor().filter(|anchor| frame::can_anchor(anchor, roots)) {
+        for allowed in [Reductions::Any, Reductions::Anchor] {
             let fusion = attempt(Frame::of_reduction(anchor, allowed));
             match fusion.reductions.len() {
                 0 => break,
