@@ -2,6 +2,7 @@
 
 use super::node::Edge;
 use super::op::Op;
+use crate::array::Strided;
 
 #[derive(Clone, Copy)]
 pub(super) struct Hints {
@@ -9,12 +10,19 @@ pub(super) struct Hints {
     pub(super) reads: u8,
     /// Each element depends only on its row-major position in contiguous arrays, so a reshape fuses.
     pub(super) is_dense: bool,
+    /// The most operations, one after another, that could fuse into it. It saturates.
+    chain: u8,
+    /// The most elements in any array that those read.
+    longest_read: usize,
     /// The input on the way to a reduction of this shape, through elementwise operations alone.
     toward_reduction: Option<u8>,
 }
 
 /// How many operations on the result of a reduction may join its kernel.
 const MAX_EPILOGUE_DEPTH: usize = 64;
+
+/// A chain of this many operations costs more to compute again, and to compile, than to read.
+const LONG_CHAIN: u8 = 16;
 
 impl Hints {
     pub(super) fn new(op: &Op, inputs: &[Edge], shape: &[usize]) -> Self {
@@ -45,11 +53,34 @@ impl Hints {
             Op::Elementwise(_) | Op::Call(_) => inputs.iter().position(leads_on).map(|n| n as u8),
             _ => None,
         };
-        Self { reads, is_dense, toward_reduction }
+        let (chain, longest_read) = behind(op, inputs, shape);
+        Self { reads, is_dense, chain, longest_read, toward_reduction }
     }
 }
 
+/// The hints `chain` and `longest_read`.
+fn behind(op: &Op, inputs: &[Edge], shape: &[usize]) -> (u8, usize) {
+    let own = match op {
+        Op::Elementwise(_) | Op::Call(_) => 1,
+        Op::View(_) | Op::Reshape | Op::Concat(_) if op.routine().is_none() => 0,
+        Op::Read(Strided { geometry, .. }) => {
+            let unbroadcast = shape.iter().zip(&geometry.strides).filter(|(_, stride)| **stride != 0);
+            return (0, unbroadcast.map(|(len, _)| len).product());
+        }
+        _ => return (0, shape.iter().product()),
+    };
+    let hints = inputs.iter().map(|input| &input.node.hints);
+    hints.fold((0, 0), |(chain, len), input| {
+        (chain.max(input.chain.saturating_add(own)), len.max(input.longest_read))
+    })
+}
+
 impl Edge {
+    /// Whether it takes many operations, and would take no more elements in memory than something that it reads.
+    pub(super) fn ends_long_chain(&self) -> bool {
+        self.node.hints.chain >= LONG_CHAIN && self.len() <= self.node.hints.longest_read
+    }
+
     /// The reduction whose kernel could go on to compute this edge. It may be the edge itself.
     pub(super) fn anchor(&self) -> Option<&Self> {
         let path = std::iter::successors(Some(self), |edge| {

@@ -22,6 +22,7 @@ mod plan;
 mod program;
 mod recipe;
 mod reduction;
+mod repeats;
 mod routine;
 mod routines;
 mod run;

@@ -12,6 +12,7 @@ use super::fuse::{Fusion, fuse, fuse_plainly};
 use super::node::{Edge, EdgeId};
 use super::op::Op;
 use super::order::just_in_time;
+use super::repeats::Repeats;
 use super::routine::Routine;
 
 /// The most results that share a kernel.
@@ -68,18 +69,17 @@ pub(super) struct Planner<'g> {
     /// By depth, then by the order of asking.
     unplanned: BinaryHeap<(usize, usize, EdgeId)>,
     groups: Vec<Outputs<'g>>,
-    fused_reductions: FxHashSet<EdgeId>,
-    /// Reductions that several kernels have each computed, and those that were found to be so in an earlier round.
-    repeated: FxHashSet<EdgeId>,
+    repeats: Repeats,
+    /// What the first round repeated.
     apart: FxHashSet<EdgeId>,
 }
 
 impl<'g> Planner<'g> {
-    /// Plans for `goals`.
+    /// Plans for `goals`; and once more, if that did some costly work twice.
     pub(super) fn plan(&mut self, goals: &[&'g Edge], delivery: Delivery) {
         self.round(goals, delivery);
-        if !self.repeated.is_empty() {
-            *self = Self { apart: std::mem::take(&mut self.repeated), ..Self::default() };
+        if !self.repeats.found.is_empty() {
+            *self = Self { apart: std::mem::take(&mut self.repeats.found), ..Self::default() };
             self.round(goals, delivery);
         }
         if self.tasks.len() > 1 {
@@ -178,11 +178,7 @@ impl<'g> Planner<'g> {
     }
 
     fn push(&mut self, task: Task<'g>) {
-        for &reduction in task.jobs.iter().flat_map(|job| &job.reductions) {
-            if !self.fused_reductions.insert(reduction) {
-                self.repeated.insert(reduction);
-            }
-        }
+        task.jobs.iter().for_each(|job| self.repeats.note(job));
         task.needs().for_each(|edge| _ = self.require(edge));
         self.tasks.push(task);
     }

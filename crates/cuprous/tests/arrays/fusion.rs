@@ -1,5 +1,7 @@
 //! Graphs that share work, and graphs too large for one kernel.
 
+use std::iter::successors;
+
 use cuprous::prelude::*;
 use cuprous::{Result, plan};
 
@@ -12,6 +14,8 @@ crate::cases! {
     axes_of_length_1_cost_no_copy,
     a_plan_shows_each_stage,
     a_shared_node_is_computed_once,
+    a_loop_that_keeps_every_turn_does_not_redo_them,
+    a_broadcast_is_not_stored_to_share_it,
     a_chain_of_100_000_operations,
     a_chain_of_reductions_and_views,
     thousands_of_inputs_are_summed,
@@ -140,5 +144,29 @@ fn axes_of_length_1_cost_no_copy(dev: &Device) -> Result<()> {
         expected.check(expr, "a view with other axes of length 1")?;
     }
     assert_eq!(x.sum_axis(1).flip(0).expand_dims(0).to_vec()?, [12, 3]);
+    Ok(())
+}
+
+fn a_loop_that_keeps_every_turn_does_not_redo_them(dev: &Device) -> Result<()> {
+    const TURNS: usize = 300;
+    let x = Array::from_slice(dev, 2, &[1u32, 2])?;
+    let turns: Vec<_> = successors(Some(x.expr()), |x| Some(x * 3 + 1)).take(TURNS).collect();
+    let next = |x: &[u32; 2]| Some(x.map(|x| x.wrapping_mul(3).wrapping_add(1)));
+    let expected: Vec<_> = successors(Some([1, 2]), next).take(TURNS).collect();
+    let (history, tops) = (stack(&turns, 0), stack(turns.iter().map(Expr::max), 0));
+    for printed in [plan(&history)?, plan(&tops)?].map(|plan| plan.to_string()) {
+        let products = printed.matches("mul(").count();
+        assert!(products < 2 * TURNS, "{products} products");
+    }
+    assert_eq!(history.to_vec()?, expected.concat());
+    assert_eq!(tops.to_vec()?, expected.iter().map(|&[a, b]| a.max(b)).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn a_broadcast_is_not_stored_to_share_it(dev: &Device) -> Result<()> {
+    let x = Array::<f32>::zeros(dev, 1000)?;
+    let pairs = (0..20).fold(x.expand_dims(1)? - x.broadcast_to([1000, 1000])?, |pairs, _| pairs * 0.5);
+    let printed = plan((0..10).map(|n| (&pairs + n as f32).sum()).collect::<Vec<_>>())?.to_string();
+    assert!(!printed.contains("temporary"), "{printed}");
     Ok(())
 }

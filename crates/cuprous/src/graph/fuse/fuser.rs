@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::frame::Frame;
 use super::sight::{Map, Sight};
-use super::{Fusion, Input, IsApart, Origin};
+use super::{Fusion, Input, IsApart, Origin, Use};
 use crate::array::Geometry;
 use crate::graph::node::{Edge, EdgeId};
 use crate::graph::op::Op;
@@ -23,6 +23,7 @@ pub(super) struct Visit<'g> {
     /// It stands for the call behind the edge, with all its results.
     pub(super) is_whole_call: bool,
     step: StepId,
+    user: Option<EdgeId>,
 }
 
 /// Its lists are short, since a kernel's size is bounded, so it searches them.
@@ -33,6 +34,8 @@ pub(super) struct Fuser<'g, 'a> {
     pub(super) maps: SmallVec<[Map; 1]>,
     pub(super) undecided: SmallVec<[Visit<'g>; 4]>,
     is_apart: IsApart<'a>,
+    /// The edge whose inputs are being visited.
+    user: Option<EdgeId>,
     seen: SmallVec<[(EdgeId, Sight, StepId); 8]>,
     /// The steps that were decided at sight, and the others in the order of deciding.
     early: SmallVec<[StepId; 8]>,
@@ -41,7 +44,7 @@ pub(super) struct Fuser<'g, 'a> {
 
 impl<'g, 'a> Fuser<'g, 'a> {
     pub(super) fn run(roots: &[&'g Edge], frame: Frame<'g>, is_apart: IsApart<'a>) -> Fusion<'g> {
-        let (program, inputs, constants, reductions) = Default::default();
+        let (program, inputs, constants, reductions, long_chains) = Default::default();
         let to_rows = frame.anchor.map(|_| frame.to_outputs.clone());
         let fusion = Fusion {
             shape: frame.shape,
@@ -51,11 +54,12 @@ impl<'g, 'a> Fuser<'g, 'a> {
             inputs,
             constants,
             reductions,
+            long_chains,
             is_full: false,
         };
         let (maps, (undecided, seen, early, late)) =
             (smallvec![Map::Axes(frame.to_outputs.clone())], Default::default());
-        let mut fuser = Self { fusion, frame, maps, undecided, is_apart, seen, early, late };
+        let mut fuser = Self { fusion, frame, maps, undecided, is_apart, user: None, seen, early, late };
         for root in roots {
             let output = fuser.visit(root, Sight::default());
             fuser.fusion.program.outputs.push(output);
@@ -78,18 +82,29 @@ impl<'g, 'a> Fuser<'g, 'a> {
     }
 
     fn decide(&mut self, visit: Visit<'g>, is_root: bool) {
-        let Visit { edge, sight, is_whole_call, step } = visit;
+        let Visit { edge, sight, is_whole_call, step, .. } = visit;
         let is_first = is_root && self.fusion.program.outputs[0] == step;
         let is_called = matches!(edge.node.op, Op::Call(_)) && self.find(whole(edge), sight).is_some();
         let mut may_fuse = is_whole_call || is_root || !(self.is_apart)(edge);
         if may_fuse && !(is_first || is_called || self.has_room_for(edge)) {
             (may_fuse, self.fusion.is_full) = (false, true);
         }
+        self.user = Some(edge.id());
         let expanded = if may_fuse { self.expand(visit) } else { None };
+        if expanded.is_some() && edge.ends_long_chain() {
+            self.note_chain(visit);
+        }
         let (action, args) = expanded.unwrap_or_else(|| (self.read(edge, sight), Args::new()));
         let own = &mut self.fusion.program.steps[usize::from(step)];
         (own.action, own.args) = (action, args);
         self.late.push(step);
+    }
+
+    fn note_chain(&mut self, Visit { edge, user, .. }: Visit) {
+        let is_whole = edge.len() <= self.fusion.shape.iter().product();
+        if is_whole && self.fusion.long_chains.iter().all(|known| known.edge != edge.id()) {
+            self.fusion.long_chains.push(Use { edge: edge.id(), user });
+        }
     }
 
     /// The step that gives `edge`.
@@ -139,7 +154,7 @@ impl<'g, 'a> Fuser<'g, 'a> {
         let step = steps.len() as StepId;
         steps.push(Step { guard: sight.guard, ..Step::input(0, edge.element()) });
         self.seen.push((if is_whole_call { whole(edge) } else { edge.id() }, sight, step));
-        self.undecided.push(Visit { edge, sight, is_whole_call, step });
+        self.undecided.push(Visit { edge, sight, is_whole_call, step, user: self.user });
         step
     }
 

@@ -33,8 +33,18 @@ pub(super) struct Fusion<'g> {
     pub(super) constants: Constants<'g>,
     /// The reductions in it.
     pub(super) reductions: SmallVec<[EdgeId; 2]>,
+    /// The edges that it computes whole, and that end a long chain.
+    pub(super) long_chains: Vec<Use>,
     /// Something is read from memory only because the kernel would have been too large.
     pub(super) is_full: bool,
+}
+
+/// Why a kernel computes an edge.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Use {
+    pub(super) edge: EdgeId,
+    /// The first edge that needed it, unless it is an output.
+    user: Option<EdgeId>,
 }
 
 /// Elements that the kernel does not compute itself, as its positions see them.
