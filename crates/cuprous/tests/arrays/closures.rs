@@ -168,7 +168,9 @@ fn a_tie_is_broken_alike_for_a_whole_row(dev: &Device) -> Result<()> {
     for len in [12, 64, 3000] {
         let x = Array::<i32>::arange(dev, 0..5 * len)?.into_expr().reshape([5, len]);
         let best = x.reduce_axis(keep(1), -1, closure!(|a: i32, b: i32| if a < 0 { b } else { a }));
-        for (n, row) in (0..).zip((&x * 0 + best).to_vec()?.chunks(len)) {
+        let spread = best.broadcast_to([5, len]);
+        assert_eq!(plan(&spread)?.stages(), 1);
+        for (n, row) in (0..).zip(spread.to_vec()?.chunks(len)) {
             assert!(row[0] / len as i32 == n && row.iter().all(|&own| own == row[0]), "row {n} of {len}");
         }
     }
