@@ -9,12 +9,15 @@ use smallvec::{SmallVec, smallvec};
 
 use super::faults::{Lineage, Parents};
 use super::host::HostMemory;
-use super::queue::Queue;
+use super::queue::{Hardware, Queue};
 use super::{Device, lock, notify};
 use crate::error::driver;
 use crate::{Error, ErrorKind, Result};
 
-/// An allocation. On the GPU its first contents are unspecified; on the CPU they are zero.
+/// Every byte of new memory on the checked CPU. Repeated, it makes a NaN or a huge number of any type.
+const UNWRITTEN: u8 = 0x7f;
+
+/// An allocation.
 pub(crate) struct Buffer {
     memory: Memory,
     bytes: usize,
@@ -77,8 +80,19 @@ pub(crate) struct Touch<'a> {
 }
 
 impl Buffer {
-    /// Room for `len` elements.
+    /// Room for `len` elements, whose contents are unspecified.
     pub(crate) fn new(device: &Device, element: &Layout, len: usize) -> Result<Self> {
+        let buffer = Self::allocate(device, element, len)?;
+        // A GPU reuses memory as it is, so code that relies on the host's zeros should fail without one too.
+        if matches!(device.0.hardware, Hardware::Checked) {
+            // SAFETY: the range is this new allocation.
+            unsafe { buffer.host_pointer().write_bytes(UNWRITTEN, buffer.bytes) };
+        }
+        Ok(buffer)
+    }
+
+    /// The host's memory comes zeroed.
+    fn allocate(device: &Device, element: &Layout, len: usize) -> Result<Self> {
         let too_large = || {
             let (bytes, device) = (len as u128 * element.bytes as u128, device);
             let message =
@@ -99,7 +113,7 @@ impl Buffer {
     }
 
     pub(crate) fn zeroed(device: &Device, element: &Layout, len: usize) -> Result<Self> {
-        let buffer = Self::new(device, element, len)?;
+        let buffer = Self::allocate(device, element, len)?;
         if let (Memory::Gpu(start), Some(stream)) = (&buffer.memory, &device.0.stream) {
             let bytes = in_words(buffer.bytes);
             // SAFETY: the range is this new allocation.
@@ -110,7 +124,7 @@ impl Buffer {
 
     /// A copy of `data`, whose type has the layout `element`.
     pub(crate) fn upload<T: Copy>(device: &Device, element: &Layout, data: &[T]) -> Result<Self> {
-        let buffer = Self::new(device, element, data.len())?;
+        let buffer = Self::allocate(device, element, data.len())?;
         let (source, bytes) = (data.as_ptr().cast::<u8>(), buffer.bytes.min(size_of_val(data)));
         // SAFETY: both sides have that many bytes, and nothing else can see the new buffer.
         buffer.initialise(|| unsafe {
@@ -271,5 +285,19 @@ impl Touch<'_> {
             own.last_write = own.last_write.max(position);
             state.lineage = lineage();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Array;
+
+    #[test]
+    fn the_checked_device_zeroes_only_what_it_is_asked_to() -> Result<()> {
+        let device = Device::checked();
+        assert_eq!(Array::<u8>::unwritten(&device, &[3])?.to_vec()?, [UNWRITTEN; 3]);
+        assert_eq!(Array::<u8>::zeros(&device, 3)?.to_vec()?, [0; 3]);
+        Ok(())
     }
 }
