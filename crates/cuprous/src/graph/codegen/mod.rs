@@ -48,7 +48,7 @@ pub(super) const THREADS: usize = 256;
 pub(super) const VECTOR_BYTES: usize = 16;
 
 /// Threads in a warp.
-const WARP: usize = cuprous_compiler::ir::WARP_SIZE as usize;
+pub(super) const WARP: usize = cuprous_compiler::ir::WARP_SIZE as usize;
 
 /// Memory is read and written in pieces of this size, so neighbouring threads' accesses should fill one.
 const SECTOR_BYTES: usize = 32;

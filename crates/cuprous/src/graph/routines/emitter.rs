@@ -6,10 +6,9 @@ use std::ops;
 use cuprous_compiler::build::{Builder, Layout, Variable};
 use cuprous_compiler::ir::{
     Access, Address, AtomicOp, Axis, Binary, Compare, Coordinate, SharedArray, Shuffle, Type, Unary, Value,
-    WARP_SIZE,
 };
 
-use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, VECTOR_BYTES};
+use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, VECTOR_BYTES, WARP};
 
 pub(super) struct Emitter<'b>(RefCell<(&'b mut Builder, &'b mut Params)>);
 
@@ -277,8 +276,7 @@ impl Int<'_, '_> {
 
     /// The sum over the warp's lanes, up to and including this one.
     pub(super) fn sum_through_lane(self) -> Self {
-        let (lane, distances) =
-            (self.e.thread() % WARP_SIZE as usize, (0..WARP_SIZE.ilog2()).map(|bit| 1usize << bit));
+        let (lane, distances) = (self.e.thread() % WARP, (0..WARP.ilog2()).map(|bit| 1usize << bit));
         distances.fold(self, |sum, distance| {
             lane.lt(distance).select(sum, sum + sum.shuffle(Shuffle::Up, distance))
         })

@@ -7,14 +7,12 @@
 mod pack;
 mod pick;
 
-use cuprous_compiler::ir::{Coordinate, Type, WARP_SIZE};
+use cuprous_compiler::ir::{Coordinate, Type};
 pub(in crate::graph) use pack::Pack;
 pub(in crate::graph) use pick::Compact;
 
 use super::emitter::{Emitter, Int};
-use crate::graph::codegen::THREADS;
-
-const WARP: usize = WARP_SIZE as usize;
+use crate::graph::codegen::{THREADS, WARP};
 
 /// A word of bits for each lane.
 const STRETCH: usize = WARP * u32::BITS as usize;

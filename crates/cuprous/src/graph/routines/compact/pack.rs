@@ -6,17 +6,18 @@ use cuprous_compiler::build::{Builder, Layout};
 use cuprous_compiler::ir::{Access, Binary, Type, Unary};
 use smallvec::smallvec;
 
-use super::{STRETCH, WARP, blocks, stretch_and_lane};
-use crate::array::{Lens, Storage};
+use super::{STRETCH, blocks, stretch_and_lane};
+use crate::array::Storage;
 use crate::device::{Mode, Touch};
 use crate::graph::codegen::{
-    Addressing, Cache, Job, Leaves, Param, Params, Sizes, Space, Specification, launch, power_of_two_below,
+    Addressing, Cache, Job, Leaves, Param, Params, Sizes, Specification, WARP, launch, power_of_two_below,
 };
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
 use crate::graph::program::Program;
 use crate::graph::routine::Routine;
 use crate::graph::routines::emitter::{Emitter, Int};
+use crate::graph::routines::row_major;
 use crate::{Error, Result};
 
 /// A thread makes a byte at a time, so a warp goes over its stretch in this many rounds.
@@ -57,7 +58,7 @@ impl Routine for Pack {
         if job.shape.contains(&0) {
             return Ok(());
         }
-        let space = Space::new(job.shape, &(0..job.shape.len()).collect::<Lens>(), &job.operands);
+        let space = row_major(job);
         let width = if job.operands.is_empty() {
             1
         } else {

@@ -9,17 +9,18 @@ use cuprous_compiler::build::{Builder, Layout};
 use cuprous_compiler::ir::{Access, Scope, Shuffle, Type, Unary};
 use smallvec::smallvec;
 
-use super::{STRETCH, WARP, blocks, stretch_and_lane};
-use crate::array::{Lens, Storage};
+use super::{STRETCH, blocks, stretch_and_lane};
+use crate::array::Storage;
 use crate::device::{Mode, Touch};
 use crate::graph::codegen::{
-    Addressing, Cache, Job, Param, Params, Sizes, Space, Specification, THREADS, launch, power_of_two_below,
+    Addressing, Cache, Job, Param, Params, Sizes, Specification, THREADS, WARP, launch, power_of_two_below,
 };
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
 use crate::graph::program::Program;
 use crate::graph::routine::Routine;
 use crate::graph::routines::emitter::{Emitter, Int};
+use crate::graph::routines::row_major;
 use crate::graph::routines::sweep::{Share, Sweep};
 use crate::{Error, Result};
 
@@ -64,7 +65,7 @@ impl Routine for Compact {
                 "internal error in cuprous: the mask is not in memory",
             ));
         };
-        let space = Space::new(job.shape, &(0..job.shape.len()).collect::<Lens>(), &job.operands);
+        let space = row_major(job);
         let wanted = BYTES_AT_ONCE / job.bytes_read(|_| true).max(job.program.element(0).bytes);
         let picking = Picking {
             program: job.program.clone(),

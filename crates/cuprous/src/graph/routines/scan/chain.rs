@@ -8,16 +8,15 @@
 //! only for lower levels. The lanes of a warp may have to leave a loop together, so a warp takes one level at a time,
 //! the lowest first.
 
-use cuprous_compiler::ir::{Shuffle, Type, Value, WARP_SIZE};
+use cuprous_compiler::ir::{Shuffle, Type, Value};
 
 use super::Operator;
 use super::board::{self, Board};
 use super::tiling::{Columns, Number};
 use super::tuning::WORDS_AT_ONCE;
-use crate::graph::codegen::{Leaves, VECTOR_BYTES, power_of_two_below};
+use crate::graph::codegen::{Leaves, VECTOR_BYTES, WARP, power_of_two_below};
 use crate::graph::routines::emitter::{Cells, Emitter, Int};
 
-const WARP: usize = WARP_SIZE as usize;
 const MIN_CHILDREN: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

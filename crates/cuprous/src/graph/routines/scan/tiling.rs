@@ -3,29 +3,26 @@
 //! A block's threads form *groups*, with a thread for each column of the tile. Each group takes a *run* of rows.
 
 use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Type, WARP_SIZE};
+use cuprous_compiler::ir::Type;
 
 use super::chain::Chain;
 use super::tiles::Tiles;
 use super::tuning::{MAX_RUN_ROWS, MAX_STAGED_ACCESSES, MAX_STAGED_BYTES, RUN_BYTES, TILE_THREADS};
 use super::{CACHE_LINE_BYTES, Extent, Operator};
 use crate::Result;
-use crate::array::Lens;
 use crate::device::{Buffer, Mode, Touch};
 use crate::graph::codegen::{
-    Addressing, Cache, Job, Param, Sizes, Space, VECTOR_BYTES, launch, power_of_two_below,
+    Addressing, Cache, Job, Param, Sizes, VECTOR_BYTES, WARP, launch, power_of_two_below,
 };
 use crate::graph::routines::emitter::{Emitter, Int};
 use crate::graph::routines::sweep::Sweep;
+use crate::graph::routines::{SHARED_BYTES, row_major};
 
 /// Of a tile.
 const MAX_COLUMNS: usize = 64;
 
 /// Of shared memory.
 const BANK_BYTES: usize = 4;
-
-/// What every GPU gives a block.
-const SHARED_BYTES: usize = 48 << 10;
 
 /// Which of the input's columns a tile has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -121,9 +118,7 @@ impl Tiling {
         let fits = |threads: &usize| {
             threads * (run.len * bytes + 2 * state_bytes) + chain.shared_bytes() <= SHARED_BYTES
         };
-        let choices = (0..)
-            .map(|halvings| TILE_THREADS >> halvings)
-            .take_while(|&threads| threads >= WARP_SIZE as usize);
+        let choices = (0..).map(|halvings| TILE_THREADS >> halvings).take_while(|&threads| threads >= WARP);
         let threads = choices.filter(|&threads| threads >= columns.most()).find(fits)?;
         Some(Self { operator, extent, columns, threads, run, chain })
     }
@@ -133,7 +128,7 @@ impl Tiling {
         static CACHE: Cache<Tiles> = Cache::new();
         let &Self { operator, extent: Extent { planes, rows, columns: all }, columns, threads, run, chain } =
             self;
-        let space = Space::new(job.shape, &(0..job.shape.len()).collect::<Lens>(), &job.operands);
+        let space = row_major(job);
         let widest = space.vector_len(&job.operands, job.operands.len() - 1, &[]).min(job.copies());
 
         let own = if let Columns::Band(len) = columns { len } else { all };

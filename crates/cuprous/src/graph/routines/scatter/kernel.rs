@@ -8,14 +8,15 @@ use cuprous_compiler::ir::{Access, AtomicOp, Coordinate, Type, Value};
 use super::private::{Private, Replicas};
 use super::{Aim, Effect};
 use crate::Result;
-use crate::array::{Lens, Storage};
+use crate::array::Storage;
 use crate::device::{Mode, Touch};
 use crate::graph::codegen::{
-    Addressing, Cache, Job, Leaves, Operand, Param, Params, Sizes, Space, Specification, THREADS,
-    checked_index, launch, power_of_two_below, zeros,
+    Addressing, Cache, Job, Leaves, Operand, Param, Params, Sizes, Specification, THREADS, checked_index,
+    launch, power_of_two_below, zeros,
 };
 use crate::graph::program::Program;
 use crate::graph::routines::emitter::{Emitter, Int, Table};
+use crate::graph::routines::row_major;
 use crate::graph::routines::sweep::{Share, Sweep};
 
 /// What a thread reads before it updates anything, and for how many updates at most.
@@ -60,7 +61,7 @@ pub(super) fn update(job: Job, effect: Effect, aim: &Aim, target: Storage) -> Re
         jumps: None,
     };
     job.operands.push(offsets);
-    let space = Space::new(job.shape, &(0..job.shape.len()).collect::<Lens>(), &job.operands);
+    let space = row_major(&job);
 
     let len = target.geometry.len();
     let replicas = Replicas::new(job.device, element, len, count).filter(|_| effect == Effect::Add);

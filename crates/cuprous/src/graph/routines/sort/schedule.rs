@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Type, WARP_SIZE};
+use cuprous_compiler::ir::Type;
 
 use super::kernels::{BINS, BlockSort, Code, Histogram, Memory, Number, Route, ShortSort, Sweep, Tiling};
 use super::{Direction, Rows};
 use crate::Result;
 use crate::device::{Buffer, Mode, Touch};
-use crate::graph::codegen::{Cache, Job, Sizes, Specification, THREADS, launch};
+use crate::graph::codegen::{Cache, Job, Sizes, Specification, THREADS, WARP, launch};
 use crate::graph::program::Program;
 
 /// Smaller tiles have a multiple of this many items for each thread, so that few kernels serve all lengths.
@@ -92,7 +92,7 @@ impl Rows<'_> {
     fn sort_in_blocks(&self, route: Route) -> Result<()> {
         static CACHE: Cache<BlockSort> = Cache::new();
         let wanted = self.len().div_ceil(self.tuning.block_items.min(self.most_items(route)));
-        let threads = wanted.next_power_of_two().clamp(WARP_SIZE as usize, BINS);
+        let threads = wanted.next_power_of_two().clamp(WARP, BINS);
         let tiling = Tiling { threads, items: self.items(route, threads) };
         self.launch(&CACHE, &BlockSort { route, tiling, tuning: self.tuning }, self.only_pass(self.len()))
     }

@@ -8,9 +8,9 @@ use cuprous_compiler::ir::{Scope, Type, Unary, Value};
 
 use super::code::DIGIT_BITS;
 use super::route::Item;
-use super::warp::{WARP, peers, sum_before};
+use super::warp::{peers, sum_before};
 use super::{BINS, Memory, Part, Route, visit_all};
-use crate::graph::codegen::Leaves;
+use crate::graph::codegen::{Leaves, WARP};
 use crate::graph::routines::emitter::{Emitter, Int, Table};
 use crate::graph::routines::sort::Tuning;
 

@@ -1,12 +1,11 @@
 //! What lanes work out together.
 
 use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::{Shuffle, Type, Unary, WARP_SIZE};
+use cuprous_compiler::ir::{Shuffle, Type, Unary};
 
 use super::code::DIGIT_BITS;
+use crate::graph::codegen::WARP;
 use crate::graph::routines::emitter::{Emitter, Int};
-
-pub(super) const WARP: usize = WARP_SIZE as usize;
 
 /// The sum of `value` over the block's earlier threads. All must get here.
 pub(super) fn sum_before<'e, 'b>(e: &'e Emitter<'b>, value: Int<'e, 'b>, ty: Type) -> Int<'e, 'b> {
