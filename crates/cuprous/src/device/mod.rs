@@ -94,6 +94,13 @@ impl Device {
         }
     }
 
+    /// How many allocations, launches and copies `work` gives this queue.
+    #[cfg(test)]
+    pub(crate) fn submissions(&self, work: impl FnOnce() -> Result<()>) -> Result<u64> {
+        let before = self.0.submitted();
+        work().map(|()| self.0.submitted() - before)
+    }
+
     /// How many blocks of 256 threads keep the device busy.
     pub(crate) fn resident_blocks(&self) -> usize {
         let on_gpu =

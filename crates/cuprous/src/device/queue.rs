@@ -132,6 +132,11 @@ impl Queue {
         self.submitted.fetch_add(1, Ordering::AcqRel) + 1
     }
 
+    #[cfg(test)]
+    pub(super) fn submitted(&self) -> u64 {
+        self.submitted.load(Ordering::Acquire)
+    }
+
     /// Makes later work wait until `other` has passed `position`.
     pub(super) fn follow(&self, other: &Self, position: u64) -> Result<()> {
         let (Some(own), Some(theirs)) = (&self.stream, &other.stream) else { return Ok(()) };

@@ -62,9 +62,14 @@ pub(crate) fn assign(pairs: &[(Storage, Edge)]) -> Result<()> {
 pub(crate) fn update(target: Storage, edge: Edge) -> Result<()> {
     let edge = fitted(&edge, &target.geometry.shape)?;
     let device = device_for(&edge, Some(target.buffer.device()))?;
-    Run::new(device, &[target]).deliver(&[&edge], |run, planner| {
+    // A routine writes the target only if it is the goal itself, so the target takes the routine's shape.
+    let inner = edge.unshaped();
+    let reshaped = inner.node.op.routine().and_then(|_| target.geometry.reshaped(inner.shape()));
+    let (edge, target) =
+        reshaped.as_ref().map_or((&edge, target), |geometry| (inner, Storage { geometry, ..target }));
+    Run::new(device, &[target]).deliver(&[edge], |run, planner| {
         if planner.tasks.last().is_some_and(|last| reads_elsewhere(last, target)) {
-            return assign(&[(target, Edge::read(evaluate(&edge, Some(device))?, edge.element()))]);
+            return assign(&[(target, Edge::read(evaluate(edge, Some(device))?, edge.element()))]);
         }
         run.execute(planner)
     })

@@ -16,6 +16,7 @@ crate::cases! {
     any_number_is_added,
     few_bins_take_many_updates,
     an_update_may_read_its_own_array,
+    an_update_may_change_the_shape_on_its_way,
     an_index_out_of_range_is_an_error,
     shapes_are_checked,
     centres_move_to_their_means,
@@ -159,6 +160,19 @@ fn an_update_may_read_its_own_array(dev: &Device) -> Result<()> {
     x.update(|x| (x * 2).scatter_add(&backwards, 0, 1))?;
     x.update_slice(s![..;2], |x| x.slice(s![..;2]).scatter(0, 0, 7))?;
     Host::new(&[3000], |n| if n == 0 { 7 } else { 2 * (2 * n as i64 - 2998) + 1 }).check(&x, "the array")
+}
+
+fn an_update_may_change_the_shape_on_its_way(dev: &Device) -> Result<()> {
+    let (mut x, at) = (Array::<i64>::zeros(dev, [2, 4])?, Array::from_slice(dev, 2, &[3, 0])?);
+    x.update(|x| x.reshape(REST).scatter(&at * 2, 0, &at + 1).reshape([2, 4]))?;
+    assert_eq!(x.to_vec()?, [1, 0, 0, 0, 0, 0, 4, 0]);
+    x.update(|x| x.reshape(REST).scatter_add(&at, 0, x.slice(s![1, 2])).reshape([2, 4]))?;
+    assert_eq!(x.to_vec()?, [5, 0, 0, 4, 0, 0, 4, 0]);
+    // The first of these views has one stride when flat, and the second has not.
+    x.slice_mut(s![.., ..;2])?.update(|x| x.reshape(REST).scatter_add(&at, 0, 2).reshape([2, 2]))?;
+    x.slice_mut(s![.., 1..3])?.update(|x| x.reshape(REST).scatter_add(&at, 0, 1).reshape([2, 2]))?;
+    assert_eq!(x.to_vec()?, [7, 1, 0, 4, 0, 0, 7, 0]);
+    Ok(())
 }
 
 fn an_index_out_of_range_is_an_error(dev: &Device) -> Result<()> {

@@ -187,3 +187,24 @@ impl fmt::Display for Scatter {
         write!(f, "{name} along axis {}", self.aim.axis)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Array, Device, REST, Result};
+
+    /// A copy would be one more launch, and a temporary one more allocation.
+    #[test]
+    fn an_update_copies_nothing() -> Result<()> {
+        let dev = Device::checked();
+        let (mut y, at) = (Array::<i64>::zeros(&dev, [2, 3])?, Array::from_slice(&dev, 2, &[2, 0])?);
+        assert_eq!(dev.submissions(|| y.update(|y| y.scatter(&at, 1, 1)))?, 1);
+        assert_eq!(dev.submissions(|| y.update(|y| y.scatter_add(&at, 1, &at)))?, 1);
+        let flat = || y.update(|y| y.reshape(REST).scatter_add(&at + 1, 0, 10).reshape([2, 3]));
+        assert_eq!(dev.submissions(flat)?, 1);
+        assert_eq!(y.to_vec()?, [1, 10, 3, 11, 0, 3]);
+        // The table of ranks is allocated, cleared and filled first.
+        assert_eq!(dev.submissions(|| y.update(|y| y.scatter(&at, 1, -&at)))?, 4);
+        assert_eq!(y.to_vec()?, [0, 10, -2, 0, 0, -2]);
+        Ok(())
+    }
+}
