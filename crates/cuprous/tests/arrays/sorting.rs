@@ -17,6 +17,7 @@ cases![
     ordered_and_skewed_rows,
     views_and_expressions_sort_along_any_axis,
     compound_elements_sort_lexicographically,
+    complex_nans_come_last,
     keys_come_from_closures,
     top_k_matches_a_descending_sort,
     empty_and_bad_input,
@@ -66,7 +67,7 @@ keys! {
 
 impl Key for Complex<f32> {
     fn order(&self, other: &Self) -> Ordering {
-        self.re.order(&other.re).then(self.im.order(&other.im))
+        self.is_nan().cmp(&other.is_nan()).then(self.re.order(&other.re)).then(self.im.order(&other.im))
     }
     fn bits(self) -> u128 {
         self.re.bits() << 32 | self.im.bits()
@@ -258,6 +259,15 @@ fn compound_elements_sort_lexicographically(dev: &Device) -> Result<()> {
     let x = Array::from_slice(dev, 250, &data)?;
     data[1..].sort_by(|a, b| a.partial_cmp(b).expect("no weight is NaN"));
     assert_eq!(x.slice(s![1..])?.sort(0).to_vec()?, data[1..]);
+    Ok(())
+}
+
+fn complex_nans_come_last(dev: &Device) -> Result<()> {
+    let nan = f64::NAN;
+    let parts = [(nan, nan), (1.0, nan), (nan, -1.0), (2.0, 0.0), (0.0, nan), (1.0, 5.0)];
+    let x = Array::from_slice(dev, 6, &parts.map(|(re, im)| Complex::new(re, im)))?;
+    assert_eq!(x.argsort(0).to_vec()?, [5, 3, 4, 1, 2, 0]);
+    assert_eq!(x.cast::<Complex<f32>>().argsort_descending(0).to_vec()?, [0, 2, 1, 4, 3, 5]);
     Ok(())
 }
 

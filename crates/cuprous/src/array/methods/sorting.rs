@@ -10,7 +10,7 @@ impl<'a, T: Element> Expr<'a, T> {
     /// The elements in ascending order along `axis`. Those that tie keep their order and their bits.
     ///
     /// All NaNs tie, and come last. `-0.0` ties with `0.0`. Complex numbers, arrays and structs are ordered by their
-    /// first scalar, then by their second, and so on.
+    /// first scalar, then by their second, and so on; but complex numbers with a NaN come after all the others.
     ///
     /// ```
     /// use cuprous::prelude::*;

@@ -16,18 +16,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cuprous_compiler::build::Layout;
-use cuprous_compiler::ir::Type;
+use cuprous_compiler::ir::{Compare, Type};
 pub(in crate::graph) use scalars::Scalars;
 use smallvec::smallvec;
 use tuning::Tuning;
 
 use crate::array::{AxisMap, Geometry, Storage, Strided, resolve};
 use crate::device::Buffer;
+use crate::element::Described;
+use crate::graph::Elementwise;
 use crate::graph::codegen::{Job, elementwise};
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
 use crate::graph::routine::Routine;
-use crate::{Device, Error, Integer, Result};
+use crate::{Complex, Device, Error, Integer, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Direction {
@@ -97,6 +99,11 @@ fn sort_rows(rows: Edge, direction: Direction) -> Result<[Edge; 2]> {
     }
     // Sorts are stable, so the scalar that is sorted by last matters most.
     let mut scalars = Scalars::of(&rows)?;
+    // A complex number is NaN if either part is, and then goes after all that are not.
+    if [Complex::<f32>::LAYOUT, Complex::<f64>::LAYOUT].contains(&element) {
+        let is_nan = Edge::compare(Elementwise::Compare(Compare::Ne), Ok(rows.clone()), Ok(rows.clone()));
+        scalars.insert(0, is_nan?);
+    }
     let Some(least) = scalars.pop() else {
         return Err(Error::mismatch(format_args!("elements of {element} have nothing to sort by")));
     };
