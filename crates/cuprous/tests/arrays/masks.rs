@@ -112,6 +112,7 @@ fn only_chosen_elements_are_computed(dev: &Device) -> Result<()> {
     let x = Array::from_slice(dev, 4, &[0i32, 2, 0, 5])?;
     assert_eq!((10 / &x).compress(x.ne(0))?.to_vec()?, [5, 2]);
     assert!(message(x.compress((10 / &x).gt(1))).contains("by zero"));
+    assert!(message((10 / &x).compress(x.lt(5))?.to_vec()).contains("by zero"));
     assert_eq!(x.flat_nonzero()?.to_vec()?, [1, 3]);
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! Running sums, products and users' functions along an axis.
 
+use std::fmt::Debug;
+
 use cuprous::prelude::*;
-use cuprous::{Complex, ErrorKind, Pad, Result, bf16, f16, plan};
+use cuprous::{Complex, ErrorKind, Number, Pad, Result, bf16, f16, plan};
 
 use crate::message;
 use crate::reference::{Host, scrambled};
@@ -13,6 +15,7 @@ crate::cases! {
     columns_have_any_number,
     every_view_is_scanned,
     every_width_of_number_is_summed,
+    random_parts_of_random_shapes,
     halves_add_in_f32,
     floats_repeat_and_stay_accurate,
     a_closure_sees_neighbouring_stretches_in_order,
@@ -21,6 +24,7 @@ crate::cases! {
     an_array_is_scanned_in_place,
     deep_trees_keep_their_order,
     failures_are_errors,
+    no_tile_waits_for_one_that_failed,
     huge_lines_are_counted_in_64_bits,
 }
 
@@ -124,6 +128,38 @@ fn every_width_of_number_is_summed(dev: &Device) -> Result<()> {
         |n| Complex::new(n as f32, -1.0), |a: Complex<f32>, b| a + b;
     }
     Ok(())
+}
+
+/// The sizes and the offset decide how tiles are cut, and which vectors are aligned.
+fn random_parts_of_random_shapes(dev: &Device) -> Result<()> {
+    fn check<T: Number + Debug + PartialEq>(
+        dev: &Device,
+        make: fn(usize) -> T,
+        add: fn(T, T) -> T,
+    ) -> Result<()> {
+        let mut rng = fastrand::Rng::with_seed(size_of::<T>() as u64);
+        for _ in 0..12 {
+            let mut up_to = |most: usize| {
+                let len = (most as f64).powf(rng.f64()) as usize;
+                len.next_multiple_of([1, 2, 4, 16][rng.usize(..4)].min(len.next_power_of_two()))
+            };
+            let (planes, columns) = (up_to(5), up_to(300));
+            let rows = up_to(200_000 / (planes * columns * size_of::<T>()) + 2);
+            let (axis, start) = (rng.usize(..3), [0, 1, 2, 16][rng.usize(..4)]);
+            let mut shape = [planes, rows, columns];
+            let kept: Vec<usize> = (start..start + shape[axis]).collect();
+            shape[axis] += start;
+            let host = Host::new(&shape, |n| make(scrambled(n, 251)));
+            let (x, [a, b, c]) = (host.on(dev)?, [0, 1, 2].map(|own| if own == axis { start } else { 0 }));
+            let what = format!("{shape:?} of {} from {:?}", std::any::type_name::<T>(), [a, b, c]);
+            scanned(&host.pick(axis, &kept), 1, add).check(x.slice(s![a.., b.., c..])?.cumsum(1), &what)?;
+        }
+        Ok(())
+    }
+    check(dev, |n| n as u8, u8::wrapping_add)?;
+    check(dev, |n| n as i16, i16::wrapping_add)?;
+    check(dev, |n| n as i32, i32::wrapping_add)?;
+    check(dev, |n| Complex::new(n as f64, 1.0), |a, b| a + b)
 }
 
 fn halves_add_in_f32(dev: &Device) -> Result<()> {
@@ -247,6 +283,27 @@ fn failures_are_errors(dev: &Device) -> Result<()> {
     );
     assert!(message(refusing.to_vec()).contains("too far"));
     assert_eq!(n.slice(s![..3])?.cumsum(0).to_vec()?, [0, 1, 3]);
+    Ok(())
+}
+
+/// One fails as it reads, or as it joins other tiles' totals. A GPU gets more tiles than it can run at once.
+fn no_tile_waits_for_one_that_failed(dev: &Device) -> Result<()> {
+    let tiles = if dev.is_gpu() { 3000 } else { 40 };
+    for columns in [1, 3, 70] {
+        let rows = tiles * TILE / columns;
+        let n = Array::<i32>::arange(dev, 0..rows * columns)?;
+        let n = n.reshape([rows, columns]);
+        for bad in [0, (rows * columns / 2) as i32] {
+            assert!(message((1 / (&n - bad)).cumsum(0).to_vec()).contains("by zero"));
+        }
+        let (ones, limit) = (n.ge(0).cast::<i32>(), rows as i32 / 4);
+        let bounded = closure!(|a: i32, b: i32| {
+            assert!(a + b < limit, "too long");
+            a + b
+        });
+        assert!(message(ones.scan(0, bounded).to_vec()).contains("too long"));
+        assert_eq!(ones.cumsum(0).slice(s![-1, -1]).item()?, rows as i32);
+    }
     Ok(())
 }
 
