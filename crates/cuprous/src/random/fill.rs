@@ -1,27 +1,27 @@
-//! Arrays of random numbers. Each stream gives as many neighbouring elements as one block has room for.
+//! Arrays of random numbers. Each sequence gives as many neighbouring elements as one block has room for.
 
 use std::ops::{Bound, RangeBounds};
 
 use cuprous_compiler::ir::Constant;
 use cuprous_macros::{closure, kernel, library};
 
-use super::{Key, Stream};
+use super::{Key, Sequence};
 use crate::element::constant_of;
 use crate::twin::methods::convert;
 use crate::{Array, Bitwise, Closure, Device, Element, Error, Float, Grid, Number, Result};
 
-/// A GPU cannot start blocks as fast as it could write one stream's 16 bytes for each thread.
-const STREAMS_PER_THREAD: usize = 8;
+/// A GPU cannot start blocks as fast as it could write one sequence's 16 bytes for each thread.
+const SEQUENCES_PER_THREAD: usize = 8;
 
 /// How many pairs of numbers a block gives, if each number takes one word, and if it takes two.
 const NARROW: usize = 2;
 const WIDE: usize = 1;
 
 #[kernel]
-fn random<T: Element, const PAIRS: usize, F: Fn(&mut Stream) -> [T; 2]>(key: Key, pair: F, out: &mut [T]) {
+fn random<T: Element, const PAIRS: usize, F: Fn(&mut Sequence) -> [T; 2]>(key: Key, pair: F, out: &mut [T]) {
     for index in (thread::global_x()..out.len().div_ceil(2 * PAIRS)).step_by(thread::count_x()) {
-        let (mut stream, first) = (key.stream(index), index * 2 * PAIRS);
-        let pairs: [[T; 2]; PAIRS] = std::array::from_fn(|_| pair(&mut stream));
+        let (mut sequence, first) = (key.sequence(index), index * 2 * PAIRS);
+        let pairs: [[T; 2]; PAIRS] = std::array::from_fn(|_| pair(&mut sequence));
         // Stores with no test between them become one.
         if first + 2 * PAIRS <= out.len() {
             for n in 0..2 * PAIRS {
@@ -48,27 +48,27 @@ impl Draw<'_> {
     #[track_caller]
     fn fill<T: Element, const PAIRS: usize>(
         self,
-        pair: Closure<impl Fn(&mut Stream) -> [T; 2]>,
+        pair: Closure<impl Fn(&mut Sequence) -> [T; 2]>,
     ) -> Result<Array<T>> {
         let mut out = Array::unwritten(self.dev, self.shape)?;
-        let threads = out.len().div_ceil(2 * PAIRS * STREAMS_PER_THREAD);
+        let threads = out.len().div_ceil(2 * PAIRS * SEQUENCES_PER_THREAD);
         random::<T, PAIRS, _>(Grid::cover(threads), self.key, pair, &mut out)?;
         Ok(out)
     }
 
     #[track_caller]
-    fn floats<T: Float>(self, pair: Closure<impl Fn(&mut Stream) -> [T; 2]>) -> Result<Array<T>> {
+    fn floats<T: Float>(self, pair: Closure<impl Fn(&mut Sequence) -> [T; 2]>) -> Result<Array<T>> {
         if const { size_of::<T>() == 8 } { self.fill::<T, WIDE>(pair) } else { self.fill::<T, NARROW>(pair) }
     }
 
     #[track_caller]
     pub(super) fn uniform<T: Float>(self) -> Result<Array<T>> {
-        self.floats(closure!(|stream: &mut Stream| [stream.uniform::<T>(), stream.uniform::<T>()]))
+        self.floats(closure!(|sequence: &mut Sequence| [sequence.uniform::<T>(), sequence.uniform::<T>()]))
     }
 
     #[track_caller]
     pub(super) fn normal<T: Float>(self) -> Result<Array<T>> {
-        self.floats(closure!(|stream: &mut Stream| stream.normal_pair::<T>()))
+        self.floats(closure!(|sequence: &mut Sequence| sequence.normal_pair::<T>()))
     }
 
     #[track_caller]
@@ -89,11 +89,13 @@ impl Draw<'_> {
         };
         let least = least as u64;
         match u32::try_from(last) {
-            Ok(last) => self.fill::<T, NARROW>(closure!(|stream: &mut Stream| {
-                [stream.up_to_u32(last), stream.up_to_u32(last)].map(|n| low_bits::<T>(least.wrapping_add(n)))
+            Ok(last) => self.fill::<T, NARROW>(closure!(|sequence: &mut Sequence| {
+                [sequence.at_most_u32(last), sequence.at_most_u32(last)]
+                    .map(|n| low_bits::<T>(least.wrapping_add(n)))
             })),
-            Err(_) => self.fill::<T, WIDE>(closure!(|stream: &mut Stream| {
-                [stream.up_to_u64(last), stream.up_to_u64(last)].map(|n| low_bits::<T>(least.wrapping_add(n)))
+            Err(_) => self.fill::<T, WIDE>(closure!(|sequence: &mut Sequence| {
+                [sequence.at_most_u64(last), sequence.at_most_u64(last)]
+                    .map(|n| low_bits::<T>(least.wrapping_add(n)))
             })),
         }
     }

@@ -12,7 +12,7 @@
 //! fn jitter(key: Key, x: &mut [f32]) {
 //!     let i = thread::global_x();
 //!     if i < x.len() {
-//!         x[i] += 0.1 * key.stream(i).normal::<f32>();
+//!         x[i] += 0.1 * key.sequence(i).normal::<f32>();
 //!     }
 //! }
 //!
@@ -25,12 +25,12 @@
 
 mod fill;
 mod philox;
-mod stream;
+mod sequence;
 
 use std::ops::RangeBounds;
 
 use fill::Draw;
-pub use stream::{Key, Stream};
+pub use sequence::{Key, Sequence};
 
 use crate::{Array, Bitwise, Device, Float, Number, Result, Shape};
 
@@ -58,7 +58,7 @@ impl Rng {
         self.draws
     }
 
-    /// A new key, from which the threads of a kernel or a closure derive their streams.
+    /// A new key, from which the threads of a kernel or a closure derive their sequences.
     pub fn key(&mut self) -> Key {
         let key = Key::new(self.seed, self.draws);
         self.draws = self.draws.wrapping_add(1);

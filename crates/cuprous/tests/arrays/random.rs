@@ -14,13 +14,14 @@ crate::cases! {
     uniforms_are_as_defined,
     normals_are_as_defined,
     integers_are_as_defined,
-    kernels_closures_and_the_host_share_streams,
+    kernels_closures_and_the_host_share_sequences,
     uniforms_are_uncorrelated,
     normals_have_their_moments,
     integers_are_unbiased,
     permutations_are_equally_likely,
     empty_ranges_are_errors,
-    huge_draws_end_with_their_last_stream,
+    any_limit_gives_a_number,
+    huge_draws_end_with_their_last_sequence,
 }
 
 const SEED: u64 = 0x0123_4567_89ab_cdef;
@@ -37,16 +38,16 @@ fn philox(counter: u128, key: u64) -> u128 {
     x.iter().rev().fold(0, |block, &word| block << 32 | u128::from(word))
 }
 
-/// The first `len` elements of that draw, where each stream gives those that `take` makes of its words of `bits` bits.
+/// The first `len` elements of that draw, where each sequence gives those that `take` makes of its words of `bits` bits.
 fn defined<T>(draw: u64, len: usize, bits: u32, take: impl Fn(&mut dyn FnMut() -> u128) -> Vec<T>) -> Vec<T> {
     let key = philox(draw.into(), SEED);
-    let stream = |index: u128| {
+    let sequence = |index: u128| {
         let block = |n| philox(index << 64 | u128::from(((key >> 64) as u64).wrapping_add(n)), key as u64);
         let words = |block: u128| (0..128 / bits).map(move |n| block >> (n * bits) & ((1 << bits) - 1));
         let mut words = (0..).map(block).flat_map(words);
-        take(&mut || words.next().expect("a stream has no end"))
+        take(&mut || words.next().expect("a sequence has no end"))
     };
-    (0..).flat_map(stream).take(len).collect()
+    (0..).flat_map(sequence).take(len).collect()
 }
 
 fn a_seed_gives_these_numbers_for_ever(dev: &Device) -> Result<()> {
@@ -132,18 +133,18 @@ fn integers_are_as_defined(dev: &Device) -> Result<()> {
     Ok(())
 }
 
-/// Takes a number of words that depends on the stream, so that neighbouring threads fall out of step.
+/// Takes a number of words that depends on the sequence, so that neighbouring threads fall out of step.
 #[device]
 fn mixture(key: Key, index: usize) -> f64 {
-    let mut stream = key.stream(index);
+    let mut sequence = key.sequence(index);
     let mut sum = 0.0;
-    for _ in 0..stream.below(7) {
-        sum += stream.uniform::<f32>() as f64;
+    for _ in 0..sequence.at_most(6) {
+        sum += sequence.uniform::<f32>() as f64;
     }
-    sum + stream.uniform::<f64>() + (stream.next_u64() % 100) as f64 + stream.below(3 << 40) as f64
+    sum + sequence.uniform::<f64>() + (sequence.next_u64() % 100) as f64 + sequence.at_most(3 << 40) as f64
 }
 
-fn kernels_closures_and_the_host_share_streams(dev: &Device) -> Result<()> {
+fn kernels_closures_and_the_host_share_sequences(dev: &Device) -> Result<()> {
     #[kernel]
     fn mix(key: Key, out: &mut [f64]) {
         let i = thread::global_x();
@@ -157,12 +158,12 @@ fn kernels_closures_and_the_host_share_streams(dev: &Device) -> Result<()> {
     assert_eq!(out.to_vec()?, expected);
     let indices = Array::<usize>::arange(dev, 0..300)?;
     assert_eq!(indices.map(closure!(|index: usize| mixture(key, index))).to_vec()?, expected);
-    let mut stream = key.stream(0);
+    let mut sequence = key.sequence(0);
     let words = defined(0, 9, 32, |word| (0..9).map(|_| word() as u32).collect());
-    assert_eq!(words, [(); 9].map(|()| stream.next_u32()));
-    let normal = indices.map(closure!(|index: usize| key.stream(index).normal::<f32>())).to_vec()?;
+    assert_eq!(words, [(); 9].map(|()| sequence.next_u32()));
+    let normal = indices.map(closure!(|index: usize| key.sequence(index).normal::<f32>())).to_vec()?;
     assert_eq!(normal, Rng::seed(SEED).normal::<f32>(dev, [300, 4])?.slice(s![.., 0])?.to_vec()?);
-    assert!((normal[1] - key.stream(1).normal::<f32>()).abs() < 1e-6);
+    assert!((normal[1] - key.sequence(1).normal::<f32>()).abs() < 1e-6);
     Ok(())
 }
 
@@ -223,12 +224,12 @@ fn permutations_are_equally_likely(dev: &Device) -> Result<()> {
     Ok(())
 }
 
-fn huge_draws_end_with_their_last_stream(dev: &Device) -> Result<()> {
+fn huge_draws_end_with_their_last_sequence(dev: &Device) -> Result<()> {
     // The CPU would take minutes to pass 2^32.
     let len = if dev.is_gpu() { 1 << 32 } else { 1 << 16 } + 3;
-    let mut stream = Rng::seed(SEED).key().stream(len / 4);
+    let mut sequence = Rng::seed(SEED).key().sequence(len / 4);
     let x = Rng::seed(SEED).integers::<u8>(dev, len, ..)?;
-    assert_eq!(x.slice(s![-3..])?.to_vec()?, [(); 3].map(|()| stream.below(256) as u8));
+    assert_eq!(x.slice(s![-3..])?.to_vec()?, [(); 3].map(|()| sequence.at_most(255) as u8));
     Ok(())
 }
 
@@ -238,10 +239,15 @@ fn empty_ranges_are_errors(dev: &Device) -> Result<()> {
     assert!(empty.contains("empty range 3..3") && empty.contains("tests/arrays/random.rs"), "{empty}");
     assert!(message(rng.integers::<u8>(dev, 0, ..0)).contains("empty range 0..0"));
     assert!(message(rng.normal::<f32>(dev, [1 << 40; 2])).contains("shape"));
-    let (key, counts) = (rng.key(), Array::<usize>::zeros(dev, 1)?);
-    assert!(
-        message(counts.map(closure!(|count: usize| key.stream(0).below(count))).item()).contains("below 0")
-    );
-    assert_eq!(rng.draws(), 4);
+    assert_eq!(rng.draws(), 3);
+    Ok(())
+}
+
+fn any_limit_gives_a_number(dev: &Device) -> Result<()> {
+    let (key, limits) = (Rng::seed(SEED).key(), [0, u32::MAX as usize, usize::MAX]);
+    let expected = [0, key.sequence(0).next_u32() as usize, key.sequence(0).next_u64() as usize];
+    assert_eq!(limits.map(|last| key.sequence(0).at_most(last)), expected);
+    let drawn = closure!(|last: usize| key.sequence(0).at_most(last));
+    assert_eq!(Array::from_slice(dev, 3, &limits)?.map(drawn).to_vec()?, expected);
     Ok(())
 }

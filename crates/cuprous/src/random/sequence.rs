@@ -9,14 +9,14 @@ use crate::maths::{joined, mul_high};
 use crate::special::{cospi, sinpi};
 use crate::twin::methods::convert;
 
-/// Stands for 2^64 independent [`Stream`]s. [`Rng::key`](crate::Rng::key) makes one, for a kernel to take or a closure
+/// Stands for 2^64 independent [`Sequence`]s. [`Rng::key`](crate::Rng::key) makes one, for a kernel to take or a closure
 /// to capture.
 ///
 /// The same key and index always give the same numbers, so take a new key for each launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Element)]
 pub struct Key {
     cipher: u64,
-    /// The position of each stream's first block. With it, keys have 128 bits, and do not repeat by chance.
+    /// The position of each sequence's first block. With it, keys have 128 bits, and do not repeat by chance.
     start: u64,
 }
 
@@ -29,16 +29,16 @@ impl Key {
 
 #[library]
 impl Key {
-    /// The stream with that number, from its start. Give each thread, or each item of work, its own.
-    pub fn stream(self, index: usize) -> Stream {
-        Stream { cipher: self.cipher, position: self.start, index: index as u64, words: [0; 4], left: 0 }
+    /// The sequence with that number, from its start. Give each thread, or each item of work, its own.
+    pub fn sequence(self, index: usize) -> Sequence {
+        Sequence { cipher: self.cipher, position: self.start, index: index as u64, words: [0; 4], left: 0 }
     }
 }
 
-/// A sequence of random numbers, in kernels, in closures and on the host alike. See [`Key::stream`].
+/// A sequence of random numbers, in kernels, in closures and on the host alike. See [`Key::sequence`].
 #[library]
 #[derive(Clone, Debug)]
-pub struct Stream {
+pub struct Sequence {
     cipher: u64,
     /// That of the next block.
     position: u64,
@@ -49,7 +49,7 @@ pub struct Stream {
 }
 
 #[library]
-impl Stream {
+impl Sequence {
     /// 32 random bits.
     pub fn next_u32(&mut self) -> u32 {
         if self.left == 0 {
@@ -91,15 +91,15 @@ impl Stream {
         }
     }
 
-    /// A number below `count`, each as likely as any other. It panics if that is 0.
-    pub fn below(&mut self, count: usize) -> usize {
-        assert!(count > 0, "there is no random number below 0");
-        let last = count as u64 - 1;
-        (if last <= u32::MAX as u64 { self.up_to_u32(last as u32) } else { self.up_to_u64(last) }) as usize
+    /// A number from 0 to `last` inclusive, each as likely as any other.
+    pub fn at_most(&mut self, last: usize) -> usize {
+        let last = last as u64;
+        (if last <= u32::MAX as u64 { self.at_most_u32(last as u32) } else { self.at_most_u64(last) })
+            as usize
     }
 
     /// Lemire's method, from "Fast Random Integer Generation in an Interval" (2019), which rarely needs to divide.
-    pub(super) fn up_to_u32(&mut self, last: u32) -> u64 {
+    pub(super) fn at_most_u32(&mut self, last: u32) -> u64 {
         loop {
             let word = self.next_u32() as u64;
             let product = word * last as u64 + word;
@@ -111,7 +111,7 @@ impl Stream {
         }
     }
 
-    pub(super) fn up_to_u64(&mut self, last: u64) -> u64 {
+    pub(super) fn at_most_u64(&mut self, last: u64) -> u64 {
         let count = last.wrapping_add(1);
         loop {
             let word = self.next_u64();
