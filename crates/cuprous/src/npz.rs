@@ -8,12 +8,10 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::archive::{Archive, Contents, Format};
-use crate::npy::{Dtype, Header, Reader, failure, io_error, malformed, open_file, replace};
+use crate::npy::{Dtype, Header, Kind, Reader, failure, malformed, open_file, read_error, replace};
 use crate::{Error, Result};
 
 const EXTENSION: &str = ".npy";
-/// Deflate cannot shrink anything by more than this.
-const MAX_EXPANSION: u64 = 1032;
 
 struct Npz {
     zip: ZipArchive<File>,
@@ -28,14 +26,18 @@ struct Npz {
 pub fn open(path: impl AsRef<Path>) -> Result<Archive> {
     let path = path.as_ref();
     let open = || {
-        let (file, file_bytes) = open_file(path)?;
-        let not_zip = |cause| {
-            malformed(format_args!("it is not a whole .npz file ({cause}); a .npy file needs `npy::read`"))
-        };
-        let zip = ZipArchive::new(file).map_err(not_zip)?;
+        let (file, file_bytes) = open_file(path, Kind::Npz)?;
+        // The list of entries comes last, so that is what a cut takes.
+        let zip = ZipArchive::new(file)
+            .map_err(|cause| malformed(format_args!("it is truncated or damaged: {cause}")))?;
         let entries = zip.file_names().collect::<Result<Vec<_>, _>>().map_err(damaged)?;
-        let names =
+        let names: Vec<_> =
             entries.iter().filter_map(|entry| entry.strip_suffix(EXTENSION)).map(String::from).collect();
+        if let ([], [first, ..]) = (&*names, &*entries) {
+            return Err(malformed(format_args!(
+                "it is a zip archive of other files than .npy, such as {first:?}: save arrays with `numpy.savez`"
+            )));
+        }
         Ok(Archive::new(path, names, Npz { zip, file_bytes }))
     };
     open().map_err(|cause| failure("read", path, cause))
@@ -47,16 +49,15 @@ impl Format for Npz {
         // Reading a header runs past its end, and a compressed entry cannot go back.
         let header = Header::read(self.zip.by_name(&name).map_err(damaged)?)?;
         let mut entry = self.zip.by_name(&name).map_err(damaged)?;
-        let expansion = if entry.compression() == CompressionMethod::Stored { 1 } else { MAX_EXPANSION };
-        let bytes = entry.size().min(entry.compressed_size().min(self.file_bytes).saturating_mul(expansion));
-        let offset = header.data_offset as u64;
-        io::copy(&mut entry.by_ref().take(offset), &mut io::sink()).map_err(io_error)?;
-        Reader::new(header, entry, bytes.saturating_sub(offset))
+        let (offset, packed) = (header.data_offset as u64, entry.compressed_size().min(self.file_bytes));
+        let claimed = entry.size().saturating_sub(offset);
+        io::copy(&mut entry.by_ref().take(offset), &mut io::sink()).map_err(read_error)?;
+        Ok(Reader::new(header, entry, claimed)?.packed_in(packed))
     }
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    malformed(format_args!("the archive is damaged: {cause}"))
+    malformed(format_args!("it is damaged: {cause}"))
 }
 
 /// Saves `contents` at `path`, to which no extension is added, without compression, as `numpy.savez` does.
@@ -69,8 +70,10 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 pub fn write(path: impl AsRef<Path>, contents: &Contents) -> Result<()> {
     let path = path.as_ref();
     let write = || {
-        let dtypes =
-            contents.0.values().map(|elements| Dtype::of(elements.layout)).collect::<Result<Vec<_>>>()?;
+        let dtypes = contents.0.iter().map(|(name, elements)| {
+            Dtype::of(elements.layout).map_err(|cause| malformed(format_args!("for {name:?}, {cause}")))
+        });
+        let dtypes = dtypes.collect::<Result<Vec<_>>>()?;
         replace(path, |file| {
             let mut zip = ZipWriter::new(BufWriter::new(file));
             let options =

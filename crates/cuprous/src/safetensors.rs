@@ -11,7 +11,7 @@ use cuprous_compiler::build::Layout;
 use crate::archive::{Archive, Contents, Format};
 use crate::array::element_count;
 use crate::element::Described;
-use crate::npy::{Header, Reader, failure, io_error, malformed, open_file, replace};
+use crate::npy::{Header, Kind, Reader, failure, io_error, malformed, open_file, replace};
 use crate::{Complex, Result, bf16, f16};
 
 /// The format's own limit.
@@ -52,25 +52,16 @@ struct Safetensors {
 pub fn open(path: impl AsRef<Path>) -> Result<Archive> {
     let path = path.as_ref();
     let open = || {
-        let ((mut file, file_bytes), mut start) = (open_file(path)?, Vec::new());
-        Read::by_ref(&mut file).take(WORD as u64 + 1).read_to_end(&mut start).map_err(io_error)?;
-        let header_bytes = match start.split_first_chunk() {
-            Some((&length, b"{")) => u64::from_le_bytes(length),
-            _ if start.starts_with(b"PK") => {
-                return Err(malformed("it is a zip archive, such as .npz or PyTorch's .pt"));
-            }
-            _ if start.starts_with(b"version h") => {
-                return Err(malformed("it is a Git LFS pointer: run `git lfs pull`"));
-            }
-            _ => return Err(malformed("it is not a safetensors file")),
-        };
+        let ((mut file, file_bytes), mut length) = (open_file(path, Kind::Safetensors)?, [0; WORD]);
+        file.read_exact(&mut length).map_err(io_error)?;
+        let header_bytes = u64::from_le_bytes(length);
         if header_bytes > MAX_HEADER_BYTES.min(file_bytes.saturating_sub(WORD as u64)) {
             return Err(malformed(format_args!(
                 "its header claims {header_bytes} bytes, but the file has {file_bytes} and the limit is {MAX_HEADER_BYTES}"
             )));
         }
         let mut text = vec![0; header_bytes as usize];
-        file.seek(SeekFrom::Start(WORD as u64)).and_then(|_| file.read_exact(&mut text)).map_err(io_error)?;
+        file.read_exact(&mut text).map_err(io_error)?;
         let tensors: Metadata = serde_json::from_slice(&text)
             .map_err(|cause| malformed(format_args!("its header is damaged: {cause}")))?;
         let data_offset = WORD as u64 + header_bytes;

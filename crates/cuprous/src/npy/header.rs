@@ -5,11 +5,11 @@ use std::io::Read;
 use cuprous_compiler::build::Layout;
 use npyz::{DType, Endianness, NpyHeader, Order};
 
-use super::{Dtype, io_error, malformed};
+use super::kind::NPY_MAGIC;
+use super::{Dtype, Kind, malformed, read_error};
 use crate::array::{Lens, element_count};
 use crate::{Error, Result};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_TEXT_BYTES: usize = 10_000;
 
@@ -26,7 +26,7 @@ impl Header {
     /// It may read past the header's end.
     pub(crate) fn read(file: impl Read) -> Result<Self> {
         let mut start = Vec::new();
-        file.take(12 + MAX_TEXT_BYTES as u64).read_to_end(&mut start).map_err(io_error)?;
+        file.take(12 + MAX_TEXT_BYTES as u64).read_to_end(&mut start).map_err(read_error)?;
         let (text_offset, text_bytes) = locate_text(&start)?;
         if text_bytes > MAX_TEXT_BYTES {
             return Err(malformed(format_args!(
@@ -57,23 +57,14 @@ impl Header {
 
 /// The offset and length of the header's text, from the first bytes of a file.
 fn locate_text(start: &[u8]) -> Result<(usize, usize)> {
-    match start.strip_prefix(MAGIC) {
+    Kind::Npy.require(start)?;
+    match start.strip_prefix(NPY_MAGIC) {
         Some(&[1, 0, a, b, ..]) => Ok((10, u16::from_le_bytes([a, b]).into())),
         Some(&[2 | 3, 0, a, b, c, d, ..]) => Ok((12, u32::from_le_bytes([a, b, c, d]) as usize)),
-        Some([] | [_] | [1..=3, 0, ..]) => Err(truncated()),
+        None | Some([] | [_] | [1..=3, 0, ..]) => Err(truncated()),
         Some([major, minor, ..]) => {
             Err(malformed(format_args!("it has format version {major}.{minor}, not 1.0, 2.0 or 3.0")))
         }
-        None => Err(match start {
-            [] => malformed("it is empty"),
-            _ if MAGIC.starts_with(start) => truncated(),
-            [b'P', b'K', 3 | 5, ..] => malformed("it is a zip archive, such as .npz: use `npz::open`"),
-            [0x80, 2..=5, ..] => malformed("it is a Python pickle: save the array with `numpy.save`"),
-            _ if !start.contains(&0) => malformed(
-                "it is text, not a .npy file: load CSV with `numpy.loadtxt`, and save it with `numpy.save`",
-            ),
-            _ => malformed("it is not a .npy file: save the array with `numpy.save`"),
-        }),
     }
 }
 

@@ -21,18 +21,20 @@
 mod dtype;
 mod elements;
 mod header;
+mod kind;
 mod reader;
 mod writer;
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use crate::{Array, Device, Error, ErrorKind, IntoExpr, Result, Scalar};
 pub(crate) use dtype::Dtype;
 pub(crate) use elements::Elements;
 pub(crate) use header::Header;
+pub(crate) use kind::Kind;
 pub(crate) use reader::{Casting, Reader};
 pub(crate) use writer::replace;
 
@@ -84,10 +86,22 @@ pub(crate) fn io_error(cause: io::Error) -> Error {
     Error::new(ErrorKind::Io, cause.to_string())
 }
 
-/// The file, and its length.
-pub(crate) fn open_file(path: &Path) -> Result<(File, u64)> {
-    let metadata = fs::metadata(path).map_err(io_error)?;
-    Ok((require_file(&metadata).and_then(|()| File::open(path)).map_err(io_error)?, metadata.len()))
+/// What the system did not cause, a decompressor or a checksum has found in the file.
+pub(crate) fn read_error(cause: io::Error) -> Error {
+    match cause.kind() {
+        _ if cause.raw_os_error().is_some() => io_error(cause),
+        io::ErrorKind::UnexpectedEof => malformed("it is truncated: it has less data than it claims"),
+        _ => malformed(format_args!("its data cannot be unpacked: {cause}")),
+    }
+}
+
+/// The file at its start, and its length.
+pub(crate) fn open_file(path: &Path, kind: Kind) -> Result<(File, u64)> {
+    let (metadata, mut start) = (fs::metadata(path).map_err(io_error)?, Vec::new());
+    let mut file = require_file(&metadata).and_then(|()| File::open(path)).map_err(io_error)?;
+    (&file).take(Kind::START_BYTES).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(io_error)?;
+    kind.require(&start)?;
+    Ok((file, metadata.len()))
 }
 
 /// Opening a pipe could wait for ever, and replacing a device would destroy it.

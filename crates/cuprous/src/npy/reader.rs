@@ -6,7 +6,7 @@ use std::path::Path;
 use cuprous_compiler::ir::Type;
 
 use super::header::Header;
-use super::{io_error, malformed, open_file};
+use super::{Kind, io_error, malformed, open_file, read_error};
 use crate::element::Described;
 use crate::{Array, Complex, Device, Error, ErrorKind, Number, Result, Scalar, View, bf16, f16};
 
@@ -17,15 +17,17 @@ pub(crate) enum Casting {
     Allowed,
 }
 
-/// A source that is long enough for its header's shape, positioned at its first element.
+/// A source that claims to be long enough for its header's shape, positioned at its first element.
 pub(crate) struct Reader<'s> {
     source: Box<dyn Read + 's>,
     header: Header,
+    /// How much may be allocated before any data has come.
+    trusted_bytes: u64,
 }
 
 impl<'s> Reader<'s> {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let (mut file, file_bytes) = open_file(path)?;
+        let (mut file, file_bytes) = open_file(path, Kind::Npy)?;
         let header = Header::read(&file)?;
         let (offset, needed) = (header.data_offset as u64, data_bytes(&header));
         file.seek(SeekFrom::Start(offset)).map_err(io_error)?;
@@ -44,7 +46,12 @@ impl<'s> Reader<'s> {
                 "it is truncated: shape {shape:?} of {element} needs {needed} bytes of data, but it has {present}"
             )));
         }
-        Ok(Self { source: Box::new(source), header })
+        Ok(Self { source: Box::new(source), header, trusted_bytes: present })
+    }
+
+    /// For a source whose length is only a claim, which `bytes` of a file stand behind.
+    pub(crate) fn packed_in(self, bytes: u64) -> Self {
+        Self { trusted_bytes: bytes, ..self }
     }
 
     /// The elements in row-major order. Messages put `path` before the names of `read` and `read_as`.
@@ -110,23 +117,31 @@ impl<'s> Reader<'s> {
     fn upload<S: Scalar>(&mut self, dev: &Device) -> Result<Array<S>> {
         assert!(S::LAYOUT != bool::LAYOUT, "booleans are uploaded as bytes");
         let (len, mut elements) = (self.header.shape.iter().product(), Vec::<S>::new());
-        elements.try_reserve_exact(len).map_err(|_| {
-            let message = format!("the host has too little memory for {len} elements of {}", S::LAYOUT);
-            Error::new(ErrorKind::OutOfMemory, message)
-        })?;
-        // SAFETY: there is room for `len` elements, and any bits are valid for a scalar other than `bool`.
-        let bytes = unsafe {
-            elements.as_mut_ptr().write_bytes(0, len);
-            elements.set_len(len);
-            std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast::<u8>(), len * size_of::<S>())
-        };
-        self.source.read_exact(bytes).map_err(io_error)?;
-        // An archive tests its checksum at the end.
-        io::copy(&mut self.source, &mut io::sink()).map_err(io_error)?;
-        if self.header.is_big_endian {
-            // Each part of a complex number has its own order.
-            bytes.chunks_exact_mut(size_of::<S>() / S::LAYOUT.leaves().len()).for_each(<[u8]>::reverse);
+        while elements.len() < len {
+            // Memory doubles as the data comes, so a false claim costs little.
+            let done = elements.len();
+            let more = (self.trusted_bytes as usize / size_of::<S>()).max(done).clamp(1, len - done);
+            elements.try_reserve_exact(more).map_err(|_| {
+                let message = format!("the host has too little memory for {len} elements of {}", S::LAYOUT);
+                Error::new(ErrorKind::OutOfMemory, message)
+            })?;
+            // SAFETY: there is room for `more` elements, and any bits are valid for a scalar other than `bool`.
+            let bytes = unsafe {
+                elements.as_mut_ptr().add(done).write_bytes(0, more);
+                elements.set_len(done + more);
+                std::slice::from_raw_parts_mut(
+                    elements.as_mut_ptr().add(done).cast::<u8>(),
+                    more * size_of::<S>(),
+                )
+            };
+            self.source.read_exact(bytes).map_err(read_error)?;
+            if self.header.is_big_endian {
+                // Each part of a complex number has its own order.
+                bytes.chunks_exact_mut(size_of::<S>() / S::LAYOUT.leaves().len()).for_each(<[u8]>::reverse);
+            }
         }
+        // An archive tests its checksum at the end.
+        io::copy(&mut self.source, &mut io::sink()).map_err(read_error)?;
         let mut shape = self.header.shape.clone();
         if self.header.is_column_major {
             shape.reverse();

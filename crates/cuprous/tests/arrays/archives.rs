@@ -1,12 +1,15 @@
 //! `.npz` and safetensors files. `tests/numpy.rs` exchanges them with Python.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use cuprous::archive::{Archive, Contents};
 use cuprous::prelude::*;
-use cuprous::{Complex, Result, bf16, npz, safetensors};
+use cuprous::{Complex, ErrorKind, Result, bf16, npz, safetensors};
+use zip::write::{SimpleFileOptions, ZipWriter};
 
+use crate::files::npy_bytes;
 use crate::message;
 
 crate::cases![
@@ -14,6 +17,8 @@ crate::cases![
     a_refused_write_leaves_the_old_file,
     a_cut_or_changed_file_is_an_error,
     a_header_that_claims_too_much_is_refused,
+    a_compressed_array_takes_only_the_memory_that_it_fills,
+    each_reader_names_the_format_that_it_was_given,
 ];
 
 type Format = (fn(&Path, &Contents) -> Result<()>, fn(&Path) -> Result<Archive>);
@@ -22,6 +27,20 @@ const FORMATS: [Format; 2] = [
     (|path, contents| npz::write(path, contents), |path| npz::open(path)),
     (|path, contents| safetensors::write(path, contents), |path| safetensors::open(path)),
 ];
+
+#[track_caller]
+fn assert_malformed<T: std::fmt::Debug>(result: Result<T>, expected: &str) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == ErrorKind::Format && error.to_string().contains(expected), "{error:?}");
+}
+
+/// A zip archive of one compressed file, with sizes of 64 bits.
+fn zipped(name: &str, bytes: &[u8]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    zip.start_file(name, SimpleFileOptions::default().large_file(true)).unwrap();
+    zip.write_all(bytes).unwrap();
+    zip.finish().unwrap().into_inner()
+}
 
 fn arrays_of_several_types_come_back(dev: &Device) -> Result<()> {
     let (directory, x) = (tempfile::tempdir().unwrap(), Array::<f64>::arange(dev, 0..6)?);
@@ -50,7 +69,7 @@ fn a_refused_write_leaves_the_old_file(dev: &Device) -> Result<()> {
     let (directory, x) = (tempfile::tempdir().unwrap(), Array::<bf16>::ones(dev, 3)?);
     let (path, halves) = (directory.path().join("old"), Contents::new().with("x", &x)?);
     safetensors::write(&path, &halves)?;
-    assert!(message(npz::write(&path, &halves)).contains("NumPy has no bf16"));
+    assert!(message(npz::write(&path, &halves)).contains("for \"x\", NumPy has no bf16"));
     let complex = Contents::new().with("z", x.cast::<Complex<f64>>())?;
     assert!(message(safetensors::write(&path, &complex)).contains("has no Complex<f64>"));
     assert!(
@@ -74,12 +93,11 @@ fn a_cut_or_changed_file_is_an_error(dev: &Device) -> Result<()> {
         }
     }
     npz::write(&path, &contents)?;
-    assert!(message(safetensors::open(&path)).contains("it is a zip archive"));
     let mut bytes = fs::read(&path).unwrap();
     let first = bytes.windows(9).position(|run| run == [b'!'; 9]).unwrap();
     bytes[first] = b'?';
     fs::write(&path, bytes).unwrap();
-    assert!(message(npz::open(&path)?.read::<u8>(dev, "x")).contains("checksum"));
+    assert_malformed(npz::open(&path)?.read::<u8>(dev, "x"), "checksum");
     Ok(())
 }
 
@@ -104,5 +122,59 @@ fn a_header_that_claims_too_much_is_refused(dev: &Device) -> Result<()> {
         message(npz::open(&path)?.read::<u8>(dev, "x"))
             .contains("needs 900000 bytes of data, but it has 100000")
     );
+    Ok(())
+}
+
+fn a_compressed_array_takes_only_the_memory_that_it_fills(dev: &Device) -> Result<()> {
+    let directory = tempfile::tempdir().unwrap();
+    let (path, values) = (directory.path().join("packed"), Vec::from_iter((0..30_001u32).map(|n| n % 7)));
+    let data: Vec<u8> = values.iter().flat_map(|value| value.to_be_bytes()).collect();
+    let claiming = |len: usize| npy_bytes(1, "'>u4'", "False", &format!("({len},)"), &data);
+    fs::write(&path, zipped("x.npy", &claiming(values.len()))).unwrap();
+    assert_eq!(npz::open(&path)?.read::<u32>(dev, "x")?.to_vec()?, values);
+
+    // The archive backs the lie, and no host has that much memory.
+    let entry = claiming(1 << 58);
+    let (mut bytes, size) = (zipped("x.npy", &entry), entry.len().to_le_bytes());
+    while let Some(start) = bytes.windows(8).position(|run| run == size) {
+        bytes[start + 7] = 0x20;
+    }
+    fs::write(&path, bytes).unwrap();
+    assert_malformed(npz::open(&path)?.read::<u32>(dev, "x"), "it has less data than it claims");
+    Ok(())
+}
+
+fn each_reader_names_the_format_that_it_was_given(dev: &Device) -> Result<()> {
+    let (directory, x) = (tempfile::tempdir().unwrap(), Array::<f32>::ones(dev, 2)?);
+    let (path, contents) = (directory.path().join("unknown"), Contents::new().with("x", &x)?);
+    let readers_but = |own: Option<usize>, expected: &str| {
+        let results = [
+            npy::read::<f32>(dev, &path).map(drop),
+            npz::open(&path).map(drop),
+            safetensors::open(&path).map(drop),
+        ];
+        for (n, result) in results.into_iter().enumerate() {
+            if Some(n) == own { result.unwrap() } else { assert_malformed(result, expected) }
+        }
+    };
+    npy::write(&path, &x)?;
+    readers_but(Some(0), "use `npy::read`");
+    npz::write(&path, &contents)?;
+    readers_but(Some(1), "use `npz::open`");
+    safetensors::write(&path, &contents)?;
+    readers_but(Some(2), "use `safetensors::open`");
+    for (bytes, expected) in [
+        (&b""[..], "it is empty"),
+        (b"x,y\n1,2\n", "CSV"),
+        (b"\x1f\x8b\x08\0", "gzip"),
+        (b"\x80\x04\x95\0", "pickle"),
+        (b"<!DOCTYPE html>", "web page"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    ] {
+        fs::write(&path, bytes).unwrap();
+        readers_but(None, expected);
+    }
+    fs::write(&path, zipped("model/data.pkl", b"\x80\x02")).unwrap();
+    assert_malformed(npz::open(&path), "other files than .npy, such as \"model/data.pkl\"");
     Ok(())
 }

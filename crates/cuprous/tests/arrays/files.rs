@@ -21,7 +21,7 @@ crate::cases! {
     permissions_are_ordinary,
 }
 
-fn npy_bytes(version: u8, descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub(crate) fn npy_bytes(version: u8, descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let text = format!("{{'descr': {descr}, 'fortran_order': {fortran_order}, 'shape': {shape}, }}\n");
     let len = (text.len() as u32).to_le_bytes();
     [b"\x93NUMPY", &[version, 0][..], &len[..if version == 1 { 2 } else { 4 }], text.as_bytes(), data]
