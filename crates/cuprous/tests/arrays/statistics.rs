@@ -12,6 +12,7 @@ crate::cases! {
     halves_and_complex_numbers_have_variances,
     variances_of_too_few_or_too_large_are_numpys,
     a_row_is_standardised_in_one_kernel,
+    a_variance_holds_the_rows_that_fusion_does,
 }
 
 fn variance(row: &[f32], correction: f64) -> f64 {
@@ -88,5 +89,14 @@ fn a_row_is_standardised_in_one_kernel(dev: &Device) -> Result<()> {
     check(standard.var_axis(1, 0.0), &Host::new(&[9], |_| 1.0), 1e-6)?;
     // The first stage reads only a sample.
     assert_eq!(plan(x.std(0.0))?.stages(), 2);
+    Ok(())
+}
+
+fn a_variance_holds_the_rows_that_fusion_does(dev: &Device) -> Result<()> {
+    for (len, stages) in [(16_384, 1), (16_385, 2)] {
+        let x = Array::<f32>::zeros(dev, [2, len])?;
+        let (centred, variance) = (plan(&x - x.mean_axis(keep(1)))?, plan(x.var_axis(1, 0.0))?);
+        assert_eq!([centred.stages(), variance.stages()], [stages; 2]);
+    }
     Ok(())
 }
