@@ -65,11 +65,10 @@ pub mod special;
 
 use __twin as twin;
 pub use array::{
-    Array, Axes, Expr, Integer, IntoExpr, Keep, Mapped, NewAxis, Operand, Pad, REST, Receives, Shape, Side,
-    Slice, Slices, Stored, StoredMut, Tree, Unique, View, ViewMut, Zip, assign, concat, eval, keep, plan,
-    stack, zip,
+    Array, Axes, Ellipsis, Expr, Indexing, Integer, IntoExpr, Keep, Mapped, NewAxis, Operand, Pad, REST,
+    Receives, Shape, Side, Slice, Slices, Stored, StoredMut, Tree, Unique, View, ViewMut, Zip, assign,
+    broadcast_arrays, broadcast_shapes, complex, concat, eval, keep, meshgrid, plan, stack, zip,
 };
-pub use array::{Indexing, broadcast_arrays, broadcast_shapes, complex, meshgrid};
 pub use cuprous_macros::{Element, closure, device, kernel, ptx};
 pub use device::{Device, KernelInfo, versioninfo};
 pub use element::{Arithmetic, Bitwise, Element, Float, Inexact, Number, Ordered, Scalar};
@@ -84,10 +83,10 @@ use sealed::Sealed;
 /// What most programs use. It holds neither `Result` nor `Error`, so that both keep their usual meaning.
 pub mod prelude {
     pub use crate::{
-        Array, Atomic, Closure, Device, Element, Expr, Float, Grid, IntoExpr, NdMut, NdRef, NewAxis, REST,
+        Array, Atomic, Closure, Device, Element, Ellipsis, Expr, Float, Grid, IntoExpr, NdMut, NdRef,
+        NewAxis, REST, Rng, Stored, StoredMut, Tree, View, ViewMut, assign, block, concat, eval, grid, keep,
+        npy, s, stack, thread, warp, zip,
     };
-    pub use crate::{Rng, Tree, assign, concat, stack, zip};
-    pub use crate::{Stored, StoredMut, View, ViewMut, block, eval, grid, keep, npy, s, thread, warp};
     pub use cuprous_macros::{closure, device, kernel};
 }
 

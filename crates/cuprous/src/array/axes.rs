@@ -59,7 +59,7 @@ shapes! {
 /// The one length that a reshape works out for itself: NumPy's -1.
 pub const REST: usize = usize::MAX;
 
-/// Some axes: one [`Integer`], an array or slice of them, or [`keep`] of those.
+/// Some axes: one [`Integer`], an array, slice or `Vec` of them, or [`keep`] of those.
 pub trait Axes: sealed::Axes {
     #[doc(hidden)]
     fn for_each(&self, visit: &mut dyn FnMut(i128));
@@ -93,7 +93,10 @@ macro_rules! axes {
 axes! {
     [] I, |axis| [*axis];
     [const N: usize] [I; N], |list| list;
+    [const N: usize] &[I; N], |list| list;
     [] &[I], |list| list;
+    [] Vec<I>, |list| list;
+    [] &Vec<I>, |list| list;
 }
 
 impl<A: Axes> sealed::Axes for Keep<A> {}

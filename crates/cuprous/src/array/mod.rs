@@ -21,7 +21,7 @@ pub(crate) use geometry::{Geometry, Lens, Strides, broadcast, checked_len, dims,
 pub use methods::{Indexing, broadcast_arrays, broadcast_shapes, complex, meshgrid};
 pub use methods::{Mapped, Pad, Side, Unique, Zip, concat, stack, zip};
 pub use owned::Array;
-pub use slice::{NewAxis, Slice, Slices};
+pub use slice::{Ellipsis, NewAxis, Slice, Slices};
 pub use tree::{Receives, Tree, assign, eval, plan};
 pub(crate) use view::{Storage, Strided};
 pub use view::{Stored, StoredMut, View, ViewMut};

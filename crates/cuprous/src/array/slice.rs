@@ -10,7 +10,7 @@ use crate::{Error, Result, Sealed};
 
 /// Selects part of an array, as NumPy's `x[1:, ::2, 3, None]` does.
 ///
-/// Each entry is a range with an optional `;step`, an index, which removes its axis, or [`NewAxis`].
+/// Each entry is a range with an optional `;step`, an index, which removes its axis, [`NewAxis`] or [`Ellipsis`].
 /// Negative numbers count from the end, ranges are clipped to the axis, a negative step goes from the
 /// start down to the end, and axes that are not mentioned stay whole.
 ///
@@ -22,6 +22,7 @@ use crate::{Error, Result, Sealed};
 /// assert_eq!(x.slice(s![1.., ..;2])?.to_vec()?, [4, 6, 8, 10]);
 /// assert_eq!(x.slice(s![-1, 2..0;-1])?.to_vec()?, [10, 9]);
 /// assert_eq!(x.slice(s![.., NewAxis, 0])?.shape(), [3, 1]);
+/// assert_eq!(x.slice(s![Ellipsis, 1])?.to_vec()?, [1, 5, 9]);
 /// # Ok::<(), cuprous::Error>(())
 /// ```
 #[macro_export]
@@ -39,6 +40,10 @@ macro_rules! s {
 #[derive(Clone, Copy, Debug)]
 pub struct NewAxis;
 
+/// In [`s!`], stands for all the axes that the other entries leave: Python's `...`.
+#[derive(Clone, Copy, Debug)]
+pub struct Ellipsis;
+
 /// One entry of [`s!`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slice {
@@ -51,6 +56,7 @@ enum Kind {
     Index(i128),
     Range { start: Option<i128>, end: Bound<i128> },
     NewAxis,
+    Ellipsis,
 }
 
 impl Slice {
@@ -80,9 +86,10 @@ conversions! {
     [I: Integer] RangeToInclusive<I>, |r| Kind::Range { start: None, end: Bound::Included(r.end.wide()) };
     [] RangeFull, |_| Kind::Range { start: None, end: Bound::Unbounded };
     [] NewAxis, |_| Kind::NewAxis;
+    [] Ellipsis, |_| Kind::Ellipsis;
 }
 
-/// What `slice` takes: the result of [`s!`], a slice of [`Slice`]s, or `..` for everything.
+/// What `slice` takes: the result of [`s!`], a slice or `Vec` of [`Slice`]s, or `..` for everything.
 pub trait Slices: Sealed {
     #[doc(hidden)]
     fn entries(&self) -> &[Slice];
@@ -103,6 +110,8 @@ macro_rules! lists {
 lists! {
     [const N: usize] [Slice; N], |entries| entries;
     [] &[Slice], |entries| entries;
+    [] Vec<Slice>, |entries| entries;
+    [] &Vec<Slice>, |entries| entries;
     [] RangeFull, |_| &[];
 }
 
@@ -110,12 +119,17 @@ impl AxisMap {
     #[track_caller]
     pub(crate) fn slice(shape: &[usize], entries: &[Slice]) -> Result<Self> {
         let mut map = Self::default();
-        let whole = std::iter::repeat_n(Slice::from(..), shape.len());
-        let named = entries.iter().filter(|entry| entry.kind != Kind::NewAxis).count();
+        let (before, after) = match entries.iter().position(|&entry| entry == Ellipsis.into()) {
+            Some(position) => (&entries[..position], &entries[position + 1..]),
+            None => (entries, &[][..]),
+        };
+        let named =
+            entries.iter().filter(|entry| !matches!(entry.kind, Kind::NewAxis | Kind::Ellipsis)).count();
         if named > shape.len() {
             return Err(Error::mismatch(format_args!("cannot slice {named} axes of shape {shape:?}")));
         }
-        for Slice { kind, step } in entries.iter().copied().chain(whole.skip(named)) {
+        let whole = std::iter::repeat_n(Slice::from(..), shape.len() - named);
+        for Slice { kind, step } in before.iter().copied().chain(whole).chain(after.iter().copied()) {
             let axis = map.sources.len();
             match kind {
                 Kind::Range { start, end } if step != 0 => {
@@ -137,6 +151,7 @@ impl AxisMap {
                         )));
                     }
                 },
+                Kind::Ellipsis => return Err(Error::mismatch("a slice has one `Ellipsis` at most")),
                 _ => map.shape.push(1),
             }
         }

@@ -4,7 +4,7 @@ use super::{Array, Expr, Storage, StoredMut, Strided};
 use crate::graph::{self, Edge};
 use crate::{Element, Error, Plan, Result};
 
-/// An [`Expr`], or a tuple or `Vec` of trees, or a reference to a tree.
+/// An [`Expr`], or a tuple, array or `Vec` of trees, or a reference to a tree.
 pub trait Tree: Leaves<Self::Arrays> {
     /// The same structure, holding arrays.
     type Arrays;
@@ -54,7 +54,7 @@ pub fn plan(exprs: impl Tree) -> Result<Plan> {
     Ok(Plan::of(&edges))
 }
 
-/// Where [`assign`] can write the tree `P`: `&mut` of an array or view for an [`Expr`], and a tuple or `Vec` of
+/// Where [`assign`] can write the tree `P`: `&mut` of an array or view for an [`Expr`], and a tuple, array or `Vec` of
 /// such targets for one of trees.
 pub trait Receives<P>: Targets<P> {}
 
@@ -110,6 +110,12 @@ impl<P, R: Targets<P>> Targets<Vec<P>> for Vec<R> {
     }
 }
 
+impl<P, R: Targets<P>, const N: usize> Targets<[P; N]> for [R; N] {
+    fn pair<'s>(&'s self, exprs: &[P; N], pairs: &mut Vec<(Storage<'s, 's>, Edge)>) -> Result<()> {
+        self.iter().zip(exprs).try_for_each(|(target, expr)| target.pair(expr, pairs))
+    }
+}
+
 impl<T: Element> Tree for Expr<'_, T> {
     type Arrays = Array<T>;
 }
@@ -149,6 +155,20 @@ impl<P: Tree> Leaves<Vec<P::Arrays>> for Vec<P> {
 
     fn arrays(&self, results: &mut dyn FnMut() -> Strided) -> Vec<P::Arrays> {
         self.iter().map(|part| part.arrays(results)).collect()
+    }
+}
+
+impl<P: Tree, const N: usize> Tree for [P; N] {
+    type Arrays = [P::Arrays; N];
+}
+
+impl<P: Tree, const N: usize> Leaves<[P::Arrays; N]> for [P; N] {
+    fn edges(&self, edges: &mut Vec<Edge>) -> Result<()> {
+        self.iter().try_for_each(|part| part.edges(edges))
+    }
+
+    fn arrays(&self, results: &mut dyn FnMut() -> Strided) -> [P::Arrays; N] {
+        self.each_ref().map(|part| part.arrays(results))
     }
 }
 

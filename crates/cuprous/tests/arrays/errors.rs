@@ -40,6 +40,9 @@ fn a_mismatch_names_the_shapes_and_the_line(dev: &Device) -> Result<()> {
     says(x.slice(s![0, 0, 0]), "cannot slice 3 axes of shape [2, 3]");
     says(x.slice_mut(s![.., -4]), "index -4 is outside axis 1 of shape [2, 3]");
     says(x.expr().slice(s![2]).eval(), "index 2 is outside axis 0 of shape [2, 3]");
+    says(x.slice(s![0, Ellipsis, 0, 0]), "cannot slice 3 axes of shape [2, 3]");
+    says(x.slice(s![Ellipsis, 0, Ellipsis]), "a slice has one `Ellipsis` at most");
+    says(x.slice(s![Ellipsis;2]), "a slice has a step of 2: only a range has one, and it is not 0");
     says(x.slice(s![..;0]), "a slice has a step of 0: only a range has one, and it is not 0");
     says(x.flip(2), "shape [2, 3] has no axis 2");
     says(x.sum_axis(keep(-3)).eval(), "shape [2, 3] has no axis -3");

@@ -11,6 +11,7 @@ crate::cases! {
     even_spaces_end_exactly,
     endless_ranges_are_refused,
     grids_follow_their_indexing,
+    a_grid_is_evaluated_and_assigned_whole,
     shapes_broadcast_together,
     arrays_are_made_like_others,
 }
@@ -63,6 +64,15 @@ fn grids_follow_their_indexing(dev: &Device) -> Result<()> {
     }
     let message = message(meshgrid([a.view(), c.reshaped([2, 2])?], Indexing::Ij)[0].eval());
     assert!(message.contains("one axis") && message.contains("tests/arrays/grids.rs"), "{message}");
+    Ok(())
+}
+
+fn a_grid_is_evaluated_and_assigned_whole(dev: &Device) -> Result<()> {
+    let v = Array::<i32>::arange(dev, 0..2)?;
+    let [mut x, mut y] = eval(meshgrid([&v, &v], Indexing::Xy))?;
+    assert_eq!([x.to_vec()?, y.to_vec()?], [[0, 1, 0, 1], [0, 0, 1, 1]]);
+    assign([&mut x, &mut y], meshgrid([&v, &v], Indexing::Ij))?;
+    assert_eq!([x.to_vec()?, y.to_vec()?], [[0, 0, 1, 1], [0, 1, 0, 1]]);
     Ok(())
 }
 

@@ -160,6 +160,7 @@ fn misfits_name_their_shapes(dev: &Device) -> Result<()> {
     let cases = [
         (concat([x.view(), x.t()], 0), "cannot join shapes [2, 3] and [3, 2] along axis 0"),
         (concat(Vec::<Expr<i32>>::new(), 0), "nothing to join"),
+        (stack([x.view(), x.t()], 0), "cannot stack shapes [2, 3] and [3, 2]"),
         (stack([&x, &x], 3), "new axes of shape [2, 3] need positions"),
         (x.expr().squeeze(0), "cannot remove axis 0 of shape [2, 3]"),
         (x.pad(&[(1, 1)], Pad::Edge), "a pair of widths for each axis"),

@@ -8,6 +8,8 @@ use crate::reference::Host;
 crate::cases! {
     ranges_are_clipped_as_in_numpy,
     indices_remove_axes_and_new_axes_add_them,
+    an_ellipsis_stands_for_the_axes_that_are_left,
+    axes_and_slices_may_be_listed_at_run_time,
     axes_are_permuted_and_flipped,
     a_reshape_copies_only_if_it_must,
     operands_broadcast_together,
@@ -61,6 +63,24 @@ fn indices_remove_axes_and_new_axes_add_them(dev: &Device) -> Result<()> {
     let corner = host.pick(0, &[2, 1]).pick(1, &[0]).pick(2, &[3, 1]).reshape(&[2, 2]);
     corner.check(x.slice(s![1.., ..;-1, 1..])?.slice(s![..;-1, -1, 2..;-2])?, "a view of a view")?;
     corner.check((&x + 0).slice(s![1.., ..;-1, 1..]).slice(s![..;-1, -1, 2..;-2]), "the same, computed")
+}
+
+fn an_ellipsis_stands_for_the_axes_that_are_left(dev: &Device) -> Result<()> {
+    let host = Host::new(&[3, 4, 5], |n| n as i32);
+    let x = host.on(dev)?;
+    host.check(x.slice(s![Ellipsis])?, "all axes")?;
+    host.pick(2, &[3, 4]).check(x.slice(s![Ellipsis, -2..])?, "the first axes")?;
+    let line = host.pick(0, &[1]).pick(2, &[2]).reshape(&[4, 1]);
+    line.check((&x + 0).slice(s![1, Ellipsis, 2, NewAxis]), "the middle axis")?;
+    assert_eq!(x.slice(s![1, 2, Ellipsis, 3])?.item()?, 33);
+    Ok(())
+}
+
+fn axes_and_slices_may_be_listed_at_run_time(dev: &Device) -> Result<()> {
+    let host = Host::new(&[3, 4, 5], |n| n as i32);
+    let (x, axes, slices) = (host.on(dev)?, vec![0, 1], vec![Slice::from(..).step(-1); 2]);
+    host.check(x.slice(&slices)?.flip(&axes)?, "borrowed lists")?;
+    host.check(x.slice(slices)?.flip(axes)?, "owned lists")
 }
 
 fn axes_are_permuted_and_flipped(dev: &Device) -> Result<()> {

@@ -32,11 +32,23 @@ pub fn stack<'a, P: IntoExpr<'a>>(
     parts: impl IntoIterator<Item = P>,
     axis: impl Integer,
 ) -> Expr<'a, P::Elem> {
-    let mut edges = Vec::new();
-    for part in parts {
-        edges.push(part.into_expr().expand_dims(axis).edge);
+    Expr::new(stacked(parts.into_iter().map(|part| part.into_expr().edge).collect(), axis))
+}
+
+#[track_caller]
+fn stacked(parts: Result<Vec<Edge>>, axis: impl Integer) -> Result<Edge> {
+    let mut parts = parts?;
+    // Later, a message would show the shapes with the new axis.
+    if let Some([first, second]) = parts.windows(2).find(|pair| pair[0].shape() != pair[1].shape()) {
+        let (first, second) = (first.shape(), second.shape());
+        return Err(Error::mismatch(format_args!(
+            "cannot stack shapes {first:?} and {second:?}, which differ"
+        )));
     }
-    Expr::new(Edge::concat(edges.into_iter().collect(), axis))
+    for part in &mut parts {
+        *part = part.view(AxisMap::expand(part.shape(), &axis)?);
+    }
+    Edge::concat(Ok(parts), axis)
 }
 
 /// What [`pad`](Expr::pad) puts beside the elements `1 2 3`.
