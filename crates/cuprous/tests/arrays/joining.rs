@@ -121,6 +121,12 @@ fn elements_are_rolled_tiled_and_repeated(dev: &Device) -> Result<()> {
     assert_eq!(x.tile(2).to_vec()?, [1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6]);
     assert_eq!(x.slice(s![0, ..2])?.tile([2, 1, 2]).eval()?.shape(), [2, 1, 4]);
     assert_eq!(x.t().repeat(2, -1).to_vec()?, [1, 1, 4, 4, 2, 2, 5, 5, 3, 3, 6, 6]);
+    let tiled = x.slice(s![.., ..2])?.tile([2, 2]);
+    assert_eq!(tiled.to_vec()?, [1, 2, 1, 2, 4, 5, 4, 5, 1, 2, 1, 2, 4, 5, 4, 5]);
+    assert_eq!(cuprous::plan(tiled)?.stages(), 1);
+    let deep = x.expand_dims(Vec::from_iter(0..30))?;
+    assert_eq!(deep.tile([2, 1, 1]).repeat(2, -1).to_vec()?, [1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6].repeat(2));
+    assert_eq!(x.slice(s![..0])?.tile([2, 2]).eval()?.shape(), [0, 6]);
     assert_eq!(x.repeat(0, 0).eval()?.shape(), [0, 3]);
     assert_eq!((&x * &x).diff(1).to_vec()?, [3, 5, 9, 11]);
     assert_eq!(x.gt(4).diff(0).to_vec()?, [false, true, true]);

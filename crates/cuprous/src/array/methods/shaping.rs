@@ -1,8 +1,9 @@
 //! The same elements under other axes, or repeated.
 
 use cuprous_macros::for_arrays;
+use smallvec::smallvec;
 
-use crate::array::{AxisMap, Lens, checked_len, resolve};
+use crate::array::{AxisMap, Lens, Source, checked_len, resolve};
 use crate::graph::Edge;
 use crate::{Element, Error, Expr, Integer, Result, Shape};
 
@@ -30,35 +31,46 @@ impl<'a, T: Element> Expr<'a, T> {
 #[track_caller]
 fn tile(input: Result<Edge>, times: &[usize]) -> Result<Edge> {
     let input = input?;
-    let added = times.len().saturating_sub(input.shape().len());
-    let shape: Lens = std::iter::repeat_n(1, added).chain(input.shape().iter().copied()).collect();
-    let mut tiled = Edge::reshape(Ok(input), &shape)?;
-    for (axis, &times) in (shape.len() - times.len()..).zip(times) {
-        tiled = stretched(tiled, axis, axis, times)?;
-    }
-    Ok(tiled)
+    let rank = times.len().max(input.shape().len());
+    let [shape, times] = [input.shape(), times]
+        .map(|last| std::iter::repeat_n(1, rank - last.len()).chain(last.iter().copied()).collect::<Lens>());
+    copied(Edge::reshape(Ok(input), &shape)?, &times, Copies::OfTheAxis)
 }
 
 #[track_caller]
 fn repeat(input: Result<Edge>, times: usize, axis: impl Integer) -> Result<Edge> {
     let input = input?;
-    let axis = resolve(&axis, input.shape())?[0];
-    stretched(input, axis, axis + 1, times)
+    let mut each: Lens = smallvec![1; input.shape().len()];
+    each[resolve(&axis, input.shape())?[0]] = times;
+    copied(input, &each, Copies::OfEachPart)
 }
 
-/// Adds an axis of length `times` at `position`, and merges it with its neighbour `axis`.
+#[derive(Clone, Copy, PartialEq)]
+enum Copies {
+    OfTheAxis,
+    OfEachPart,
+}
+
+/// One view puts an axis of `times` beside each of the input's, and one reshape merges the pairs.
 #[track_caller]
-fn stretched(input: Edge, axis: usize, position: usize, times: usize) -> Result<Edge> {
-    if times == 1 {
+fn copied(input: Edge, times: &[usize], copies: Copies) -> Result<Edge> {
+    if times.iter().all(|&times| times == 1) {
         return Ok(input);
     }
-    let mut shape = Lens::from(input.shape());
-    let Some(len) = shape[axis].checked_mul(times) else {
-        return Err(Error::mismatch(format_args!("{times} copies of shape {shape:?} are too many to count")));
-    };
-    let mut map = AxisMap::with_new_axes(&shape, &[position]);
-    (map.shape[position], shape[axis]) = (times, len);
-    checked_len(&shape)?;
+    let (mut map, mut merged, shape) = (AxisMap::default(), Lens::new(), input.shape());
+    for (&len, &times) in shape.iter().zip(times) {
+        let Some(total) = len.checked_mul(times) else {
+            return Err(Error::mismatch(format_args!(
+                "{times} copies of shape {shape:?} are too many to count"
+            )));
+        };
+        merged.push(total);
+        let (before, after) = if copies == Copies::OfTheAxis { (times, 1) } else { (1, times) };
+        map.sources.push(Source::whole(len, map.shape.len() + usize::from(before != 1)));
+        // Axes of length 1 would count against the limit on the rank.
+        map.shape.extend([before, len, after].into_iter().filter(|&len| len != 1));
+    }
+    checked_len(&merged)?;
     checked_len(&map.shape)?;
-    Edge::reshape(Ok(input.view(map)), &shape)
+    Edge::reshape(Ok(input.view(map)), &merged)
 }
