@@ -141,6 +141,8 @@ impl<'a, T: Element> Expr<'a, T> {
 #[for_arrays]
 impl<'a> Expr<'a, bool> {
     /// `yes` where this is true, and `no` elsewhere. Both are computed everywhere.
+    ///
+    /// The result has the type of `yes`, so there a plain literal cannot stand for a half or a complex number.
     #[track_caller]
     pub fn select<Y: IntoExpr<'a>>(&self, yes: Y, no: impl Operand<'a, Y::Elem>) -> Expr<'a, Y::Elem> {
         Expr::new(Edge::select(self.edge(), yes.into_expr().edge, exact(no)))
