@@ -29,6 +29,7 @@ mod run;
 
 pub(crate) use elementwise::Elementwise;
 pub use explain::Plan;
+pub(crate) use fuse::SHORT_ROW;
 pub(crate) use node::Edge;
 pub(crate) use reduction::{Combiner, Reducer};
 pub(crate) use routines::scatter::Places;

@@ -69,7 +69,7 @@ fn huge_offsets_take_64_bits(dev: &Device) -> Result<()> {
     assert_eq!(x.slice(s![..;middle])?.to_vec()?, [0, 2, 9]);
     assert_eq!(x.flip(0)?.slice(s![..;middle])?.to_vec()?, [9, 2, 0]);
     assert_eq!(x.slice(s![1..])?.reshaped([2, middle])?.slice(s![.., -2..])?.to_vec()?, [0, 2, 0, 9]);
-    // All of it takes the CPU about a minute.
+    // All of it is too slow for the CPU in every run.
     let takes_all =
         dev.is_gpu() || (dev.to_string() == "cpu" && std::env::var_os("CUPROUS_TEST_SCALE").is_some());
     let (seen, last) = if takes_all { (x.view(), len - 1) } else { (x.slice(s![..;middle])?, 2) };

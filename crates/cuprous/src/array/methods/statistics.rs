@@ -7,14 +7,12 @@ use cuprous_macros::for_arrays;
 
 use crate::array::{AxisMap, Lens, resolve};
 use crate::element::layout_of;
-use crate::graph::{Edge, Reducer};
+use crate::graph::{Edge, Reducer, SHORT_ROW};
 use crate::{Axes, Complex, Element, Expr, Float, Number, Result, complex, keep};
 
 /// The guess is the mean of one element in so many. Whichever those are, the square of its error is less than this
 /// many variances, so the correction cancels four bits at worst.
 const THINNING: usize = 16;
-/// A row of this length is read once however often it is reduced, so the guess takes all of it.
-const HELD_ROW: usize = 1 << 14;
 
 /// One generic block would give an associated type, which rustc cannot infer for an array of plain literals.
 macro_rules! spreads {
@@ -107,12 +105,12 @@ impl Spread<'_> {
     }
 }
 
-/// The elements to guess the means from.
+/// The elements to guess the means from. A short row is read once however often it is reduced, so all of it counts.
 fn sample(input: &Edge, reduced: &[usize]) -> Edge {
     let shape = input.shape();
     let long: Lens = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
     let is_held = long.last().is_some_and(|last| reduced.contains(last))
-        && reduced.iter().fold(1usize, |len, &axis| len.saturating_mul(shape[axis])) <= HELD_ROW;
+        && reduced.iter().fold(1usize, |len, &axis| len.saturating_mul(shape[axis])) <= SHORT_ROW;
     match long.iter().find(|&&axis| reduced.contains(&axis) && shape[axis] >= THINNING) {
         Some(&axis) if !is_held => input.view(AxisMap::part(shape, axis, 0..shape[axis].div_ceil(THINNING))),
         _ => input.clone(),

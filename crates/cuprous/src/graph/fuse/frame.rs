@@ -11,7 +11,7 @@ use crate::graph::node::{Edge, EdgeId};
 use crate::graph::op::Op;
 
 /// One block is done with a row of this length about as soon as another kernel could start.
-const SHORT_ROW: usize = 1 << 14;
+pub(crate) const SHORT_ROW: usize = 1 << 14;
 /// Longer rows need to be this many to keep a large GPU busy.
 const MANY_ROWS: usize = 96;
 /// Beyond this, a row is in no cache when it is read again, and each thread's sum grows long.

@@ -12,6 +12,7 @@ mod sight;
 use std::sync::Arc;
 
 use cuprous_compiler::build::Layout;
+pub(crate) use frame::SHORT_ROW;
 use frame::{Frame, Reductions};
 use fuser::Fuser;
 use smallvec::SmallVec;
