@@ -164,10 +164,10 @@ fn lengths_around_each_threshold(dev: &Device) -> Result<()> {
     for (len, way) in lens.into_iter().zip([Way::Up, Way::Down, Way::Up].into_iter().cycle()) {
         check_values::<f32>(dev, [1 + 2100 / len, len], way)?;
     }
-    for shape in [[3, 127], [3, 128], [1, 32_769]] {
+    for shape in [[3, 127], [3, 128], [3, 511], [3, 512], [1, 32_769]] {
         check_values::<i16>(dev, shape, Way::Down)?;
     }
-    check_values::<f64>(dev, [17, 128], Way::Up)
+    [[17, 128], [1, 16_385]].into_iter().try_for_each(|shape| check_values::<f64>(dev, shape, Way::Up))
 }
 
 fn indices_at_each_threshold(dev: &Device) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The CPU device's sort, in plain Rust. Rows go to all cores, and so do the parts of a long one.
 
-use std::{ptr, slice};
+use std::{array, ptr, slice};
 
 use cuprous_compiler::ir::{Constant, Type};
 use rayon::prelude::*;
@@ -12,8 +12,10 @@ use crate::device::{Buffer, Mode, Touch};
 
 /// Up to this length, counting the elements that go before each one beats mispredicting branches.
 const MAX_COUNTED_LEN: usize = 24;
-/// From this length, a row is worth checking for order, and keys of one or two bytes are worth a radix sort.
+/// From this length, a row is worth checking for order, and keys of one byte are worth a radix sort.
 const MIN_LONG_LEN: usize = 128;
+/// Wider keys are sooner compared.
+const MAX_RADIX_BYTES: usize = 4;
 /// Fewer elements are not worth another thread.
 const MIN_SHARE: usize = 1 << 14;
 
@@ -138,49 +140,72 @@ fn arrange<W: Word, P: Word>(
     result: &mut [P],
     entries: &mut Vec<(W, P)>,
     item: impl Fn(usize) -> P,
-    key: impl Fn(P) -> W,
+    key: impl Fn(P) -> W + Sync,
 ) {
-    let items = (0..result.len()).map(&item);
-    let is_long = result.len() >= MIN_LONG_LEN;
-    if is_long && items.clone().is_sorted_by_key(&key) {
-        return result.iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
+    let (len, items) = (result.len(), (0..result.len()).map(&item));
+    if len >= MIN_LONG_LEN && items.clone().is_sorted_by_key(&key) {
+        return fill(result, items);
     }
-    if is_long && size_of::<W>() <= 2 {
-        return radix(items, result, key);
+    // Each byte of the key takes a pass, so wider keys need longer rows to gain.
+    let suits_radix = size_of::<W>() <= MAX_RADIX_BYTES && len >= MIN_LONG_LEN * size_of::<W>().pow(2);
+    if suits_radix && size_of::<P>() == size_of::<W>() {
+        // A scalar's key is sooner computed again than carried. An index's would be a miss in the cache.
+        fill(result, items);
+        return radix(result, key);
     }
     entries.clear();
     entries.extend(items.map(|item| (key(item), item)));
-    compare(entries, result);
+    if suits_radix {
+        radix(entries, |entry| entry.0);
+        fill(result, entries.iter().map(|entry| entry.1));
+    } else {
+        compare(entries, result);
+    }
 }
 
-/// A stable sort by keys of one or two bytes.
-fn radix<W: Word, P: Word>(items: impl Iterator<Item = P> + Clone, result: &mut [P], key: impl Fn(P) -> W) {
-    let digit = |item, nth: usize| usize::from(key(item).into().to_le_bytes()[nth]);
-    let mut counts = [[0; BINS]; 2];
-    for item in items.clone() {
-        (0..size_of::<W>()).for_each(|nth| counts[nth][digit(item, nth)] += 1);
+fn fill<P>(result: &mut [P], items: impl Iterator<Item = P>) {
+    result.iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
+}
+
+/// A stable sort by each byte of the keys in turn.
+fn radix<W: Word, T: Copy + Default + Send + Sync>(items: &mut [T], key: impl Fn(T) -> W + Sync) {
+    let mut spare = vec![T::default(); items.len()];
+    let (mut from, mut to) = (items, &mut spare[..]);
+    for byte in 0..size_of::<W>() {
+        deal(from, to, |item| usize::from((key(item).into() >> (8 * byte)) as u8));
+        std::mem::swap(&mut from, &mut to);
     }
     if size_of::<W>() == 1 {
-        return deal(items, result, &mut counts[0], |item| digit(item, 0));
+        to.copy_from_slice(from);
     }
-    let mut halfway = vec![P::default(); result.len()];
-    deal(items, &mut halfway, &mut counts[0], |item| digit(item, 0));
-    deal(halfway.into_iter(), result, &mut counts[1], |item| digit(item, 1));
 }
 
-/// A stable sort by one digit. `slots` starts as the count of each of its values.
-fn deal<P: Word>(
-    items: impl Iterator<Item = P>,
-    result: &mut [P],
-    slots: &mut [usize; BINS],
-    digit: impl Fn(P) -> usize,
-) {
-    slots.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
-    for item in items {
-        let slot = &mut slots[digit(item)];
-        result[*slot] = item;
-        *slot += 1;
+/// A stable sort by one digit. Each thread takes a share of `items`, and has a stretch of `result` for each digit.
+fn deal<T: Copy + Send + Sync>(items: &[T], mut result: &mut [T], digit: impl Fn(T) -> usize + Sync) {
+    let shares = items.par_chunks(share_of(items.len()));
+    let count = |share: &[T]| {
+        let mut counts = [0; BINS];
+        share.iter().for_each(|&item| counts[digit(item)] += 1);
+        counts
+    };
+    let counts: Vec<[usize; BINS]> = shares.clone().map(count).collect();
+    let mut slots: Vec<[slice::IterMut<T>; BINS]> =
+        counts.iter().map(|_| array::from_fn(|_| Default::default())).collect();
+    for bin in 0..BINS {
+        for (slots, counts) in slots.iter_mut().zip(&counts) {
+            slots[bin] = result.split_off_mut(..counts[bin]).unwrap_or_default().iter_mut();
+        }
     }
+    shares.zip(&mut slots).for_each(|(share, slots)| {
+        for &item in share {
+            *slots[digit(item)].next().expect("each item was counted") = item;
+        }
+    });
+}
+
+/// How many of a row's elements a thread takes.
+fn share_of(len: usize) -> usize {
+    len.div_ceil(rayon::current_num_threads()).max(MIN_SHARE)
 }
 
 /// A stable sort by comparing the keys of `entries`.
@@ -192,15 +217,15 @@ fn compare<W: Word, P: Word>(entries: &mut [(W, P)], result: &mut [P]) {
         }
         return;
     }
-    let share = entries.len().div_ceil(rayon::current_num_threads()).max(MIN_SHARE);
-    if size_of::<W>() > 2 && entries.len() > share {
+    let share = share_of(entries.len());
+    if entries.len() > share {
         // On one core, rayon's sort takes three times as long as std's. So it is only left to merge.
         entries.par_chunks_mut(share).for_each(sort_by_key);
         entries.par_sort_by_key(|entry| entry.0);
     } else {
         sort_by_key(entries);
     }
-    result.iter_mut().zip(entries).for_each(|(item, entry)| *item = entry.1);
+    fill(result, entries.iter().map(|entry| entry.1));
 }
 
 fn sort_by_key<W: Word, P>(entries: &mut [(W, P)]) {
