@@ -24,7 +24,7 @@ pub(super) const DUMP_VARIABLE: &str = "CUPROUS_DUMP_DIR";
 
 // What every GPU allows. The CPU has the same limits, so that a program that runs there runs on a GPU.
 const MAX_PARAM_BYTES: usize = 4096;
-const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
+pub(crate) const MAX_STATIC_SHARED_BYTES: usize = 48 << 10;
 const MAX_LOCAL_BYTES: u64 = 256 << 10;
 /// The most that any GPU has.
 pub(super) const SHARED_BYTES_ON_CPU: u64 = 227 << 10;
@@ -190,7 +190,7 @@ fn check_limits(kernel: &Kernel) -> Result<(), String> {
         (params.bytes() as u64, MAX_PARAM_BYTES as u64, "its arguments", "pass large values in an array"),
         (
             kernel.shared_layout().1,
-            MAX_STATIC_SHARED_BYTES,
+            MAX_STATIC_SHARED_BYTES as u64,
             "its shared arrays",
             "use `block::dynamic_shared` for more",
         ),

@@ -19,7 +19,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use buffer::{Buffer, Mode, Touch};
-pub(crate) use executable::{Executable, KernelCache, Shape as LaunchShape};
+pub(crate) use executable::{Executable, KernelCache, MAX_STATIC_SHARED_BYTES, Shape as LaunchShape};
 pub use info::versioninfo;
 pub use inspect::KernelInfo;
 pub(crate) use queue::CodeId;

@@ -11,9 +11,6 @@ mod sweep;
 use super::codegen::{Job, Space};
 use crate::array::Lens;
 
-/// The shared memory that every GPU gives a block.
-const SHARED_BYTES: usize = 48 << 10;
-
 /// All the axes of `job` in their own order, whatever the order of its operands in memory.
 fn row_major(job: &Job) -> Space {
     Space::new(job.shape, &(0..job.shape.len()).collect::<Lens>(), &job.operands)

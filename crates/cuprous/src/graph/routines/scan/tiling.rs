@@ -10,13 +10,13 @@ use super::tiles::Tiles;
 use super::tuning::{MAX_RUN_ROWS, MAX_STAGED_ACCESSES, MAX_STAGED_BYTES, RUN_BYTES, TILE_THREADS};
 use super::{CACHE_LINE_BYTES, Extent, Operator};
 use crate::Result;
-use crate::device::{Buffer, Mode, Touch};
+use crate::device::{Buffer, MAX_STATIC_SHARED_BYTES, Mode, Touch};
 use crate::graph::codegen::{
     Addressing, Cache, Job, Param, Sizes, VECTOR_BYTES, WARP, launch, power_of_two_below,
 };
 use crate::graph::routines::emitter::{Emitter, Int};
+use crate::graph::routines::row_major;
 use crate::graph::routines::sweep::Sweep;
-use crate::graph::routines::{SHARED_BYTES, row_major};
 
 /// Of a tile.
 const MAX_COLUMNS: usize = 64;
@@ -116,7 +116,7 @@ impl Tiling {
         };
         let (run, chain) = (Run::new(operator, columns), Chain::new(operator, columns));
         let fits = |threads: &usize| {
-            threads * (run.len * bytes + 2 * state_bytes) + chain.shared_bytes() <= SHARED_BYTES
+            threads * (run.len * bytes + 2 * state_bytes) + chain.shared_bytes() <= MAX_STATIC_SHARED_BYTES
         };
         let choices = (0..).map(|halvings| TILE_THREADS >> halvings).take_while(|&threads| threads >= WARP);
         let threads = choices.filter(|&threads| threads >= columns.most()).find(fits)?;

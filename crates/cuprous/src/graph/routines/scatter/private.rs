@@ -8,8 +8,8 @@ use cuprous_compiler::ir::{AtomicOp, Constant, Type, Value};
 
 use super::kernel::{Number, number};
 use crate::Device;
+use crate::device::MAX_STATIC_SHARED_BYTES;
 use crate::graph::codegen::{THREADS, power_of_two_below};
-use crate::graph::routines::SHARED_BYTES;
 use crate::graph::routines::emitter::{Emitter, Int, Table};
 
 /// The most shared memory for several replicas. Six such blocks fit a multiprocessor of an H100.
@@ -35,7 +35,7 @@ impl Replicas {
     pub(super) fn new(device: &Device, element: &Layout, len: usize, updates: usize) -> Option<Self> {
         let each = len
             .checked_mul(element.bytes.max(size_of::<u32>()))
-            .filter(|each| (1..=SHARED_BYTES).contains(each))?;
+            .filter(|each| (1..=MAX_STATIC_SHARED_BYTES).contains(each))?;
         if updates / len < MIN_UPDATES_PER_ELEMENT {
             return None;
         }
