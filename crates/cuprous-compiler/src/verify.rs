@@ -162,6 +162,7 @@ impl<'k> Verifier<'k> {
                 require(*access != Access::ReadOnly, "read-only memory is not written")?;
                 self.access(*address, values, *access)
             }
+            Stmt::Prefetch { address } => typed(ty(&address.pointer) == Type::GlobalPtr),
             Stmt::Atomic { result, op, address, operands } => {
                 self.access(*address, &[*result], Access::Volatile)?;
                 let count = if *op == AtomicOp::CompareSwap { 2 } else { 1 };

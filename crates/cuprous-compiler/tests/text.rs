@@ -33,6 +33,7 @@ const EVERY_STATEMENT: &str = r#"kernel "all \"of\" it"(v0, v1: global, v2: f32)
   v20: u32 = load.volatile [v14 + 4]
   store [v1], v19, v18
   store.volatile [v15], 0.5bf16
+  prefetch [v1 + 128]
   v21 = atomic.compare_swap [v1 + 8], v20, v16
   v22 = shuffle.xor v21, 1u32
   v23 = ballot true

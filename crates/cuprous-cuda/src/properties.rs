@@ -13,6 +13,8 @@ pub struct Properties {
     pub capability: (u32, u32),
     /// All of its memory, used or not.
     pub memory_bytes: usize,
+    /// The size of the cache that all its multiprocessors share.
+    pub cache_bytes: u32,
     /// How many streaming multiprocessors it has.
     pub multiprocessors: u32,
     /// How many threads can be resident on one multiprocessor.
@@ -40,6 +42,7 @@ impl Properties {
                 attribute(sys::DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             ),
             memory_bytes,
+            cache_bytes: attribute(sys::DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
             multiprocessors: attribute(sys::DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             max_threads_per_multiprocessor: attribute(sys::DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
             // A GPU with nothing to opt in to may report zero.

@@ -106,6 +106,11 @@ impl Builder {
         address
     }
 
+    /// Starts to bring the global memory at `address` into the cache.
+    pub fn prefetch(&mut self, address: Address) {
+        self.emit(Stmt::Prefetch { address: self.simplest(address) });
+    }
+
     /// Updates memory in one step, and gives what it held before.
     pub fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[Value]) -> Value {
         let (result, address) = (self.fresh(self.ty(operands[0])), self.simplest(address));

@@ -75,6 +75,8 @@ pub enum Stmt {
     Load { results: Values, address: Address, access: Access },
     /// Writes consecutive numbers, as `Load` reads them.
     Store { address: Address, values: Values, access: Access },
+    /// Asks for the global memory there to be brought into the cache, without waiting. It is only a hint.
+    Prefetch { address: Address },
     /// Updates memory in one step, and gives what it held before.
     Atomic { result: Value, op: AtomicOp, address: Address, operands: Values },
     /// Reads the `u32` `value` from the lane that `mode` and the `u32` `lane` select. A lane past the
@@ -184,9 +186,10 @@ impl Stmt {
     /// The address that it reads or writes.
     pub fn address_mut(&mut self) -> Option<&mut Address> {
         match self {
-            Self::Load { address, .. } | Self::Store { address, .. } | Self::Atomic { address, .. } => {
-                Some(address)
-            }
+            Self::Load { address, .. }
+            | Self::Store { address, .. }
+            | Self::Prefetch { address }
+            | Self::Atomic { address, .. } => Some(address),
             _ => None,
         }
     }
@@ -197,6 +200,7 @@ impl Stmt {
             Self::Let { op, .. } => return op.operands_mut().zip(new).for_each(|(old, new)| *old = *new),
             Self::Get { index: a, .. }
             | Self::Load { address: Address { pointer: a, .. }, .. }
+            | Self::Prefetch { address: Address { pointer: a, .. } }
             | Self::Reduce { value: a, .. }
             | Self::Uniform { value: a, .. }
             | Self::Ballot { condition: a, .. }
@@ -229,7 +233,7 @@ impl Stmt {
             Self::Let { op, .. } => op.operands(),
             Self::Get { index, .. } => smallvec![*index],
             Self::Set { index, value, .. } => smallvec![*index, *value],
-            Self::Load { address, .. } => smallvec![address.pointer],
+            Self::Load { address, .. } | Self::Prefetch { address } => smallvec![address.pointer],
             Self::Store { address, values, .. } => after(address.pointer, values),
             Self::Atomic { address, operands, .. } => after(address.pointer, operands),
             Self::Shuffle { value, lane, .. } => smallvec![*value, *lane],

@@ -18,6 +18,7 @@ impl<'k> Writer<'k> {
             Stmt::Set { local, index, value } => self.set(*local, *index, *value),
             Stmt::Load { results, address, access } => self.load(results, *address, *access),
             Stmt::Store { address, values, access } => self.store(*address, values, *access),
+            Stmt::Prefetch { address } => self.prefetch(*address),
             Stmt::Atomic { result, op, address, operands } => self.atomic(*result, *op, *address, operands),
             Stmt::Shuffle { result, mode, value, lane } => self.shuffle(*result, *mode, *value, *lane),
             Stmt::Ballot { result, condition } => self.ballot(*result, *condition),

@@ -39,6 +39,11 @@ impl Writer<'_> {
         emit!(self, "st{volatile}.{space}{shape}.{} {at}, {operand}", storage(ty));
     }
 
+    pub(super) fn prefetch(&mut self, address: Address) {
+        let (_, at) = self.address(address);
+        emit!(self, "prefetch.global.L2 {at}");
+    }
+
     /// Joins the low parts of two or four registers into a word.
     fn pack(&mut self, parts: &[Register]) -> Register {
         let mut join = |low: Register, high: Register, selector: u32| {

@@ -54,7 +54,7 @@
 //!                    | shuffle.MODE value, lane | ballot condition | reduce.OP value
 //!                    | count.SCOPE condition | uniform.SCOPE value
 //!              [names =] asm STRING[(values)]
-//!              set LOCAL[index], value          store[.ACCESS] address, values
+//!              set LOCAL[index], value          store[.ACCESS] address, values          prefetch address
 //!              barrier[.SCOPE]     fence[.SCOPE]     converged.SCOPE     leave_if_failed     return
 //!              check condition, FAILURE[(values)]          fail FAILURE[(values)]
 //!              if condition {          [names =] block LABEL {

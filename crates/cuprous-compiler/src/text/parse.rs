@@ -165,6 +165,7 @@ impl<'t> Parser<'t> {
                 line.expect(',')?;
                 Stmt::Set { local, index, value: self.value(line)? }
             }
+            "prefetch" => Stmt::Prefetch { address: self.address(line)? },
             "barrier" => Stmt::Barrier(Scope::Block),
             "fence" => Stmt::Fence(Scope::Grid),
             "asm" => Stmt::Asm { results: Values::new(), text: line.string()?, operands: self.args(line)? },

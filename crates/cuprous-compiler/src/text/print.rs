@@ -149,6 +149,7 @@ impl Printer<'_> {
             Stmt::Store { address, values, access } => {
                 format!("store{} {}, {}", suffix(*access), self.address(*address), self.list(values))
             }
+            Stmt::Prefetch { address } => format!("prefetch {}", self.address(*address)),
             Stmt::Atomic { op, address, operands, .. } => {
                 format!("atomic.{op} {}, {}", self.address(*address), self.list(operands))
             }

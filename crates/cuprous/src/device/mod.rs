@@ -107,6 +107,11 @@ impl Device {
             |gpu: &cuprous_cuda::Properties| gpu.multiprocessors * (gpu.max_threads_per_multiprocessor / 256);
         self.0.hardware.gpu().map_or(CPU_MULTIPROCESSORS, |gpu| on_gpu(gpu.properties()).max(1) as usize)
     }
+
+    /// How far ahead of its reads a kernel may prefetch. On an H100, lines are lost again from a tenth of the cache on.
+    pub(crate) fn prefetch_bytes(&self) -> usize {
+        self.0.hardware.gpu().map_or(0, |gpu| gpu.properties().cache_bytes as usize / 16)
+    }
 }
 
 /// Prints `cpu`, `checked`, or something like `cuda:0 (NVIDIA H100 80GB HBM3)`.

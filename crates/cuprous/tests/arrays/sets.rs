@@ -1,7 +1,7 @@
 //! The set functions, against plain loops.
 
 use cuprous::prelude::*;
-use cuprous::{Complex, Ordered, Result, f16};
+use cuprous::{Complex, Result, f16};
 
 use crate::sorting::{Key, assert_same_bits, mixed};
 use crate::{cases, message};
@@ -82,11 +82,14 @@ fn empty_and_single_elements(dev: &Device) -> Result<()> {
     assert_eq!(one.isin(&two).to_vec()?, [true]);
     assert_eq!(two.isin(&none).to_vec()?, [false, false]);
     assert_eq!([two.isin(&one).to_vec()?, two.isin(3.0).to_vec()?], [[false, true], [true, false]]);
+    let [none, two] = [&none, &two].map(|x| x.cast::<Complex<f32>>());
+    assert_eq!([none.isin(&two).eval()?.shape(), none.isin(&none).eval()?.shape()], [[0, 3]; 2]);
+    assert_eq!(two.isin(&none).to_vec()?, [false, false]);
     Ok(())
 }
 
 fn isin_matches_a_search(dev: &Device) -> Result<()> {
-    fn check<T: Ordered>(dev: &Device, data: &[T]) -> Result<()> {
+    fn check<T: Element + PartialEq>(dev: &Device, data: &[T]) -> Result<()> {
         let x = Array::from_slice(dev, [data.len() / 2, 2], data)?;
         for rows in [1, 2, 7, 60] {
             let expected: Vec<bool> = data.iter().map(|value| data[..2 * rows].contains(value)).collect();
@@ -97,6 +100,8 @@ fn isin_matches_a_search(dev: &Device) -> Result<()> {
     check(dev, &mixed::<f32>(400))?;
     check(dev, &mixed::<f16>(400))?;
     check(dev, &mixed::<u64>(400))?;
+    check(dev, &mixed::<Complex<f32>>(400))?;
+    check(dev, &(0..400u32).map(|n| [n * 7 % 13, n % 11]).collect::<Vec<_>>())?;
     check(dev, &mixed::<bool>(400))
 }
 

@@ -77,6 +77,7 @@ fn results(dev: Device) -> Result<(Contents, Results)> {
         Array::zeros_like(&x)?; Array::ones_like(&x)?; Array::full_like(&x, 7.0)?;
         Array::<i64>::arange(&dev, 0..5)?; Array::<i64>::arange_by(&dev, 5, 0, -2)?;
         Array::<f32>::linspace(&dev, 0.0..=1.0, 5)?; Array::<f32>::linspace(&dev, 0.0..1.0, 5)?;
+        complex(Array::<f32>::linspace(&dev, 0.0..=1.0, 5)?, Array::<f32>::linspace(&dev, 0.0..=2.0, 5)?);
         Array::<f32>::eye(&dev, [2, 3], 1)?; x.tril(0); x.triu(1);
         &meshgrid([&v, &v], Indexing::Xy)[0];
         x.eval()?; x.cast::<i32>(); complex(&x, &y);

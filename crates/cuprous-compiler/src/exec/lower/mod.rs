@@ -151,6 +151,7 @@ impl Lowering<'_> {
             Stmt::Count { result, scope, condition } => {
                 Step::Count { scope, source, condition: self.read(condition), result: self.define(result) }
             }
+            Stmt::Prefetch { .. } => return,
             Stmt::Fence(scope) => Step::Fence(scope),
             Stmt::Converged(scope) => Step::Converged(scope, source),
             Stmt::Asm { .. } => panic!("the CPU cannot run inline PTX"),

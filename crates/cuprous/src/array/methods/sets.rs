@@ -1,11 +1,12 @@
 //! Arrays as sets, whatever their shape.
 
+use cuprous_compiler::ir::Compare;
 use cuprous_macros::for_arrays;
 
 use super::sorting::ranked;
 use crate::array::expr::exact;
-use crate::graph::{Direction, Edge};
-use crate::{Array, Element, Expr, IntoExpr, Operand, Ordered, Pad, REST, Result, Side, eval, s};
+use crate::graph::{Direction, Edge, Elementwise};
+use crate::{Array, Element, Expr, IntoExpr, Operand, Pad, REST, Result, Side, concat, eval, s};
 
 /// What [`unique_all`](Expr::unique_all) finds.
 #[derive(Debug)]
@@ -83,21 +84,43 @@ impl<'a, T: Element> Expr<'a, T> {
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
-    pub fn isin(&self, members: impl Operand<'a, T>) -> Expr<'a, bool>
-    where
-        T: Ordered,
-    {
+    pub fn isin(&self, members: impl Operand<'a, T>) -> Expr<'a, bool> {
         let members = Expr::<T>::new(exact(members)).reshape(REST);
-        match members.shape() {
-            Ok([0]) => self.eq(self) & false,
-            Ok([1]) => self.eq(members.slice(s![0])),
-            _ => {
-                let sorted = members.sort(0);
-                // Leaving out the last member keeps every place inside.
-                self.eq(sorted.take(sorted.slice(s![..-1]).searchsorted(self, Side::Left), 0))
-            }
+        Expr::new(if T::LAYOUT.scalar().is_some() {
+            searched(self, &members)
+        } else {
+            sorted_together(self, &members)
+        })
+    }
+}
+
+/// `isin` for real numbers and `bool`.
+#[track_caller]
+fn searched<T: Element>(x: &Expr<T>, members: &Expr<T>) -> Result<Edge> {
+    let equals = |other: Expr<T>| Edge::compare(Elementwise::Compare(Compare::Eq), x.edge(), other.edge);
+    match members.shape()? {
+        [0] => (Expr::<bool>::new(equals(x.clone())) & false).edge,
+        [1] => equals(members.slice(s![0])),
+        _ => {
+            let sorted = members.sort(0);
+            // Leaving out the last member keeps every place inside.
+            let places = Edge::search(sorted.slice(s![..-1]).edge, x.edge(), Side::Left);
+            equals(sorted.take(Expr::<i64>::new(places), 0))
         }
     }
+}
+
+/// `isin` for elements that cannot be searched: each run of equal ones has a member in it, or none.
+#[track_caller]
+fn sorted_together<T: Element>(x: &Expr<T>, members: &Expr<T>) -> Result<Edge> {
+    let (count, all) = (members.shape()?[0], concat([members, &x.reshape(REST)], 0));
+    let len = all.shape()?[0];
+    let (sorted, order) = ranked::<T>(Edge::sort(all.edge, 0, Direction::Ascending));
+    let changes = Expr::<bool>::new(sorted.edge?.changes()).pad(&[(len.min(1), 0)], Pad::Constant(false));
+    let runs = changes.cast::<i64>().cumsum(0);
+    let members_in_run = runs.bincount_weighted(len, order.lt(count as i64).cast::<i64>());
+    let unsorted = order.bincount_weighted(len, members_in_run.take(&runs, 0));
+    unsorted.slice(s![count..]).gt(0).reshape(x.shape()?).edge
 }
 
 /// For each position of `sorted`, whether a run of equal elements starts there; and then `true`, for the end.

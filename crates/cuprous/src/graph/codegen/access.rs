@@ -103,6 +103,13 @@ impl Addressing {
         self.operands[operand].element
     }
 
+    /// Whether it is in memory, where a thread's neighbours lie side by side.
+    pub(crate) fn is_contiguous(&self, operand: usize) -> bool {
+        let (known, inner) = (&self.operands[operand], self.ranks[self.vector_space].checked_sub(1));
+        known.access.is_some()
+            && inner.is_some_and(|inner| known.patterns[self.vector_space].ones >> inner == 1)
+    }
+
     pub(crate) fn operand_count(&self) -> usize {
         self.operands.len()
     }
@@ -205,8 +212,7 @@ impl Addressing {
     ) -> (Vec<Value>, usize) {
         let known = &self.operands[operand];
         let align = if count == self.vector_len { known.align } else { known.element.align };
-        let Some(inner) = self.ranks[self.vector_space].checked_sub(1) else { return (vec![first], align) };
-        if known.access.is_some() && known.patterns[self.vector_space].ones >> inner == 1 {
+        if self.ranks[self.vector_space] == 0 || self.is_contiguous(operand) {
             return (vec![first], align);
         }
         ((0..count).map(|n| self.neighbour(b, params, first, operand, n)).collect(), align)

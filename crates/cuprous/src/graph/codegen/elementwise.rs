@@ -13,8 +13,8 @@ use crate::Result;
 use crate::array::Storage;
 use crate::graph::program::{Action, Program};
 
-/// What a thread can hold in registers, before fewer threads fit on a multiprocessor.
-const MAX_LOADED_BYTES: usize = 128;
+/// The most that a thread reads at once, from the cache or from memory. It has to fit in registers.
+const MAX_LOADED_BYTES: usize = 256;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Elementwise {

@@ -34,6 +34,17 @@ impl Program {
     ) -> Option<Vec<Leaves>> {
         Evaluation::new(self, addressing, cursors.to_vec(), count).compute(b, params, &self.outputs)
     }
+
+    /// Starts to bring into the cache what it streams through, at `cursor`.
+    pub(crate) fn prefetch(&self, b: &mut Builder, addressing: &Addressing, cursor: &Cursor) {
+        for step in self.steps.iter().filter(|step| step.guard.is_none()) {
+            if let Action::Input(operand) = step.action
+                && addressing.is_contiguous(operand)
+            {
+                b.prefetch(cursor.place(operand).into());
+            }
+        }
+    }
 }
 
 impl<'a> Evaluation<'a> {

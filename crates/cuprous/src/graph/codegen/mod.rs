@@ -53,6 +53,9 @@ pub(super) const WARP: usize = cuprous_compiler::ir::WARP_SIZE as usize;
 /// Memory is read and written in pieces of this size, so neighbouring threads' accesses should fill one.
 const SECTOR_BYTES: usize = 32;
 
+/// A line of the caches, which is what one prefetch brings in.
+pub(super) const CACHE_LINE_BYTES: usize = 128;
+
 /// What a thread should have in flight, for memory to be the only limit. More gains nothing on an H100.
 pub(super) const BYTES_IN_FLIGHT: usize = 32;
 

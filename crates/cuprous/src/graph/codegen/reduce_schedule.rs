@@ -18,10 +18,14 @@ use crate::device::{Buffer, Mode};
 use crate::graph::program::{Program, Step, StepId};
 
 /// How many times over the blocks should fill the device, so that the last to finish hold little up.
-const WAVES: usize = 4;
+const WAVES: usize = 8;
 
 /// The most vectors that a thread adds one after another. It bounds the rounding error of a sum.
 const MAX_SERIAL_VECTORS: usize = 1024;
+
+/// The most loads that make one vector, where it is not aligned. They are faster than as many loads far apart, since
+/// fewer sectors are then fetched by two warps.
+const MAX_PIECES: usize = 4;
 
 /// What a thread of the second kernel has in flight.
 const MERGE_BYTES_IN_FLIGHT: usize = 64;
@@ -167,8 +171,12 @@ impl Reading {
         let along = if pace(&spaces[KEPT]) < pace(&spaces[REDUCED]) { KEPT } else { REDUCED };
         let inputs =
             job.operands.iter().take_while(|operand| operand.mode == Mode::Read).count().max(lead + 1);
-        let mut vector_len =
-            spaces[along].vector_len(&job.operands[..inputs], lead, &[&spaces[1 - along]]).min(job.copies());
+        let inputs = &job.operands[..inputs];
+        let mut vector_len = spaces[along].vector_len(inputs, lead, &[&spaces[1 - along]]);
+        if along == KEPT || spaces[REDUCED].len() >= MAX_PIECES * WARP {
+            vector_len = spaces[along].longest_vector(inputs, lead).min(MAX_PIECES * vector_len);
+        }
+        vector_len = vector_len.min(job.copies());
         if along == KEPT {
             // Each of a vector's results has a state of its own, and there is no code for a part of a vector.
             let affordable = power_of_two_below(MAX_STATE_BYTES / accumulator.state_bytes());

@@ -14,6 +14,10 @@ use super::reduce::{KEPT, REDUCED};
 use super::team::{Team, split_index};
 use crate::graph::program::{Action, Program, StepId};
 
+/// How much later the row is that a block prefetches, and the elements in a line of the cache.
+const ROWS_AHEAD: Param = Param::Extra(0);
+const LINE_LEN: Param = Param::Extra(1);
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Rows {
     pub(super) program: Program,
@@ -25,6 +29,8 @@ pub(super) struct Rows {
     pub(super) holding: Holding,
     /// The outputs have one element for each row.
     pub(super) writes_rows: bool,
+    /// A block prefetches a later row, as it has a whole row to itself and too little else runs while it waits.
+    pub(super) prefetches: bool,
 }
 
 /// What a team has in its registers.
@@ -74,6 +80,9 @@ impl Specification for Rows {
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
         let mut thread = Thread::new(self, b, params);
+        if self.prefetches {
+            thread.prefetch(b, params);
+        }
         for pass in self.passes() {
             thread.reduce(b, params, &pass)?;
         }
@@ -126,6 +135,24 @@ impl<'a> Thread<'a> {
         let rows = (0..kernel.rows_in_team()).map(row).collect();
         let team = Team { size: kernel.team, threads_in_block: kernel.threads(), thread };
         Self { kernel, team, member, row_len, rows, held: None, results: Vec::new(), goes_backwards: false }
+    }
+
+    fn prefetch(&self, b: &mut Builder, params: &mut Params) {
+        let Rows { program, addressing, team, .. } = self.kernel;
+        let (ty, block) = (addressing.index_type(), b.coordinate(Coordinate::Block, Axis::X));
+        let [ahead, count, line] =
+            [ROWS_AHEAD, Param::Total { space: KEPT }, LINE_LEN].map(|param| params.get(b, param, ty));
+        let block = b.convert(ty, block);
+        let (row, start) = (b.add(block, ahead), addressing.start(b, params));
+        let (exists, team) = (b.compare(Compare::Lt, row, count), addressing.index(b, *team));
+        b.when(exists, |b| {
+            let (at, [first, step]) =
+                (addressing.seek(b, params, &start, KEPT, row), [self.member, team].map(|n| b.mul(n, line)));
+            b.count(first, self.row_len, step, |b, position| {
+                let cursor = addressing.seek(b, params, &at, REDUCED, position);
+                program.prefetch(b, addressing, &cursor);
+            });
+        });
     }
 
     /// Its vectors from `begin` on.

@@ -87,19 +87,24 @@ impl Space {
         }
     }
 
-    /// How many neighbours along the innermost axis a thread takes at once: as many as make 16 bytes of
-    /// the widest contiguous operand, if `lead` is aligned for it and no group straddles two rows.
+    /// The [longest vector](Self::longest_vector) for which `lead` is aligned.
     pub(crate) fn vector_len(&self, operands: &[Operand], lead: usize, others: &[&Self]) -> usize {
+        let aligned = self.alignment(operands, lead, others) / operands[lead].element.bytes.max(1);
+        self.longest_vector(operands, lead).min(super::power_of_two_below(aligned))
+    }
+
+    /// How many neighbours along the innermost axis a thread can take at once: as many as make 16 bytes of
+    /// the widest contiguous operand, if `lead` is contiguous and no group straddles two rows.
+    pub(crate) fn longest_vector(&self, operands: &[Operand], lead: usize) -> usize {
         if self.inner_stride(lead) != Some(1) {
             return 1;
         }
         let contiguous =
             (0..operands.len()).filter(|&n| self.inner_stride(n) == Some(1) && operands[n].buffer.is_some());
         let widest = contiguous.map(|n| operands[n].element.bytes).max().unwrap_or(1).max(1);
-        let aligned = self.alignment(operands, lead, others) / operands[lead].element.bytes.max(1);
         let row =
             if let [_, .., inner] = self.lens[..] { 1 << inner.trailing_zeros().min(8) } else { usize::MAX };
-        super::power_of_two_below((VECTOR_BYTES / widest).min(aligned).min(row))
+        super::power_of_two_below((VECTOR_BYTES / widest).min(row))
     }
 
     /// The power of two, up to 16, that divides the address of the start of every innermost row.

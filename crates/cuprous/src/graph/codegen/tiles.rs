@@ -13,7 +13,7 @@ use super::guard::{when_or, zeros};
 use super::params::{Cache, Param, Params, Sizes, Specification, launch};
 use super::space::Space;
 use super::team::split_index;
-use super::{Job, THREADS, power_of_two_below};
+use super::{Job, SECTOR_BYTES, THREADS, power_of_two_below};
 use crate::Result;
 use crate::array::Lens;
 use crate::graph::program::{Action, Program};
@@ -74,7 +74,10 @@ impl Tiling {
             .min(MAX_TILE_LEN)
             .min(THREADS * job.copies())
             .min(width * height);
-        let height = power_of_two_below(len.isqrt()).max(len / width).min(height);
+        // Writing part of a sector is slow, so rows that do not fill theirs are cut less often.
+        let row_bytes = space.lens[x] * job.operands[output].element.bytes;
+        let widening = if row_bytes.is_multiple_of(SECTOR_BYTES) { 1 } else { 2 };
+        let height = power_of_two_below(len.isqrt() / widening).max(len / width).min(height);
         let others: Lens = (0..x).filter(|&axis| axis != y).collect();
         let spaces = || [&[x][..], &[y], &others].map(|axes| space.only(axes));
         (len >= MIN_TILE_LEN).then(|| Self {

@@ -8,7 +8,9 @@ use cuprous_compiler::ir::{
     Access, Address, AtomicOp, Axis, Binary, Compare, Coordinate, SharedArray, Shuffle, Type, Unary, Value,
 };
 
-use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, VECTOR_BYTES, WARP};
+use crate::graph::codegen::{
+    Addressing, CACHE_LINE_BYTES, Cursor, Leaves, Param, Params, VECTOR_BYTES, WARP,
+};
 
 pub(super) struct Emitter<'b>(RefCell<(&'b mut Builder, &'b mut Params)>);
 
@@ -196,6 +198,15 @@ impl<'e, 'b> Table<'e, 'b> {
     /// An element that is one integer.
     pub(super) fn int(self, index: Int) -> Int<'e, 'b> {
         self.start.e.of(self.get(index)[0])
+    }
+
+    /// Has the block start to bring the first `len` elements into the cache.
+    pub(super) fn prefetch(self, len: Int<'e, 'b>) {
+        let (e, line) = (self.start.e, CACHE_LINE_BYTES.div_ceil(self.element.bytes));
+        e.count(e.thread() * line, len, e.threads() * line, |index| {
+            let address = self.address(index);
+            e.with(|b, _| b.prefetch(address));
+        });
     }
 
     /// Adds atomically, and gives what was there.

@@ -19,16 +19,13 @@ use tiling::Tiling;
 use tuning::SHORT_LINE;
 
 use crate::array::{Storage, resolve};
-use crate::graph::codegen::{Job, THREADS, elementwise};
+use crate::graph::codegen::{CACHE_LINE_BYTES, Job, THREADS, elementwise};
 use crate::graph::node::{ArrayType, Edge};
 use crate::graph::op::Op;
 use crate::graph::reduction::{Combiner, Reducer};
 use crate::graph::routine::Routine;
 use crate::kernel::Callable;
 use crate::{Integer, Result};
-
-/// Threads that walk down neighbouring lines read whole cache lines if there are this many bytes side by side.
-const CACHE_LINE_BYTES: usize = 128;
 
 pub(in crate::graph) struct Scan {
     combiner: Combiner,
@@ -72,6 +69,7 @@ impl Routine for Scan {
         job.add_outputs(&[target], [target.geometry].into_iter());
 
         let fills_device = planes * columns >= job.device.resident_blocks() * THREADS;
+        // Threads that walk down neighbouring lines should read whole lines of the cache.
         let suits_walking =
             columns * element.bytes >= CACHE_LINE_BYTES && (extent.rows <= SHORT_LINE || fills_device);
         match Tiling::new(operator, extent).filter(|_| !suits_walking) {

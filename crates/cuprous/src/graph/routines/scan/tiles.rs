@@ -9,7 +9,7 @@ use cuprous_compiler::ir::{Coordinate, Type, Value};
 use super::chain::{Chain, Link};
 use super::tiling::{Columns, Number, Run};
 use super::tuning::TILE_BLOCKS;
-use super::{Operator, board};
+use super::{CACHE_LINE_BYTES, Operator, board};
 use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, Specification, VECTOR_BYTES};
 use crate::graph::program::Program;
 use crate::graph::routines::emitter::{Cells, Emitter, Int, Table};
@@ -66,7 +66,13 @@ impl Specification for Tiles {
             b.set_min_blocks(TILE_BLOCKS);
         }
         let e = &Emitter::new(b, params);
-        let tile = Tile::new(self, e);
+        let elements = e.shared(self.operator.element(), self.sweep.threads * self.run.len);
+        let mut tile = Tile::new(self, e, elements, e.coordinate(Coordinate::Block));
+        if self.chain.is_some() {
+            // Tickets are close to the blocks' own numbers, so the data can be on their way while one is drawn.
+            tile.prefetch();
+            tile = Tile::new(self, e, elements, board::ticket(e));
+        }
         tile.copy_in()?;
         e.barrier();
         let total = tile.walk(e.truth(false), &self.operator.blank(e), Pass::Total)?;
@@ -78,7 +84,7 @@ impl Specification for Tiles {
 }
 
 impl<'e, 'b> Tile<'e, 'b> {
-    fn new(kernel: &'e Tiles, e: &'e Emitter<'b>) -> Self {
+    fn new(kernel: &'e Tiles, e: &'e Emitter<'b>, elements: Table<'e, 'b>, ticket: Int<'e, 'b>) -> Self {
         let ty = kernel.addressing.index_type();
         let [all, strip_rows] =
             [Number::Columns, Number::StripRows].map(|n| e.param(Param::Extra(n as usize), ty));
@@ -89,7 +95,6 @@ impl<'e, 'b> Tile<'e, 'b> {
             Columns::All(_) => (all, all.to(Type::U32), one),
             Columns::Band(len) => (all, one * len, Number::Bands.get(e)),
         };
-        let ticket = if kernel.chain.is_some() { board::ticket(e) } else { e.coordinate(Coordinate::Block) };
         let (band, strip, index) = (ticket % bands, ticket / bands / tiles, ticket / bands % tiles);
         let (first_row, first_column) = (index.to(ty) * tile_rows, band.to(ty) * pitch);
         let rows = (strip_rows - first_row).min(tile_rows).to(Type::U32);
@@ -100,7 +105,7 @@ impl<'e, 'b> Tile<'e, 'b> {
         Self {
             kernel,
             e,
-            elements: e.shared(kernel.operator.element(), kernel.sweep.threads * kernel.run.len),
+            elements,
             origin: (strip_rows * strip + first_row) * all + first_column,
             rows,
             link: Link { chain: strip * bands + band, index, tiles, pitch, columns, column },
@@ -126,6 +131,15 @@ impl<'e, 'b> Tile<'e, 'b> {
     fn share(&self) -> Share<'e, 'b, usize> {
         let (first, len) = (self.e.whole(Type::U32, 0), self.rows * self.link.pitch);
         Share { thread: self.e.thread(), first, step: self.kernel.sweep.batch(), len }
+    }
+
+    fn prefetch(&self) {
+        let (e, Tiles { program, addressing, operator, .. }) = (self.e, self.kernel);
+        let line = CACHE_LINE_BYTES.div_ceil(operator.element().bytes);
+        e.count(e.thread() * line, self.share().len, e.threads() * line, |offset| {
+            let cursor = self.cursor(offset);
+            e.with(|b, _| program.prefetch(b, addressing, &cursor));
+        });
     }
 
     fn copy_in(&self) -> Option<()> {

@@ -3,8 +3,8 @@
 /// In a block that takes a tile: a power of two.
 pub(super) const TILE_THREADS: usize = 256;
 
-/// How many such blocks share a multiprocessor's registers. With more, ptxas reads a tile in several rounds.
-pub(super) const TILE_BLOCKS: u32 = 4;
+/// How many such blocks share a multiprocessor's registers.
+pub(super) const TILE_BLOCKS: u32 = 5;
 
 /// A thread's run has this many bytes, rounded up to an odd number of accesses. That makes tiles of 33 to 36 KiB, so
 /// that few wait for each other.

@@ -17,7 +17,7 @@ pub(crate) struct Tuning {
     pub(super) sweep_blocks: u32,
     /// Whether lanes share the work of matching digits, which trades six integer operations for a shuffle.
     pub(super) shares_matching: bool,
-    /// How many earlier tiles a thread looks at together. About a dozen start in the time of one load.
+    /// How many earlier tiles a thread looks at together.
     pub(super) look_back_window: usize,
     /// How many sorted items a thread reads from shared memory before it writes them out.
     pub(super) store_batch: usize,
@@ -28,18 +28,18 @@ pub(crate) struct Tuning {
 }
 
 impl Default for Tuning {
-    /// From counting instructions, registers and shared accesses for an H100. None has been timed on a GPU.
+    /// The fastest on an H100.
     fn default() -> Self {
         Self {
             short_len_per_digit: 16,
             short_items: 8,
             block_items: 16,
-            max_items: 32,
+            max_items: 36,
             max_item_registers: 36,
-            sweep_blocks: 4,
+            sweep_blocks: 3,
             shares_matching: true,
-            look_back_window: 8,
-            store_batch: 8,
+            look_back_window: 2,
+            store_batch: 16,
             histogram_items: 16,
             max_histogram_share: 1 << 15,
         }

@@ -3,7 +3,7 @@
 //! A block sorts its tile in shared memory, so that the elements of a bin are written side by side.
 
 use cuprous_compiler::build::{Builder, Layout};
-use cuprous_compiler::ir::Type;
+use cuprous_compiler::ir::{Coordinate, Type};
 
 use super::code::{DIGIT_BITS, digit};
 use super::histogram::totals;
@@ -43,6 +43,8 @@ impl Specification for Sweep {
         let digit = |own| digit(if is_first { code.key(own) } else { code.upper_key(own) }, shift, flip);
 
         let tile = Tile::new(e, self.route, Tiling { threads: BINS, items: self.items }, self.tuning);
+        // Tiles' numbers are close to the blocks' own, so the data can be on their way while one is drawn.
+        tile.prefetch(Part::nth(e, e.coordinate(Coordinate::Block)));
         tile.clear();
         let number = draw_tile(e, self.count, nth);
         let part = Part::nth(e, number);

@@ -76,6 +76,15 @@ impl<'e, 'b> Tile<'e, 'b> {
         (0..self.tiling.items).map(|n| self.e.whole(Type::U32, n * WARP)).collect()
     }
 
+    /// Starts to bring what [`Self::load`] reads into the cache.
+    pub(super) fn prefetch(&self, part: Part<'e, 'b>) {
+        let Route { code, index, is_first, .. } = self.route;
+        part.elements(self.e, Memory::Keys, code.ty()).prefetch(part.len);
+        if let Some(ty) = index.filter(|_| !is_first) {
+            part.elements(self.e, Memory::Indices, ty).prefetch(part.len);
+        }
+    }
+
     /// Reads the elements of `part`, and fills the tile up with the code `padding`.
     pub(super) fn load(&self, part: Part<'e, 'b>, padding: Int<'e, 'b>) -> Vec<Item<'e, 'b>> {
         let (e, Route { code, index, is_first, .. }) = (self.e, self.route);
