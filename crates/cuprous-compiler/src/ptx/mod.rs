@@ -261,7 +261,14 @@ impl fmt::Display for Module<'_> {
         let params: Vec<String> = self.params.iter().enumerate().map(declare).collect();
         let [x, y, z] = kernel.threads;
         writeln!(f, ".visible .entry {}({})\n.reqntid {x}, {y}, {z}", self.entry, params.join(","))?;
-        kernel.min_blocks.iter().try_for_each(|count| writeln!(f, ".minnctapersm {count}"))?;
+        if let Some(count) = kernel.min_blocks {
+            // ptxas ignores a count that cannot fit.
+            writeln!(
+                f,
+                ".minnctapersm {}",
+                count.min(self.writer.target.resident_threads() / kernel.block_len()).max(1)
+            )?;
+        }
         writeln!(f, "{{")?;
         for (class, count) in Class::ALL.iter().zip(counts).filter(|(_, count)| **count > 0) {
             writeln!(f, "\t.reg .{class} {}<{count}>;", class.prefix())?;

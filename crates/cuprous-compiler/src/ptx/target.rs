@@ -70,6 +70,15 @@ impl Target {
         self.isa
     }
 
+    /// The most that a multiprocessor holds.
+    pub(super) const fn resident_threads(self) -> u32 {
+        match self.sm {
+            75 => 1024,
+            ..=80 | 90 | 100 | 103 => 2048,
+            _ => 1536,
+        }
+    }
+
     pub(super) const fn has_f64_atomic_add(self) -> bool {
         self.sm >= 60
     }

@@ -109,7 +109,7 @@ fn errors_reach_the_caller(dev: &Device) -> Result<()> {
     let x = Array::<i32>::arange(dev, 0..6)?;
     let bad = x.reshape(4);
     for error in [message(bad.unique_all()), message(bad.isin(&x).eval()), message(x.isin(&bad).eval())] {
-        assert!(error.contains("[6]") && error.contains("sets.rs"), "{error}");
+        assert!(error.contains("[6]") && error.contains(file!()), "{error}");
     }
     assert!(message((6 / &x).unique_values()).contains("by zero"));
     assert_eq!((&x / 2).unique_values()?.to_vec()?, [0, 1, 2]);

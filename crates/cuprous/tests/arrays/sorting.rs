@@ -127,7 +127,7 @@ fn known_answers(dev: &Device) -> Result<()> {
     assert_eq!(x.argsort(0).to_vec()?, [4, 2, 3, 0, 1, 5]);
     assert_eq!(x.argsort_descending(0).to_vec()?, [1, 5, 0, 2, 3, 4]);
     assert_same_bits(&x.sort(0).to_vec()?, &[4, 2, 3, 0, 1, 5].map(|n| special[n]), "special values");
-    for len in [200, 9000] {
+    for len in [200, 9300] {
         let padded = x.pad(&[(0, len - 6)], cuprous::Pad::Constant(f32::INFINITY));
         let order = padded.argsort(0).to_vec()?;
         assert_eq!((&order[..5], &order[len - 2..]), (&[4, 2, 3, 0, 6][..], &[1, 5][..]));
@@ -137,7 +137,7 @@ fn known_answers(dev: &Device) -> Result<()> {
 
 fn every_scalar_sorts_by_each_method(dev: &Device) -> Result<()> {
     fn check<T: Key + Sample>(dev: &Device) -> Result<()> {
-        for shape in [[110, 19], [2, 250], [1, 9000]] {
+        for shape in [[110, 19], [2, 250], [1, 9300]] {
             check_values::<T>(dev, shape, Way::Up)?;
             check_values::<T>(dev, shape, Way::Down)?;
         }
@@ -159,7 +159,7 @@ fn every_scalar_sorts_by_each_method(dev: &Device) -> Result<()> {
 
 fn lengths_around_each_threshold(dev: &Device) -> Result<()> {
     let lens = [
-        1, 2, 24, 25, 32, 33, 64, 65, 128, 129, 512, 513, 1024, 1025, 4096, 4097, 8192, 8193, 16_384, 16_385,
+        1, 2, 24, 25, 32, 33, 64, 65, 128, 129, 512, 513, 1024, 1025, 4096, 4097, 9216, 9217, 18_432, 18_433,
     ];
     for (len, way) in lens.into_iter().zip([Way::Up, Way::Down, Way::Up].into_iter().cycle()) {
         check_values::<f32>(dev, [1 + 2100 / len, len], way)?;
@@ -227,14 +227,14 @@ fn views_and_expressions_sort_along_any_axis(dev: &Device) -> Result<()> {
         }
     }
 
-    let data = mixed::<u8>(9003);
-    let mut y = Array::from_slice(dev, 9003, &data)?;
-    let expected = reference(&data[3..], 9000, 9000, Way::Up).0;
+    let data = mixed::<u8>(9303);
+    let mut y = Array::from_slice(dev, 9303, &data)?;
+    let expected = reference(&data[3..], 9300, 9300, Way::Up).0;
     assert_eq!(y.slice(s![3..])?.sort(0).to_vec()?, expected);
     y.slice_mut(s![3..])?.update(|y| y.sort(0))?;
     assert_eq!(y.to_vec()?, [&data[..3], &expected].concat());
     y.update(|y| y.sort_descending(0))?;
-    assert_eq!(y.to_vec()?, reference(&data, 9003, 9003, Way::Down).0);
+    assert_eq!(y.to_vec()?, reference(&data, 9303, 9303, Way::Down).0);
     Ok(())
 }
 
@@ -327,7 +327,7 @@ fn empty_and_bad_input(dev: &Device) -> Result<()> {
 }
 
 fn a_failure_in_the_input_spoils_the_result(dev: &Device) -> Result<()> {
-    let x = Array::<i32>::arange(dev, 0..9000)?;
+    let x = Array::<i32>::arange(dev, 0..9300)?;
     let sorted = (100 / &x).sort(0).eval()?;
     for _ in 0..2 {
         assert!(message(sorted.to_vec()).contains("by zero"));

@@ -73,7 +73,8 @@ impl<'a, T: Element> Expr<'a, T> {
         Ok(Unique { values, indices, inverse, counts })
     }
 
-    /// Whether each element is `==` to any of `members`, which have any shape. A NaN never is.
+    /// Whether each element is the same as any of `members`, which have any shape: all its scalars are `==`.
+    /// A NaN never is.
     ///
     /// ```
     /// use cuprous::prelude::*;
@@ -97,17 +98,18 @@ impl<'a, T: Element> Expr<'a, T> {
 /// `isin` for real numbers and `bool`.
 #[track_caller]
 fn searched<T: Element>(x: &Expr<T>, members: &Expr<T>) -> Result<Edge> {
-    let equals = |other: Expr<T>| Edge::compare(Elementwise::Compare(Compare::Eq), x.edge(), other.edge);
-    match members.shape()? {
-        [0] => (Expr::<bool>::new(equals(x.clone())) & false).edge,
-        [1] => equals(members.slice(s![0])),
+    let nearest = match members.shape()? {
+        [0] => x.clone(),
+        [1] => members.slice(s![0]),
         _ => {
             let sorted = members.sort(0);
             // Leaving out the last member keeps every place inside.
             let places = Edge::search(sorted.slice(s![..-1]).edge, x.edge(), Side::Left);
-            equals(sorted.take(Expr::<i64>::new(places), 0))
+            sorted.take(Expr::<i64>::new(places), 0)
         }
-    }
+    };
+    let is_equal = Edge::compare(Elementwise::Compare(Compare::Eq), x.edge(), nearest.edge);
+    (Expr::<bool>::new(is_equal) & (members.shape()? != [0])).edge
 }
 
 /// `isin` for elements that cannot be searched: each run of equal ones has a member in it, or none.

@@ -5,8 +5,8 @@ use cuprous_compiler::ir::{Binary, Compare, Type, Value};
 
 use super::access::{Addressing, Cursor, Leaves};
 use super::guard::{both, when, when_or, zeros};
-use super::lookup;
 use super::params::Params;
+use super::{CACHE_LINE_BYTES, lookup};
 use crate::graph::lookup::Method;
 use crate::graph::program::{Action, Program, Step, StepId};
 
@@ -35,15 +35,23 @@ impl Program {
         Evaluation::new(self, addressing, cursors.to_vec(), count).compute(b, params, &self.outputs)
     }
 
-    /// Starts to bring into the cache what it streams through, at `cursor`.
+    /// The operands that it reads at every position, one element after another.
+    fn streams(&self, addressing: &Addressing) -> impl Iterator<Item = usize> {
+        self.steps.iter().filter_map(|step| match (step.action, step.guard) {
+            (Action::Input(operand), None) => addressing.is_contiguous(operand).then_some(operand),
+            _ => None,
+        })
+    }
+
+    /// Starts to bring a line of each stream into the cache.
     pub(crate) fn prefetch(&self, b: &mut Builder, addressing: &Addressing, cursor: &Cursor) {
-        for step in self.steps.iter().filter(|step| step.guard.is_none()) {
-            if let Action::Input(operand) = step.action
-                && addressing.is_contiguous(operand)
-            {
-                b.prefetch(cursor.place(operand).into());
-            }
-        }
+        self.streams(addressing).for_each(|operand| b.prefetch(cursor.place(operand).into()));
+    }
+
+    /// The positions from one prefetch to the next.
+    pub(crate) fn line_len(&self, addressing: &Addressing) -> usize {
+        let sizes = self.streams(addressing).map(|operand| addressing.element(operand).bytes);
+        CACHE_LINE_BYTES.div_ceil(sizes.fold(1, usize::max))
     }
 }
 

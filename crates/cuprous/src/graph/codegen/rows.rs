@@ -14,9 +14,8 @@ use super::reduce::{KEPT, REDUCED};
 use super::team::{Team, split_index};
 use crate::graph::program::{Action, Program, StepId};
 
-/// How much later the row is that a block prefetches, and the elements in a line of the cache.
+/// How much later the row is that a block prefetches.
 const ROWS_AHEAD: Param = Param::Extra(0);
-const LINE_LEN: Param = Param::Extra(1);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Rows {
@@ -140,8 +139,8 @@ impl<'a> Thread<'a> {
     fn prefetch(&self, b: &mut Builder, params: &mut Params) {
         let Rows { program, addressing, team, .. } = self.kernel;
         let (ty, block) = (addressing.index_type(), b.coordinate(Coordinate::Block, Axis::X));
-        let [ahead, count, line] =
-            [ROWS_AHEAD, Param::Total { space: KEPT }, LINE_LEN].map(|param| params.get(b, param, ty));
+        let line = addressing.index(b, program.line_len(addressing));
+        let [ahead, count] = [ROWS_AHEAD, Param::Total { space: KEPT }].map(|param| params.get(b, param, ty));
         let block = b.convert(ty, block);
         let (row, start) = (b.add(block, ahead), addressing.start(b, params));
         let (exists, team) = (b.compare(Compare::Lt, row, count), addressing.index(b, *team));

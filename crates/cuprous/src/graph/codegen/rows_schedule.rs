@@ -7,7 +7,7 @@ use super::params::{Cache, Sizes, launch};
 use super::reduce::{KEPT, REDUCED};
 use super::rows::{Holding, Rows};
 use super::space::Space;
-use super::{CACHE_LINE_BYTES, Job, SECTOR_BYTES, THREADS, power_of_two_below};
+use super::{Job, SECTOR_BYTES, THREADS, power_of_two_below};
 use crate::Result;
 use crate::array::{AxisMap, Geometry, Lens, Storage};
 
@@ -71,10 +71,7 @@ pub(super) fn rows<'a>(
         prefetches: team == MAX_HOLDING_TEAM && holding == Holding::Whole { rows: 1 },
     };
     let blocks = [count.div_ceil(kernel.rows_in_block()), 1];
-    let extras = &[
-        job.device.prefetch_bytes() / (bytes * len).max(1),
-        CACHE_LINE_BYTES.div_ceil(job.operands[lead].element.bytes.max(1)),
-    ];
+    let extras = &[job.device.prefetch_bytes() / (bytes * len).max(1)];
     let sizes = Sizes { blocks, spaces: &spaces, extras, ..Sizes::default() };
     launch(&CACHE, &kernel, &job, &sizes)
 }

@@ -9,7 +9,7 @@ use cuprous_compiler::ir::{Coordinate, Type, Value};
 use super::chain::{Chain, Link};
 use super::tiling::{Columns, Number, Run};
 use super::tuning::TILE_BLOCKS;
-use super::{CACHE_LINE_BYTES, Operator, board};
+use super::{Operator, board};
 use crate::graph::codegen::{Addressing, Cursor, Leaves, Param, Params, Specification, VECTOR_BYTES};
 use crate::graph::program::Program;
 use crate::graph::routines::emitter::{Cells, Emitter, Int, Table};
@@ -62,8 +62,10 @@ impl Specification for Tiles {
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
         // Larger states would spill.
-        if self.operator.state().bytes <= VECTOR_BYTES {
-            b.set_min_blocks(TILE_BLOCKS);
+        match self.operator.state().bytes {
+            ..=8 => b.set_min_blocks(TILE_BLOCKS),
+            9..=VECTOR_BYTES => b.set_min_blocks(TILE_BLOCKS - 1),
+            _ => {}
         }
         let e = &Emitter::new(b, params);
         let elements = e.shared(self.operator.element(), self.sweep.threads * self.run.len);
@@ -134,8 +136,8 @@ impl<'e, 'b> Tile<'e, 'b> {
     }
 
     fn prefetch(&self) {
-        let (e, Tiles { program, addressing, operator, .. }) = (self.e, self.kernel);
-        let line = CACHE_LINE_BYTES.div_ceil(operator.element().bytes);
+        let (e, Tiles { program, addressing, .. }) = (self.e, self.kernel);
+        let line = program.line_len(addressing);
         e.count(e.thread() * line, self.share().len, e.threads() * line, |offset| {
             let cursor = self.cursor(offset);
             e.with(|b, _| program.prefetch(b, addressing, &cursor));
