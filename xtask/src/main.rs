@@ -15,6 +15,8 @@ use clap::Parser;
 enum Task {
     /// Packs the tests, the examples and the benchmark for a GPU machine that has no Rust
     Pack,
+    /// Downloads each release of ptxas that the tests use, to target/ptxas
+    Ptxas,
     /// Assembles dumped kernels with NVIDIA's ptxas, for old and new GPUs
     Assemble {
         /// The folder that CUPROUS_DUMP_DIR named
@@ -25,6 +27,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Pack => pack::pack(),
+        Task::Ptxas => assemble::fetch_all(),
         Task::Assemble { dir } => assemble::assemble(&dir),
     }
 }

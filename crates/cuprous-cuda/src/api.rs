@@ -3,13 +3,14 @@
 //! Each is bound by its exact exported name, in the oldest revision that CUDA 11 has. The bare names
 //! of `_v2` functions are a 32-bit ABI, and `cuGetProcAddress` varies signatures with the version.
 
-use std::ffi::{OsStr, OsString, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use libloading::Library;
 
 use crate::sys::{Context, Device, DeviceAddress, Event, Function, MemPoolProps, MemoryPool, Module, Stream};
-use crate::{Error, Result, Status, library};
+use crate::{Error, Result, Status, diagnosis, search};
 
 static API: OnceLock<Result<Api>> = OnceLock::new();
 
@@ -17,14 +18,15 @@ static API: OnceLock<Result<Api>> = OnceLock::new();
 #[derive(Debug)]
 pub(crate) struct Api {
     library: &'static Library,
-    location: OsString,
+    location: PathBuf,
     symbols: Symbols,
 }
 
 impl Api {
     pub(crate) fn get() -> Result<&'static Api> {
         let load = || {
-            let (library, location) = library::load_driver()?;
+            let (library, location) =
+                search::CUDA.load().map_err(|failure| diagnosis::unloadable(&failure))?;
             Ok(Api { library, location, symbols: Symbols::default() })
         };
         API.get_or_init(load).as_ref().map_err(Error::clone)
@@ -34,7 +36,7 @@ impl Api {
         API.get()?.as_ref().ok()
     }
 
-    pub(crate) fn location(&self) -> &OsStr {
+    pub(crate) fn location(&self) -> &Path {
         &self.location
     }
 

@@ -1,10 +1,12 @@
 //! Starts the driver and lists its GPUs.
 
-use std::ffi::{OsStr, c_int};
+use std::ffi::c_int;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::api::Api;
-use crate::{CudaVersion, Error, Properties, Result, Status, sys};
+use crate::nvml::Nvml;
+use crate::{CudaVersion, Error, Properties, Result, Status, diagnosis, fork, sys, system};
 
 /// The NVIDIA driver, loaded and initialised.
 #[derive(Debug)]
@@ -19,8 +21,12 @@ impl Driver {
         static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
         let start = || {
             let api = Api::get()?;
-            Driver::start(api).map_err(|error| diagnose_start(error, api.location()))
+            let diagnose = |error: Error| {
+                error.status().map_or(error, |status| diagnosis::refused(api.location(), status).into())
+            };
+            Driver::start(api).map_err(diagnose)
         };
+        fork::check()?;
         DRIVER.get_or_init(start).as_ref().map_err(Error::clone)
     }
 
@@ -30,11 +36,16 @@ impl Driver {
         unsafe { api.cuDriverGetVersion(&mut encoded) }?;
         let version = CudaVersion::decode(encoded);
         if version < CudaVersion::OLDEST_SUPPORTED {
-            return Err(Error::DriverTooOld { version });
+            return Err(diagnosis::too_old(api.location(), version).into());
         }
         // SAFETY: the flags are zero, as they must be.
         unsafe { api.cuInit(0) }?;
-        Ok(Driver { api, version })
+        fork::watch();
+        let driver = Driver { api, version };
+        if driver.gpu_count()? == 0 {
+            return Err(Error::Call { function: "cuDeviceGetCount", status: Status::NO_DEVICE });
+        }
+        Ok(driver)
     }
 
     /// The newest CUDA release that the driver supports.
@@ -42,9 +53,14 @@ impl Driver {
         self.version
     }
 
-    /// The file that the driver was loaded from.
-    pub fn location(&self) -> &OsStr {
-        self.api.location()
+    /// Such as `580.65.06`.
+    pub fn release(&self) -> Option<String> {
+        diagnosis::module_release().or_else(|| Nvml::get()?.driver_release())
+    }
+
+    /// The real file that the driver was loaded from.
+    pub fn location(&self) -> PathBuf {
+        system::real(self.api.location())
     }
 
     /// How many GPUs this process can see.
@@ -79,32 +95,9 @@ impl Driver {
     }
 }
 
-fn diagnose_start(error: Error, location: &OsStr) -> Error {
-    let Some(status) = error.status() else { return error };
-    let location = location.to_owned();
-    match status {
-        Status::STUB_LIBRARY => Error::StubLibrary { location },
-        Status::DEVICE_UNAVAILABLE => Error::GpuUnavailable,
-        Status::NO_DEVICE => Error::NoGpu { visible_devices: std::env::var_os("CUDA_VISIBLE_DEVICES") },
-        Status::SYSTEM_NOT_READY => Error::SystemNotReady,
-        Status::SYSTEM_DRIVER_MISMATCH => Error::DriverMismatch { location },
-        Status::COMPAT_NOT_SUPPORTED_ON_DEVICE => Error::ForwardCompatibilityUnsupported { location },
-        _ => Error::StartFailed { location, status },
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_start_up_code_gets_its_own_diagnosis() {
-        for code in [34, 46, 100, 802, 803, 804] {
-            let error =
-                diagnose_start(Error::Call { function: "cuInit", status: Status(code) }, "lib".as_ref());
-            assert!(error.to_string().contains(&format!("(CUDA error {code})")), "{error}");
-        }
-    }
 
     #[test]
     fn starting_twice_gives_one_outcome() {

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::api::Api;
 use crate::pool::Pool;
-use crate::{Driver, Error, Properties, Result, Status, sys};
+use crate::{Driver, Properties, Result, Status, diagnosis, fork, sys};
 
 /// An open GPU. It uses the primary context, which other CUDA code in the process shares.
 #[derive(Debug)]
@@ -37,7 +37,7 @@ impl Gpu {
         // SAFETY: the output is a live local.
         match unsafe { driver.api.cuDevicePrimaryCtxRetain(&mut context, device) } {
             Err(error) if error.status() == Some(Status::DEVICE_UNAVAILABLE) => {
-                return Err(Error::GpuUnavailable);
+                return Err(diagnosis::unavailable().into());
             }
             retained => retained?,
         }
@@ -55,6 +55,11 @@ impl Gpu {
         &self.properties
     }
 
+    /// Whether memory can be allocated and freed without waiting for the GPU.
+    pub fn has_pool(&self) -> bool {
+        self.pool.is_some()
+    }
+
     /// The driver that runs it.
     pub fn driver(&self) -> &'static Driver {
         self.driver
@@ -65,6 +70,7 @@ impl Gpu {
     /// A thread-local note of the last binding would be wrong once other CUDA code had bound its own.
     #[inline]
     pub(crate) fn bind(&self) -> Result<&'static Api> {
+        fork::check()?;
         let (api, mut current) = (self.driver.api, sys::Context::NULL);
         // SAFETY: the output is a live local, and the context is never released.
         unsafe {

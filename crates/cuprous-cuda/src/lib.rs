@@ -1,32 +1,41 @@
-//! Internal to cuprous: the NVIDIA driver, loaded at run time.
+//! Internal to cuprous: NVIDIA's driver and libraries, found and loaded at run time.
 //!
 //! Nothing here is public API, and any release may change it. Use the `cuprous` crate.
 //!
 //! Nothing links against CUDA, so a program starts on a machine without it. [`Driver::get`] finds the
 //! library, [`Gpu::open`] takes a device's primary context, and a [`Stream`] orders allocations, copies
 //! and launches. Each operation binds its GPU's context first, so any thread may use any object.
+//! [`diagnosis`] explains a driver that does not start, and [`toolkit`] supplies the other libraries.
 
 mod api;
+pub mod diagnosis;
 mod driver;
 mod error;
 mod event;
+mod finding;
+mod fork;
 mod gpu;
 mod image;
 mod launch;
-mod library;
+mod loader;
 mod mapped;
 mod memory;
 mod module;
+mod nvml;
 mod pool;
 mod properties;
+mod search;
 mod spares;
 mod status;
 mod stream;
 mod sys;
+pub mod system;
+pub mod toolkit;
 mod version;
 
 pub use driver::Driver;
 pub use error::{Error, Result};
+pub use finding::{Finding, notify};
 pub use gpu::Gpu;
 pub use mapped::MappedMemory;
 pub use memory::DevicePtr;

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::{Error, Gpu, Result, Status, image, sys};
+use crate::{Error, Gpu, Result, Status, diagnosis, image, sys};
 
 const JIT_LOG_BYTES: usize = 16 * 1024;
 
@@ -110,8 +110,8 @@ unsafe fn load(gpu: &'static Gpu, image: &[u8], entry: &str) -> Result<Module> {
 
 fn diagnose_jit(error: Error, entry: &str, log: &[u8]) -> Error {
     match error.status() {
-        Some(Status::JIT_COMPILER_NOT_FOUND) => Error::JitMissing,
-        Some(Status::JIT_COMPILATION_DISABLED) => Error::JitDisabled,
+        Some(Status::JIT_COMPILER_NOT_FOUND) => diagnosis::jit_missing().into(),
+        Some(Status::JIT_COMPILATION_DISABLED) => diagnosis::jit_disabled().into(),
         // A lost context or a full GPU is no fault of the PTX.
         Some(status) if !status.is_sticky() && !error.is_out_of_memory() => {
             Error::JitFailed { entry: entry.to_owned(), status, log: sys::text_in(log) }
@@ -215,8 +215,8 @@ mod tests {
             )
         };
         assert!(matches!(diagnose(218), Error::JitFailed { log, .. } if log == "bad"));
-        assert!(matches!(diagnose(221), Error::JitMissing));
-        assert!(matches!(diagnose(223), Error::JitDisabled));
+        assert!(matches!(diagnose(221), Error::Setup(finding) if finding.code == "jit-missing"));
+        assert!(matches!(diagnose(223), Error::Setup(finding) if finding.code == "jit-disabled"));
         assert!(matches!(diagnose(700), Error::Call { .. }));
         assert!(matches!(diagnose(2), Error::Call { .. }));
     }

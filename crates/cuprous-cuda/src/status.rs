@@ -15,7 +15,6 @@ impl Status {
     pub(crate) const SUCCESS: Self = Self(0);
     pub(crate) const INVALID_VALUE: Self = Self(1);
     pub(crate) const OUT_OF_MEMORY: Self = Self(2);
-    pub(crate) const NOT_INITIALIZED: Self = Self(3);
     pub(crate) const DEINITIALIZED: Self = Self(4);
     pub(crate) const STUB_LIBRARY: Self = Self(34);
     pub(crate) const DEVICE_UNAVAILABLE: Self = Self(46);
@@ -28,6 +27,7 @@ impl Status {
     pub(crate) const SYSTEM_NOT_READY: Self = Self(802);
     pub(crate) const SYSTEM_DRIVER_MISMATCH: Self = Self(803);
     pub(crate) const COMPAT_NOT_SUPPORTED_ON_DEVICE: Self = Self(804);
+    pub(crate) const UNKNOWN: Self = Self(999);
 
     /// Whether the context is lost, so that every later call fails in the same way.
     pub fn is_sticky(self) -> bool {
@@ -52,8 +52,6 @@ impl Status {
         if self.is_sticky() {
             description +=
                 "; earlier work on the GPU may be the cause, and the process must restart to use it again";
-        } else if self == Self::NOT_INITIALIZED {
-            description += "; CUDA does not survive a fork, so start child processes before using the GPU";
         }
         description
     }

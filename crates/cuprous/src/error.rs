@@ -2,6 +2,8 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+use cuprous_cuda::Finding;
+
 /// The result of anything in cuprous that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -9,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// `Debug` prints the message too, so that `fn main() -> cuprous::Result<()>` reads well.
 #[derive(Clone)]
-pub struct Error(Arc<(ErrorKind, String)>);
+pub struct Error(Arc<(ErrorKind, String, Option<Finding>)>);
 
 /// The broad class of an [`Error`], for programs that react to some of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +33,8 @@ pub enum ErrorKind {
     Io,
     /// A file does not hold what was asked for.
     Format,
+    /// One of NVIDIA's libraries could not be found, downloaded or loaded.
+    Toolkit,
 }
 
 impl Error {
@@ -39,7 +43,16 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new((kind, message.into())))
+        Self(Arc::new((kind, message.into(), None)))
+    }
+
+    pub(crate) fn diagnosed(kind: ErrorKind, finding: Finding) -> Self {
+        Self(Arc::new((kind, finding.to_string(), Some(finding))))
+    }
+
+    /// As a fault of the set-up.
+    pub(crate) fn finding(&self) -> Finding {
+        self.0.2.clone().unwrap_or_else(|| cuprous_cuda::diagnosis::failed(self.to_string()))
     }
 
     /// A mismatch that names the line which called into cuprous.
@@ -57,7 +70,10 @@ impl Error {
 /// A `From` impl would put the internal type into the public API.
 pub(crate) fn driver(error: cuprous_cuda::Error) -> Error {
     let kind = if error.is_out_of_memory() { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
-    Error::new(kind, error.to_string())
+    match error {
+        cuprous_cuda::Error::Setup(finding) => Error::diagnosed(kind, *finding),
+        _ => Error::new(kind, error.to_string()),
+    }
 }
 
 impl fmt::Display for Error {

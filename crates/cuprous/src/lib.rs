@@ -36,6 +36,7 @@
 //! | call `erf`, `gamma` and the like | [`special`] |
 //! | draw random numbers | [`Rng`], and [`random`] inside kernels |
 //! | read and write files | [`npy`], [`npz`], and `safetensors` with the feature of that name |
+//! | check the installation | [`functional`], [`versioninfo`], [`doctor`], [`toolkit`] |
 
 // The macros' output names this crate, also inside it.
 extern crate self as cuprous;
@@ -44,14 +45,19 @@ extern crate self as cuprous;
 compile_error!("cuprous needs a 64-bit little-endian target, as NVIDIA's driver does");
 
 #[doc(hidden)]
+#[path = "command.rs"]
+pub mod __command;
+#[doc(hidden)]
 #[path = "twin/mod.rs"]
 pub mod __twin;
 pub mod archive;
 mod array;
 mod device;
+pub mod doctor;
 mod element;
 mod error;
 mod graph;
+mod info;
 mod kernel;
 mod maths;
 #[cfg(feature = "ndarray")]
@@ -62,6 +68,7 @@ pub mod random;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
 pub mod special;
+pub mod toolkit;
 
 use __twin as twin;
 pub use array::{
@@ -70,11 +77,12 @@ pub use array::{
     broadcast_arrays, broadcast_shapes, complex, concat, eval, keep, meshgrid, plan, stack, zip,
 };
 pub use cuprous_macros::{Element, closure, device, kernel, ptx};
-pub use device::{Device, KernelInfo, versioninfo};
+pub use device::{Device, KernelInfo, functional};
 pub use element::{Arithmetic, Bitwise, Element, Float, Inexact, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use graph::Plan;
 pub use half::{bf16, f16};
+pub use info::versioninfo;
 pub use kernel::{Atomic, Closure, Grid, GridOn, Launch, NdMut, NdRef, block, foreign, grid, thread, warp};
 pub use num_complex::Complex;
 pub use random::Rng;
@@ -101,6 +109,7 @@ mod sealed {
 #[doc = include_str!("../../../docs/arrays.md")]
 #[doc = include_str!("../../../docs/cooperation.md")]
 #[doc = include_str!("../../../docs/indexing.md")]
+#[doc = include_str!("../../../docs/install.md")]
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/maths.md")]
@@ -108,5 +117,6 @@ mod sealed {
 #[doc = include_str!("../../../docs/performance.md")]
 #[doc = include_str!("../../../docs/sorting.md")]
 #[doc = include_str!("../../../docs/random.md")]
+#[doc = include_str!("../../../docs/troubleshooting.md")]
 #[doc = include_str!("../../../docs/unsafe.md")]
 struct Manual;

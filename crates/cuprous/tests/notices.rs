@@ -26,7 +26,7 @@ fn a_move_to_the_cpu_is_announced_once_with_its_cause() {
         return;
     };
     let [line] = &lines[..] else { panic!("{lines:?}") };
-    assert!(line.starts_with("cuprous: running on the CPU, since ") && line.contains("driver"), "{line}");
+    assert!(line.starts_with("cuprous: running on the CPU, since ") && line.contains("; "), "{line}");
 }
 
 #[test]

@@ -22,6 +22,10 @@ struct Dumped {
     kernel: Verified,
 }
 
+pub(crate) fn fetch_all() -> Result<()> {
+    RELEASES.iter().try_for_each(|release| Ptxas::fetch(release).map(drop))
+}
+
 pub(crate) fn assemble(folder: &Path) -> Result<()> {
     let kernels = read_kernels(folder)?;
     let mut refused = 0;

@@ -24,7 +24,7 @@ pub(super) fn build() -> Result<Vec<Executable>> {
             executables.push(Executable { path: artefact.path, packed_as });
         }
     }
-    for artefact in cargo(&["build", "--release", "--examples", "--bin=cuprous-*"])? {
+    for artefact in cargo(&["build", "--release", "--examples", "--bin=cuprous*"])? {
         let folder = if artefact.kind == "example" { "examples" } else { "bin" };
         executables
             .push(Executable { path: artefact.path, packed_as: format!("{folder}/{}", artefact.name) });

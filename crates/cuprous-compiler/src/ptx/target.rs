@@ -44,9 +44,21 @@ pub struct Target {
 }
 
 impl Target {
+    /// The newest ISA that a driver is known to read. CUDA 12.6 broke the pattern, so nothing is extrapolated.
+    pub fn newest_isa((major, minor): (u32, u32)) -> Option<Isa> {
+        match (major, minor) {
+            (..=10, _) => None,
+            (11, _) => Some((7, minor.min(8))),
+            (12, ..=5) => Some((8, minor)),
+            (12, _) => Some((8, minor.min(9) - 1)),
+            (13, _) => Some((9, minor.min(5))),
+            _ => Some((9, 5)),
+        }
+    }
+
     /// The newest target that both the GPU and a driver of that CUDA version know, if there is one.
     pub fn choose(cuda: (u32, u32), capability: (u32, u32)) -> Option<Self> {
-        let newest_isa = newest_isa(cuda)?;
+        let newest_isa = Self::newest_isa(cuda)?;
         Self::all().filter(|target| target.capability() <= capability && target.isa <= newest_isa).last()
     }
 
@@ -73,7 +85,7 @@ impl Target {
     /// The most that a multiprocessor holds.
     pub(super) const fn resident_threads(self) -> u32 {
         match self.sm {
-            75 => 1024,
+            75 | 107 => 1024,
             ..=80 | 90 | 100 | 103 => 2048,
             _ => 1536,
         }
@@ -100,18 +112,6 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "sm_{}", self.sm)
-    }
-}
-
-/// The newest ISA that a driver is known to read. CUDA 12.6 broke the pattern, so nothing is extrapolated.
-fn newest_isa((major, minor): (u32, u32)) -> Option<Isa> {
-    match (major, minor) {
-        (..=10, _) => None,
-        (11, _) => Some((7, minor.min(8))),
-        (12, ..=5) => Some((8, minor)),
-        (12, _) => Some((8, minor.min(9) - 1)),
-        (13, _) => Some((9, minor.min(5))),
-        _ => Some((9, 5)),
     }
 }
 

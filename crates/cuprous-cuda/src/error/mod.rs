@@ -3,10 +3,9 @@
 #[cfg(test)]
 mod tests;
 
-use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::path::PathBuf;
 
-use crate::{CudaVersion, Status};
+use crate::{Finding, Status, notify};
 
 /// The result of a driver operation.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -16,60 +15,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the message of each variant explains it and its fields")]
 pub enum Error {
-    #[error(
-        "no NVIDIA driver was found ({reason}; tried {}); install the driver, or in a container pass \
-         `--gpus all`",
-        .tried.join(OsStr::new(", ")).display()
-    )]
-    DriverNotFound { tried: Vec<OsString>, reason: String },
-
-    #[error(
-        "{} is the CUDA toolkit's stub, not a driver (CUDA error 34); take its folder out of \
-         LD_LIBRARY_PATH, and install the NVIDIA driver if there is none",
-        .location.display()
-    )]
-    StubLibrary { location: OsString },
-
-    #[error(
-        "the NVIDIA driver supports CUDA {version}, but cuprous needs {} or later; update the driver",
-        CudaVersion::OLDEST_SUPPORTED
-    )]
-    DriverTooOld { version: CudaVersion },
-
-    #[error("the NVIDIA driver found no GPU (CUDA error 100); {}", no_gpu_advice(.visible_devices.as_deref()))]
-    NoGpu { visible_devices: Option<OsString> },
-
-    #[error(
-        "the NVIDIA driver cannot start, as a service that it needs is not ready (CUDA error 802); on a \
-         machine with NVSwitch, start nvidia-fabricmanager, in the same version as the driver"
-    )]
-    SystemNotReady,
-
-    #[error(
-        "{} does not match the NVIDIA kernel module (CUDA error 803); reboot if the driver was just \
-         upgraded, and if this is a `compat` copy, take its folder off the library path",
-        .location.display()
-    )]
-    DriverMismatch { location: OsString },
-
-    #[error(
-        "{} is newer than the NVIDIA kernel module, and this GPU has no forward compatibility (CUDA error \
-         804); take the `compat` folder off the library path, or reboot if the driver was just upgraded",
-        .location.display()
-    )]
-    ForwardCompatibilityUnsupported { location: OsString },
-
-    #[error(
-        "the GPU is busy or unavailable (CUDA error 46); another process may hold it in exclusive mode, so \
-         check the processes and the compute mode in `nvidia-smi`"
-    )]
-    GpuUnavailable,
-
-    #[error(
-        "the NVIDIA driver at {} failed to start: {status}; check that `nvidia-smi` works for this user",
-        .location.display()
-    )]
-    StartFailed { location: OsString, status: Status },
+    #[error(transparent)]
+    Setup(Box<Finding>),
 
     #[error(
         "there is no GPU {ordinal}: the driver sees {count}, numbered from 0; choose a lower number, or \
@@ -78,19 +25,7 @@ pub enum Error {
     NoSuchGpu { ordinal: usize, count: usize },
 
     #[error("the NVIDIA driver at {} has no function {symbol}; update the driver", .location.display())]
-    MissingSymbol { symbol: &'static str, location: OsString },
-
-    #[error(
-        "cannot compile a kernel, as the driver's PTX compiler is missing (CUDA error 221); install the \
-         whole driver, and on Linux put libnvidia-ptxjitcompiler.so.1 on the library path"
-    )]
-    JitMissing,
-
-    #[error(
-        "cannot compile a kernel, as the driver's PTX compiler is disabled (CUDA error 223); unset \
-         CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT"
-    )]
-    JitDisabled,
+    MissingSymbol { symbol: &'static str, location: PathBuf },
 
     #[error(
         "the driver could not compile kernel `{entry}`: {status}; {}{}{log}",
@@ -130,6 +65,12 @@ pub enum Error {
     Call { function: &'static str, status: Status },
 }
 
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Self {
+        Self::Setup(Box::new(finding))
+    }
+}
+
 impl Error {
     /// Whether freeing memory might let the operation succeed.
     pub fn is_out_of_memory(&self) -> bool {
@@ -139,21 +80,11 @@ impl Error {
     /// The driver's code, unless the variant has replaced it with a diagnosis.
     pub(crate) fn status(&self) -> Option<Status> {
         match self {
-            Self::StartFailed { status, .. }
-            | Self::JitFailed { status, .. }
+            Self::JitFailed { status, .. }
             | Self::LaunchFailed { status, .. }
             | Self::Call { status, .. } => Some(*status),
             _ => None,
         }
-    }
-}
-
-fn no_gpu_advice(visible_devices: Option<&OsStr>) -> String {
-    match visible_devices {
-        Some(value) => {
-            format!("CUDA_VISIBLE_DEVICES is {value:?}, so unset it or name a GPU from `nvidia-smi -L`")
-        }
-        None => "check that `nvidia-smi` lists one, and in a container pass `--gpus all`".to_owned(),
     }
 }
 
@@ -169,7 +100,6 @@ pub(crate) fn report_from_drop(action: &str, result: Result<()>) {
     if let Err(error) = result
         && error.status() != Some(Status::DEINITIALIZED)
     {
-        // `eprintln!` would panic on a closed stderr.
-        let _ = writeln!(io::stderr(), "cuprous: could not {action}: {error}");
+        notify(format_args!("could not {action}: {error}"));
     }
 }

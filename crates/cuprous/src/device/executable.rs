@@ -10,17 +10,18 @@ use cuprous_compiler::uniformity::check_uniformity;
 use cuprous_compiler::verify::{Invalid, Verified, verify};
 use cuprous_compiler::{opt, ptx};
 use cuprous_cuda::Function;
+use cuprous_cuda::system::setting;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::faults::Lineage;
 use super::findings::{explain_fault, explain_finding, explain_jit, refuse_inline_ptx};
 use super::params::Params;
 use super::queue::{CodeId, Hardware};
-use super::{Device, Touch, choice, lock};
+use super::{Device, Touch, lock};
 use crate::error::driver;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) const DUMP_VARIABLE: &str = "CUPROUS_DUMP_DIR";
+pub(crate) const DUMP_VARIABLE: &str = "CUPROUS_DUMP_DIR";
 
 // What every GPU allows. The CPU has the same limits, so that a program that runs there runs on a GPU.
 const MAX_PARAM_BYTES: usize = 4096;
@@ -206,7 +207,7 @@ fn check_limits(kernel: &Kernel) -> Result<(), String> {
 
 /// Writes a form of the kernel to the folder that the user named, if any.
 fn dump(kernel: &Kernel, extension: &str, text: impl FnOnce() -> String) -> Result<()> {
-    let Some(folder) = choice::setting(DUMP_VARIABLE) else { return Ok(()) };
+    let Some(folder) = setting(DUMP_VARIABLE) else { return Ok(()) };
     let path = Path::new(&folder).join(format!(
         "{}-{:016x}.{extension}",
         kernel.name,

@@ -1,26 +1,30 @@
 //! Devices, their memory, and running compiled kernels on them.
 
 mod buffer;
-mod choice;
+pub(crate) mod choice;
 mod executable;
 mod faults;
 mod findings;
 mod foreign;
 mod host;
-mod info;
 mod inspect;
 pub(crate) mod log;
 mod native;
 mod params;
+mod probe;
 mod queue;
+pub(crate) mod support;
 mod variants;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use buffer::{Buffer, Mode, Touch};
-pub(crate) use executable::{Executable, KernelCache, MAX_STATIC_SHARED_BYTES, Shape as LaunchShape};
-pub use info::versioninfo;
+pub use choice::functional;
+use cuprous_cuda::notify;
+pub(crate) use executable::{
+    DUMP_VARIABLE, Executable, KernelCache, MAX_STATIC_SHARED_BYTES, Shape as LaunchShape,
+};
 pub use inspect::KernelInfo;
 pub(crate) use queue::CodeId;
 use queue::{Hardware, Queue};
@@ -40,14 +44,22 @@ pub struct Device(Arc<Queue>);
 
 impl Device {
     /// Follows `CUPROUS_DEVICE` (`cuda`, `cuda:1`, `cpu` or `checked`) if it is set. Otherwise takes the
-    /// first GPU, or else the CPU, and then says so once on stderr, with the cause.
+    /// first GPU. If that fails it takes another, or else the CPU, and says so once on stderr, with the cause.
     pub fn auto() -> Result<Self> {
         choice::auto()
     }
 
-    /// A new queue on that GPU, or an error that says why there is none.
+    /// A new queue on that GPU, or an error that says why there is none. A GPU that is only partly supported gets one
+    /// warning on stderr.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        Self::on(choice::gpu(ordinal)?)
+        let device = Self::quiet_cuda(ordinal)?;
+        support::warn_once(&device);
+        Ok(device)
+    }
+
+    pub(crate) fn quiet_cuda(ordinal: usize) -> Result<Self> {
+        let device = Self::on(choice::gpu(ordinal)?)?;
+        device.try_compiler().map(|()| device)
     }
 
     /// A new queue on the CPU, which runs the same programs with all its cores.
@@ -134,10 +146,4 @@ impl fmt::Debug for Device {
 /// No code that holds one of our locks can panic halfway through a change, so poison means nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-/// Says something on stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
-fn notify(message: fmt::Arguments) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "cuprous: {message}");
 }

@@ -1,0 +1,28 @@
+//! Something that is wrong with a machine's set-up.
+
+use std::fmt;
+use std::io::{self, Write};
+
+/// A cause and its fix. Both are clauses, which start in lower case and have no full stop.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}; {fix}")]
+pub struct Finding {
+    /// It never changes, and has a row in `docs/troubleshooting.md`.
+    pub code: &'static str,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub fix: String,
+}
+
+impl Finding {
+    /// Gathers the three.
+    pub fn new(code: &'static str, cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { code, cause: cause.into(), fix: fix.into() }
+    }
+}
+
+/// Says something on stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
+pub fn notify(message: fmt::Arguments) {
+    let _ = writeln!(io::stderr(), "cuprous: {message}");
+}

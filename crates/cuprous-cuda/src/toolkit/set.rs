@@ -1,0 +1,225 @@
+//! The sets of libraries that a machine has.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::cache::Shelf;
+use super::{FOLDER_VARIABLE, Library, Major, Platform};
+use crate::CudaVersion;
+use crate::system::{self, entries, folders_in, setting};
+
+/// Where a toolkit or a conda environment has its libraries, on Linux and on Windows.
+const SUBFOLDERS: [&[&str]; 9] = [
+    &[],
+    &["lib64"],
+    &["lib"],
+    &["bin"],
+    &["bin", "x64"],
+    &["bin", "x86_64"],
+    &["Library", "bin"],
+    &["Library", "bin", "x64"],
+    &["extras", "CUPTI", "lib64"],
+];
+
+/// Where Linux distributions put a toolkit, cuDNN or NCCL.
+const SYSTEM_FOLDERS: [&str; 5] = [
+    "/usr/lib/x86_64-linux-gnu",
+    "/usr/lib/aarch64-linux-gnu",
+    "/usr/lib/powerpc64le-linux-gnu",
+    "/usr/lib64",
+    "/usr/lib",
+];
+
+/// Who put a set there. They are tried in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Named,
+    Cache(Platform),
+    Toolkit,
+    Pip,
+    Conda,
+}
+
+/// The libraries of one major version in one place.
+#[derive(Clone, Debug)]
+pub struct Set {
+    pub(super) source: Source,
+    /// The place.
+    pub root: PathBuf,
+    /// The version.
+    pub major: Major,
+}
+
+impl Set {
+    /// Those that have any library and are for this platform, in the order of preference.
+    pub(super) fn all() -> Vec<Self> {
+        let places = [
+            (Source::Named, setting(FOLDER_VARIABLE).map(PathBuf::from).into_iter().collect()),
+            (Source::Toolkit, toolkits()),
+            (Source::Pip, python_packages()),
+            (Source::Conda, folders_in("CONDA_PREFIX")),
+        ];
+        let mut sets = Vec::<Self>::new();
+        for (source, root) in
+            places.into_iter().flat_map(|(source, roots)| roots.into_iter().map(move |root| (source, root)))
+        {
+            if root.is_dir() && !sets.iter().any(|set| system::is_same_file(&set.root, &root)) {
+                let root = std::path::absolute(&root).unwrap_or(root);
+                let is_there =
+                    |set: &Self| Library::ALL.iter().any(|&own| own.tells_major() && set.file(own).is_some());
+                sets.extend(
+                    Major::ALL
+                        .map(|major| Self { source, root: root.clone(), major })
+                        .into_iter()
+                        .filter(is_there),
+                );
+            }
+        }
+        let after_named = sets.iter().take_while(|set| set.source == Source::Named).count();
+        sets.splice(after_named..after_named, Platform::here().into_iter().flat_map(Self::cached));
+        sets
+    }
+
+    /// Those in the cache that have any library.
+    pub(super) fn cached(platform: Platform) -> impl Iterator<Item = Self> {
+        let shelves = Major::ALL.into_iter().filter_map(move |major| Shelf::new(platform, major).ok());
+        shelves.map(Self::on).filter(|set| !set.libraries().is_empty())
+    }
+
+    pub(super) fn on(shelf: Shelf) -> Self {
+        Self { source: Source::Cache(shelf.platform), root: shelf.folder, major: shelf.major }
+    }
+
+    pub(super) fn shelf(&self) -> Option<Shelf> {
+        let Source::Cache(platform) = self.source else { return None };
+        Some(Shelf { folder: self.root.clone(), platform, major: self.major })
+    }
+
+    /// Those that it has.
+    pub fn libraries(&self) -> Vec<Library> {
+        Library::ALL.into_iter().filter(|&library| self.has(library)).collect()
+    }
+
+    pub(super) fn has(&self, library: Library) -> bool {
+        self.shelf().map_or_else(|| self.file(library), |shelf| shelf.intact(library)).is_some()
+    }
+
+    pub(super) fn has_any_core(&self) -> bool {
+        Library::ALL.into_iter().any(|library| library.is_core() && self.has(library))
+    }
+
+    pub(super) fn has_all_core(&self) -> bool {
+        Library::ALL
+            .into_iter()
+            .filter(|own| own.is_core() && own.exists_in(self.major))
+            .all(|own| self.has(own))
+    }
+
+    /// The main file of `library`.
+    pub(super) fn file(&self, library: Library) -> Option<PathBuf> {
+        self.folders(library).iter().find_map(|folder| find(folder, &library.file(self.major)))
+    }
+
+    fn folders(&self, library: Library) -> Vec<PathBuf> {
+        if let Some(shelf) = self.shelf() {
+            return shelf.intact(library).into_iter().collect();
+        }
+        let below = |root: &Path| {
+            SUBFOLDERS.map(|parts| parts.iter().fold(root.to_owned(), |path, part| path.join(part)))
+        };
+        let mut roots = vec![self.root.clone()];
+        roots.extend(entries(self.root.join("targets"), ""));
+        roots.extend(entries(self.root.join("nvidia"), "").into_iter().filter(|package| self.owns(package)));
+        let mut folders: Vec<PathBuf> = roots.iter().flat_map(|root| below(root)).collect();
+        if self.source == Source::Toolkit && !library.is_core() {
+            folders.extend(SYSTEM_FOLDERS.map(system::path));
+        }
+        folders
+    }
+
+    /// Whether that folder of pip's is for this major version, which the names of some files do not tell.
+    fn owns(&self, package: &Path) -> bool {
+        match system::name_of(package).as_str() {
+            name @ ("cudnn" | "nccl") => {
+                !entries(&self.root, &format!("nvidia_{name}_cu{}-", self.major.number())).is_empty()
+            }
+            name => (name == "cu13") == (self.major == Major::Cuda13),
+        }
+    }
+
+    /// Of the libraries' files, only NVRTC's second has the minor version in its name.
+    pub(super) fn release(&self) -> CudaVersion {
+        let minor = || {
+            let prefix = Library::Nvrtc.companions(self.major).pop()?;
+            let name = system::name_of(&find(self.file(Library::Nvrtc)?.parent()?, &prefix)?);
+            name[prefix.len()..].split('.').find(|part| !part.is_empty())?.parse().ok()
+        };
+        let pinned = self.major.pinned();
+        CudaVersion { minor: minor().unwrap_or(pinned.minor), ..pinned }
+    }
+}
+
+/// As in `CUDA 12 in /usr/local/cuda (a toolkit)`.
+impl fmt::Display for Set {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let source = match self.source {
+            Source::Named => FOLDER_VARIABLE,
+            Source::Cache(_) => "the cache",
+            Source::Toolkit => "a toolkit",
+            Source::Pip => "pip",
+            Source::Conda => "conda",
+        };
+        write!(f, "CUDA {} in {} ({source})", self.major.number(), self.root.display())
+    }
+}
+
+/// The shortest name is the one that other libraries ask for. The others are the files behind links, or variants.
+pub(super) fn find(folder: &Path, prefix: &str) -> Option<PathBuf> {
+    entries(folder, prefix)
+        .into_iter()
+        .filter(|file| file.is_file())
+        .min_by_key(|file| file.as_os_str().len())
+}
+
+/// The folders on the `PATH` that have `program`.
+fn homes_of(program: &str) -> Vec<PathBuf> {
+    let mut folders = folders_in("PATH");
+    folders.retain(|folder| folder.join(program).with_extension(std::env::consts::EXE_EXTENSION).is_file());
+    folders
+}
+
+fn toolkits() -> Vec<PathBuf> {
+    let mut roots = [folders_in("CUDA_HOME"), folders_in("CUDA_PATH")].concat();
+    roots.extend(homes_of("nvcc").iter().filter_map(|bin| bin.parent().map(PathBuf::from)));
+    let newest_first = |folder: PathBuf, prefix| entries(folder, prefix).into_iter().rev();
+    if cfg!(windows) {
+        let installed = folders_in("ProgramFiles")
+            .into_iter()
+            .map(|all| all.join("NVIDIA GPU Computing Toolkit").join("CUDA"));
+        roots.extend(installed.flat_map(|folder| newest_first(folder, "v")));
+    } else {
+        roots.extend(["/usr/local/cuda", "/opt/cuda"].map(system::path));
+        roots.extend(newest_first(system::path("/usr/local"), "cuda-"));
+        roots.extend(SYSTEM_FOLDERS.map(system::path));
+    }
+    roots
+}
+
+/// Those of the active environment, of each Python on the `PATH`, and of the user.
+fn python_packages() -> Vec<PathBuf> {
+    let mut prefixes = [folders_in("VIRTUAL_ENV"), folders_in("CONDA_PREFIX")].concat();
+    for bin in homes_of(if cfg!(windows) { "python" } else { "python3" }) {
+        prefixes.extend(bin.ancestors().take(2).map(PathBuf::from));
+    }
+    prefixes.extend(std::env::home_dir().map(|home| home.join(".local")));
+    prefixes.push(system::path("/usr/local"));
+
+    let libraries =
+        prefixes.iter().flat_map(|prefix| [vec![prefix.join("Lib")], entries(prefix.join("lib"), "python3")]);
+    let of_user = folders_in("APPDATA").into_iter().map(|data| entries(data.join("Python"), "Python3"));
+    let packages = libraries
+        .chain(of_user)
+        .flatten()
+        .flat_map(|lib| [lib.join("site-packages"), lib.join("dist-packages")]);
+    packages.chain(folders_in("PYTHONPATH")).filter(|folder| folder.join("nvidia").is_dir()).collect()
+}
