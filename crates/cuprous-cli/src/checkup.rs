@@ -16,9 +16,6 @@ pub(crate) struct Patience {
     /// How long the driver may take over one step before it counts as hung
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
-    /// Marks the process that does the work.
-    #[arg(long, hide = true)]
-    worker: bool,
 }
 
 impl Patience {
@@ -28,14 +25,15 @@ impl Patience {
         work: impl FnOnce(&mut dyn FnMut(Progress)) -> bool,
         explain: impl FnOnce(Report) -> String,
     ) -> Result<bool> {
-        if self.worker {
+        if isolation::is_worker() {
             return Ok(isolation::work(work));
         }
-        match isolation::supervise("--worker", Duration::from_secs(self.timeout.into()))? {
+        match isolation::supervise(Duration::from_secs(self.timeout.into()))? {
             Ending::Done(succeeded) => Ok(succeeded),
-            Ending::Interrupted { step, how } => {
-                writeln!(stdout(), "{}", explain(__command::interrupted(&step, &how)))?;
-                Ok(false)
+            Ending::Interrupted { stage, how } => {
+                let succeeded = stage.gpu_usable;
+                writeln!(stdout(), "{}", explain(__command::interrupted(stage, &how)))?;
+                Ok(succeeded)
             }
         }
     }

@@ -4,6 +4,7 @@ mod checkup;
 mod isolation;
 mod toolkit;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use checkup::Patience;
@@ -48,7 +49,7 @@ fn main() -> ExitCode {
             .downcast_ref::<std::io::Error>()
             .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
         if !is_unread {
-            eprintln!("cuprous: {error:#}");
+            _ = writeln!(std::io::stderr(), "cuprous: {error:#}");
         }
         ExitCode::FAILURE
     })

@@ -39,6 +39,7 @@ impl Gpu {
             Err(error) if error.status() == Some(Status::DEVICE_UNAVAILABLE) => {
                 return Err(diagnosis::unavailable().into());
             }
+            Err(error) if error.is_out_of_memory() => return Err(diagnosis::full().into()),
             retained => retained?,
         }
         let gpu = Gpu { driver, ordinal, properties, context, pool: None };

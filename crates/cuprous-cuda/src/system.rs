@@ -13,6 +13,18 @@ pub fn setting(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// The folder that a variable names. No shell expands a `~` that is in quotes, or in a job's or a service's file.
+pub(crate) fn folder_setting(name: &str) -> Option<PathBuf> {
+    let folder = PathBuf::from(setting(name)?);
+    Some(
+        folder
+            .strip_prefix("~")
+            .ok()
+            .zip(env::home_dir())
+            .map_or(folder.clone(), |(rest, home)| home.join(rest)),
+    )
+}
+
 /// The folders that a variable such as `PATH` lists.
 pub(crate) fn folders_in(variable: &str) -> Vec<PathBuf> {
     setting(variable).iter().flat_map(env::split_paths).collect()

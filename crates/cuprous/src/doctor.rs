@@ -14,7 +14,7 @@ use std::{fmt, thread};
 
 use cuprous_cuda::{Driver, diagnosis, toolkit};
 
-use crate::__command::{Interruption, Progress};
+use crate::__command::{Interruption, Progress, Stage};
 use crate::Device;
 use crate::device::{choice, support};
 use crate::error::driver;
@@ -34,7 +34,7 @@ pub struct Report {
 
 /// Something that is wrong with the set-up.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding(cuprous_cuda::Finding);
+pub struct Finding(pub(crate) cuprous_cuda::Finding);
 
 impl Finding {
     /// A name for its kind, such as `stub-library`. Codes keep their meaning, and later versions may add more.
@@ -71,6 +71,10 @@ impl Report {
         &self.findings
     }
 
+    fn step(&self, activity: String) -> Progress {
+        Progress::Step(Stage { activity, facts: self.facts.clone(), gpu_usable: self.gpu_usable })
+    }
+
     fn note(&mut self, findings: impl IntoIterator<Item = cuprous_cuda::Finding>) {
         for finding in findings.into_iter().map(Finding) {
             if !self.findings.contains(&finding) {
@@ -84,13 +88,15 @@ impl Report {
         self.facts.push(("driver".into(), driver_summary(loaded)));
         let count = loaded.gpu_count()?;
         for ordinal in 0..count {
-            tell(Progress::Step(format!("running a kernel on cuda:{ordinal}")));
+            tell(self.step(format!("running a kernel on cuda:{ordinal}")));
             let outcome = Device::quiet_cuda(ordinal).and_then(|device| device.try_kernel().map(|()| device));
             let name = loaded.properties(ordinal).map_or_else(|_| "unknown".into(), |gpu| gpu.name);
             let verdict = if outcome.is_ok() { "ran a kernel" } else { "FAILED" };
             self.facts.push((format!("cuda:{ordinal}"), format!("{name}, {verdict}")));
             self.gpu_usable |= outcome.is_ok();
-            self.note(outcome.map_or_else(|error| Some(error.finding()), |device| support::limits(&device)));
+            self.note(
+                outcome.map_or_else(|error| Some(error.diagnosis()), |device| support::limits(&device)),
+            );
         }
         if self.gpu_usable {
             self.note(choice::diversion(count).into_iter().chain(toolkit::warning()));
@@ -124,16 +130,15 @@ pub fn examine() -> Report {
 
 /// Runs `work` on a thread of its own, which is left behind if a step takes too long.
 fn within(patience: Duration, work: fn(&mut dyn FnMut(Progress)) -> Report) -> Report {
-    let ((sender, receiver), mut step) = (mpsc::channel(), String::from("starting"));
+    let ((sender, receiver), mut stage) = (mpsc::channel(), Stage::new("starting"));
     let worker = thread::spawn(move || work(&mut |progress| _ = sender.send(progress)));
     loop {
         match receiver.recv_timeout(patience) {
-            Ok(Progress::Step(next) | Progress::Line(next)) => step = next,
-            Err(RecvTimeoutError::Timeout) => return interrupted(&step, &Interruption::Hang(patience)),
+            Ok(Progress::Step(next)) => stage = next,
+            Ok(Progress::Line(_)) => {}
+            Err(RecvTimeoutError::Timeout) => return interrupted(stage, &Interruption::Hang(patience)),
             Err(RecvTimeoutError::Disconnected) => {
-                return worker
-                    .join()
-                    .unwrap_or_else(|_| interrupted(&step, &Interruption::Crash("a panic".into())));
+                return worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             }
         }
     }
@@ -144,18 +149,18 @@ pub(crate) fn examine_in_steps(tell: &mut dyn FnMut(Progress)) -> Report {
     let mut report = Report::default();
     let cards = diagnosis::count_cards().filter(|&count| count > 0);
     report.facts.extend(cards.map(|count| ("PCI bus".into(), format!("{count} from NVIDIA"))));
-    tell(Progress::Step("starting the driver".into()));
     report.facts.extend(
         diagnosis::module_release().map(|release| ("kernel".into(), format!("NVIDIA's module {release}"))),
     );
+    tell(report.step("starting the driver".into()));
     if let Err(error) = report.examine_gpus(tell) {
-        report.note([driver(error).finding()]);
+        report.note([driver(error).diagnosis()]);
     }
     report
 }
 
-/// The report of an examination that got no further than that `step`.
-pub(crate) fn interrupted(step: &str, how: &Interruption) -> Report {
+/// The report of an examination that got no further than that stage.
+pub(crate) fn interrupted(Stage { activity: step, facts, gpu_usable }: Stage, how: &Interruption) -> Report {
     let (code, cause, fix) = match how {
         Interruption::Crash(status) => (
             "driver-crashed",
@@ -168,7 +173,7 @@ pub(crate) fn interrupted(step: &str, how: &Interruption) -> Report {
             "if `nvidia-smi` hangs too, reboot; if it is only slow, start nvidia-persistenced",
         ),
     };
-    Report { findings: vec![Finding(cuprous_cuda::Finding::new(code, cause, fix))], ..Report::default() }
+    Report { findings: vec![Finding(cuprous_cuda::Finding::new(code, cause, fix))], facts, gpu_usable }
 }
 
 #[cfg(test)]

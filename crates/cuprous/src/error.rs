@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use cuprous_cuda::Finding;
 
+use crate::doctor;
+
 /// The result of anything in cuprous that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -11,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// `Debug` prints the message too, so that `fn main() -> cuprous::Result<()>` reads well.
 #[derive(Clone)]
-pub struct Error(Arc<(ErrorKind, String, Option<Finding>)>);
+pub struct Error(Arc<(ErrorKind, String, Option<doctor::Finding>)>);
 
 /// The broad class of an [`Error`], for programs that react to some of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,12 +49,13 @@ impl Error {
     }
 
     pub(crate) fn diagnosed(kind: ErrorKind, finding: Finding) -> Self {
-        Self(Arc::new((kind, finding.to_string(), Some(finding))))
+        Self(Arc::new((kind, finding.to_string(), Some(doctor::Finding(finding)))))
     }
 
     /// As a fault of the set-up.
-    pub(crate) fn finding(&self) -> Finding {
-        self.0.2.clone().unwrap_or_else(|| cuprous_cuda::diagnosis::failed(self.to_string()))
+    pub(crate) fn diagnosis(&self) -> Finding {
+        self.finding()
+            .map_or_else(|| cuprous_cuda::diagnosis::failed(self.to_string()), |finding| finding.0.clone())
     }
 
     /// A mismatch that names the line which called into cuprous.
@@ -64,6 +67,11 @@ impl Error {
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
+    }
+
+    /// The code, the cause and the fix, if this is a fault of the set-up that cuprous knows.
+    pub fn finding(&self) -> Option<&doctor::Finding> {
+        self.0.2.as_ref()
     }
 }
 

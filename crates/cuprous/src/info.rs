@@ -9,6 +9,7 @@ use cuprous_cuda::toolkit::{self, IfAbsent, Library};
 use cuprous_cuda::{CudaVersion, Driver};
 
 use crate::__command::Progress::{self, Line, Step};
+use crate::__command::Stage;
 use crate::device::DUMP_VARIABLE;
 use crate::device::choice::{self, DEVICE_VARIABLE, TARGET_VARIABLE};
 
@@ -16,7 +17,6 @@ use crate::device::choice::{self, DEVICE_VARIABLE, TARGET_VARIABLE};
 const FOREIGN_VARIABLES: &str = "CUDA_DEVICE_ORDER CUDA_FORCE_PTX_JIT CUDA_LAUNCH_BLOCKING CUDA_MODULE_LOADING \
     CUDA_CACHE_DISABLE CUDA_CACHE_PATH CUDA_HOME CUDA_PATH CONDA_PREFIX VIRTUAL_ENV LD_LIBRARY_PATH LD_PRELOAD \
     NVIDIA_VISIBLE_DEVICES NVIDIA_DRIVER_CAPABILITIES SSL_CERT_FILE";
-const PROXY_VARIABLES: [&str; 4] = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"];
 
 /// Describes the installation: cuprous, the variables that matter, the driver, each GPU, and each of NVIDIA's
 /// libraries. Where something is missing or broken, it says why. The text is for people, and may change.
@@ -40,7 +40,7 @@ pub fn versioninfo() -> String {
 pub fn describe(tell: &mut dyn FnMut(Progress)) {
     tell(Line(format!("cuprous {} on {OS} {ARCH}", env!("CARGO_PKG_VERSION"))));
     variables().for_each(|line| tell(Line(line)));
-    tell(Step("starting the driver".into()));
+    tell(Step(Stage::new("starting the driver")));
     if let Err(cause) = describe_driver(tell) {
         tell(Line(format!("no GPU: {cause}")));
     }
@@ -50,13 +50,14 @@ pub fn describe(tell: &mut dyn FnMut(Progress)) {
     }
     for library in Library::ALL {
         let title = library.title();
-        tell(Step(format!("loading {title}")));
+        tell(Step(Stage::new(format!("loading {title}"))));
         tell(Line(match toolkit::load(library, IfAbsent::Leave) {
             Ok(Some(loaded)) => {
                 let version = loaded.version().unwrap_or_else(|| "of unknown version".into());
                 format!("  {title} {version}: {}", loaded.path.display())
             }
             Ok(None) => format!("  {title}: downloaded when it is first used"),
+            Err(finding) if finding.code == "cuda-version-unknown" => format!("  {title}: not found"),
             Err(finding) => format!("  {title}: {}", finding.cause),
         }));
     }
@@ -66,10 +67,10 @@ pub fn describe(tell: &mut dyn FnMut(Progress)) {
 fn variables() -> impl Iterator<Item = String> {
     let own = [DEVICE_VARIABLE, TARGET_VARIABLE, DUMP_VARIABLE].into_iter().chain(toolkit::VARIABLES);
     let names = own.chain([VISIBLE_DEVICES]).chain(JIT_SWITCHES).chain(FOREIGN_VARIABLES.split_whitespace());
-    // Only on Windows are the two spellings one variable.
-    let lower_case = PROXY_VARIABLES.map(str::to_ascii_lowercase).into_iter().filter(|_| !cfg!(windows));
-    names.chain(PROXY_VARIABLES).map(String::from).chain(lower_case).filter_map(|name| {
-        let value = std::env::var_os(&name)?.display().to_string();
+    // On Windows the spellings in lower case are the same variables.
+    let proxies = toolkit::PROXY_VARIABLES.into_iter().chain(["NO_PROXY", "no_proxy"]);
+    names.chain(proxies.filter(|name| !cfg!(windows) || name.ends_with("PROXY"))).filter_map(|name| {
+        let value = std::env::var_os(name)?.display().to_string();
         let is_url = ["_URL", "_PROXY", "_proxy"].iter().any(|ending| name.ends_with(ending));
         Some(format!("{name}={}", if is_url { without_password(&value) } else { value }))
     })

@@ -79,6 +79,9 @@ exports! {
 
     fn cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) {
         log("context");
+        if setting("CRASH_ON") == Some(device.to_string()) {
+            std::process::abort();
+        }
         give(context, device as usize + 1)
     }
     fn cuCtxGetCurrent(context: *mut usize) { give(context, CONTEXT.get()) }

@@ -223,6 +223,7 @@ fn an_archive_stays_in_its_folder(machine: &mut Machine) {
 
 fn a_proxy_and_a_password_are_used(machine: &mut Machine) {
     let server = serve(machine);
+    machine.set("HTTPS_PROXY", format!("'http://{}'", server.address)).run(FETCH);
     machine.set("HTTPS_PROXY", format!("http://{}", server.address)).unset("CUPROUS_INDEX_URL").run(FETCH);
     machine.set("CUPROUS_INDEX_URL", "http://mirror.invalid/simple").run(FETCH);
     machine

@@ -80,6 +80,12 @@ fn an_unknown_status_is_shown(machine: &mut Machine) {
 }
 
 fn a_card_without_a_driver_and_no_card(machine: &mut Machine) {
+    // A laptop may have turned its card off.
+    let mut laptop = Machine::working();
+    if cfg!(unix) {
+        laptop.delete("proc");
+    }
+    machine.note(&laptop.delete(CARD).set("MOCK_cuInit", "100").fails_with("no-card").transcript());
     without_driver(machine).fails_with("no-driver");
     // The sound function of a card is no GPU.
     machine.write(&format!("{CARD}/class"), "0x040300").fails_with("no-card");
@@ -96,13 +102,16 @@ fn hidden_gpus(machine: &mut Machine) {
     }
     // A good value is not to blame.
     machine.set("CUDA_VISIBLE_DEVICES", "1").set("MOCK_cuInit", "100").fails_with("no-gpu");
+    machine.set("MOCK_nvmlInit_v2", "9").set("CUDA_VISIBLE_DEVICES", "0").fails_with("no-gpu");
 }
 
 fn fabric_modes_and_mig(machine: &mut Machine) {
+    machine.set("MOCK_cuDevicePrimaryCtxRetain", "2").fails_with("gpu-full");
     machine.set("MOCK_cuDevicePrimaryCtxRetain", "46").fails_with("gpu-busy");
     machine.set("MOCK_MODE", "exclusive").fails_with("gpu-exclusive");
     machine.set("MOCK_MODE", "prohibited").fails_with("gpu-prohibited");
     machine.set("MOCK_MODE", "mig").set("MOCK_cuInit", "100").fails_with("mig-without-instance");
+    machine.set("CUDA_VISIBLE_DEVICES", "GPU-8932f937").fails_with("mig-without-instance");
     machine.set("MOCK_cuInit", "802").fails_with("no-fabric-manager");
 }
 
@@ -131,6 +140,12 @@ fn only_a_launch_proves_a_gpu(machine: &mut Machine) {
 fn a_driver_that_crashes(machine: &mut Machine) {
     // Whether a core is dumped, and what an emulator adds, depend on the real machine.
     let quiet = |text: &[u8]| String::from_utf8_lossy(text).replace(" (core dumped)", "");
+    let second_fails =
+        machine.set("MOCK_GPUS", "90,90").set("MOCK_CRASH_ON", "1").command("doctor --").output().unwrap();
+    assert!(
+        machine.note(&quiet(&second_fails.stdout)).transcript().contains("A GPU works")
+            && second_fails.status.success()
+    );
     for (function, arguments, status) in
         [("cuLaunchKernel", "doctor --json", 1), ("cuInit", "doctor", 1), ("cuInit", "info", 0)]
     {

@@ -16,6 +16,7 @@ cases! {
         an_incomplete_set_is_a_last_resort,
         a_toolkit_gets_what_it_does_not_ship,
         a_named_folder_is_used_or_refused,
+        other_layouts_can_be_named,
         a_damaged_library_is_named,
     }
     [Linux, Wheels] { jetson_uses_the_systems_libraries }
@@ -91,11 +92,15 @@ fn sources_are_tried_in_order(machine: &mut Machine) {
     install(machine, &format!("{PACKAGES}/nvidia/NAME/{lib}"), &NAMES, 12);
     install(machine, &format!("{PACKAGES}/nvidia/cu13/{lib}"), &NAMES[..IN_A_TOOLKIT], 13);
     machine.write(&format!("{PACKAGES}/nvidia_cudnn_cu12-9.10.2.21.dist-info/RECORD"), "");
+    machine.write(&format!("{PACKAGES}/nvidia_cusolver_cu12-11.7.5.82.dist-info/RECORD"), "");
     machine.set_path("VIRTUAL_ENV", "venv").program("load cublas curand");
 
     usual_toolkit(machine, 12);
     machine.program("load cublas");
-    machine.run("toolkit fetch cublas");
+    // Part of a set would need more downloads.
+    machine.run("toolkit fetch nvjitlink");
+    machine.program("describe-and-load cublas");
+    assert!(machine.command("toolkit fetch").output().unwrap().status.success());
     machine.program("load cublas");
     install_toolkit(machine, &format!("{HOME}/own"), 12);
     machine.set_path("CUPROUS_TOOLKIT_DIR", &format!("{HOME}/own")).program("load cublas");
@@ -123,15 +128,15 @@ fn an_incomplete_set_is_a_last_resort(machine: &mut Machine) {
     install(machine, "part/lib", &["nvrtc", "cublas"], 13);
     machine.set_path("CUDA_HOME", "part").set("CUPROUS_OFFLINE", "1").program("load cublas curand");
     machine.set("CUPROUS_OFFLINE", "0").program("load cublas curand");
-    // Offline, a whole toolkit is better than part of a set in the cache.
-    usual_toolkit(machine, 12);
-    machine.set("CUPROUS_OFFLINE", "yes").program("load cublas cufft");
+    machine.set("CUPROUS_OFFLINE", "yes").program("load curand cufft");
 }
 
 fn a_toolkit_gets_what_it_does_not_ship(machine: &mut Machine) {
     let server = Server::start(machine, 12);
     usual_toolkit(machine, 12);
-    machine.program("load cudnn cublas");
+    install(machine, "usr/lib64", &["cudnn"], 13);
+    machine.set("CUPROUS_OFFLINE", "1").program("load cudnn");
+    machine.unset("CUPROUS_OFFLINE").program("load cudnn cublas");
     machine.program("load cudnn cublas nccl");
     assert_eq!(server.requests().len(), 1);
 }
@@ -142,6 +147,18 @@ fn a_named_folder_is_used_or_refused(machine: &mut Machine) {
     machine.program("load cublas cufft");
     machine.set("MOCK_CUDA", "12040").program("load cublas");
     without_driver(machine).program("load cublas");
+}
+
+fn other_layouts_can_be_named(machine: &mut Machine) {
+    install(machine, "sdk/cuda/13.0/lib64", &NAMES[..2], 13);
+    install(machine, "sdk/math_libs/13.0/lib64", &NAMES[2..7], 13);
+    install(machine, &format!("{PACKAGES}/nvidia/cu13/lib"), &NAMES[..3], 13);
+    Server::start(machine, 13);
+    machine.set("CUPROUS_CACHE_DIR", "~/big").run("toolkit fetch cublas");
+    let shelf = format!("{HOME}/big/toolkit/{}-{}/cuda13", env::consts::OS, env::consts::ARCH);
+    for folder in ["sdk/cuda/13.0", "venv", &format!("{PACKAGES}/nvidia"), &shelf, "sdk"] {
+        machine.set_path("CUPROUS_TOOLKIT_DIR", folder).program("load cublas");
+    }
 }
 
 fn a_damaged_library_is_named(machine: &mut Machine) {

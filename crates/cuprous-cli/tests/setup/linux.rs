@@ -56,6 +56,12 @@ fn an_upgrade_without_a_reboot(machine: &mut Machine) {
         .fails_with("driver-mismatch");
     // On a GeForce card the same cause gives another status.
     machine.set("MOCK_cuInit", "804").fails_with("driver-mismatch");
+    machine
+        .install_driver("run/opengl-driver/lib", "580.95.05")
+        .unset("LD_LIBRARY_PATH")
+        .fails_with("driver-mismatch");
+    machine.write(".dockerenv", "").fails_with("driver-mismatch");
+    machine.unset("MOCK_cuInit").set("CUDA_VISIBLE_DEVICES", "").fails_with("gpus-hidden");
 }
 
 fn a_compat_library_comes_first(machine: &mut Machine) {
@@ -63,6 +69,7 @@ fn a_compat_library_comes_first(machine: &mut Machine) {
     for status in ["803", "804"] {
         machine.set("MOCK_cuInit", status).fails_with("compat-library");
     }
+    machine.install_driver("conda/cuda-compat", "590.44.01").fails_with("compat-library");
 }
 
 fn the_stub_comes_first(machine: &mut Machine) {
@@ -114,6 +121,7 @@ fn unified_memory_is_missing_or_broken(machine: &mut Machine) {
         .fails_with("uvm-broken")
         .delete("dev/nvidia-uvm")
         .fails_with("uvm-missing");
+    machine.delete("dev").fails_with("no-device-nodes");
 }
 
 fn closed_device_nodes(machine: &mut Machine) {

@@ -19,6 +19,9 @@ pub(crate) const DRIVER_FOLDER: &str = if cfg!(windows) { "System32" } else { "u
 pub(crate) const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const NVML: &str = if cfg!(windows) { "nvml.dll" } else { "libnvidia-ml.so.1" };
 
+/// It must list every code.
+pub(crate) const MANUAL: &str = include_str!("../../../../docs/troubleshooting.md");
+
 /// Cargo builds it beside the test.
 pub(crate) static MOCK: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let name = format!("{DLL_PREFIX}mock_nvidia{DLL_SUFFIX}");
@@ -205,9 +208,8 @@ impl Machine {
             codes,
             "{text}"
         );
-        let manual = include_str!("../../../../docs/troubleshooting.md");
         assert!(
-            codes.iter().all(|code| manual.contains(&format!("`{code}`"))),
+            codes.iter().all(|code| MANUAL.contains(&format!("`{code}`"))),
             "the manual lacks one of {codes:?}"
         );
         findings

@@ -15,12 +15,21 @@ pub(crate) fn run(name: &str) {
         ("devices", _) => devices(),
         ("kernels", _) => kernels(),
         ("load", names) => names.split(' ').try_for_each(load),
+        ("describe-and-load", name) => {
+            cuprous::versioninfo();
+            load(name)
+        }
         ("link", _) => link(),
         #[cfg(unix)]
         ("fork", _) => fork(),
         _ => panic!("there is no program {name}"),
     };
     if let Err(error) = outcome {
+        let code = error.finding().map(|finding| finding.code());
+        assert!(
+            code.is_none_or(|code| crate::machine::MANUAL.contains(&format!("`{code}`"))),
+            "the manual lacks {code:?}"
+        );
         println!("error ({:?}): {error}", error.kind());
     }
 }

@@ -44,7 +44,9 @@ impl Container {
             Some(list) => Finding::new(
                 "container-without-compute",
                 format!("{CAPABILITIES} is {list:?}, so this container was not given the CUDA driver"),
-                format!("start it with `-e {CAPABILITIES}=compute,utility`"),
+                format!(
+                    "start it with {CAPABILITIES}=compute,utility in its environment, as by `docker run -e`"
+                ),
             ),
             None => {
                 Finding { cause: "this container was not given the CUDA driver".into(), ..self.lacks_gpus() }

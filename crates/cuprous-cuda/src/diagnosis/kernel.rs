@@ -20,8 +20,11 @@ pub fn module_release() -> Option<String> {
 pub(super) fn fault(has_library: bool, is_in_container: bool) -> Option<Finding> {
     let (cards, has_module) = (pci::cards(), has_module());
     if cards.as_ref().is_some_and(Vec::is_empty) && !has_module {
-        let fix =
-            "use a machine that has one, or on a cluster a GPU node; CUPROUS_DEVICE=cpu chooses the CPU";
+        let fix = if has_library {
+            "on a laptop, switch its graphics from integrated to hybrid; on a cluster, use a GPU node"
+        } else {
+            "use a machine that has one, or on a cluster a GPU node; CUPROUS_DEVICE=cpu chooses the CPU"
+        };
         return Some(Finding::new("no-card", "this machine has no NVIDIA GPU on its PCI bus", fix));
     }
     let cards = cards.unwrap_or_default();

@@ -86,6 +86,7 @@ pub(crate) fn refused(file: &Path, status: Status) -> Finding {
     below_the_library(status != Status::STUB_LIBRARY)
         .or_else(|| wrong_library(file, status))
         .or_else(nodes::denied)
+        .or_else(nodes::absent)
         .or_else(|| match status {
             Status::NO_DEVICE => Some(no_gpu()),
             Status::SYSTEM_NOT_READY => Some(Finding::new(
@@ -132,7 +133,6 @@ fn wsl_lacks_driver() -> Finding {
 
 fn wrong_library(file: &Path, status: Status) -> Option<Finding> {
     let (real, shown) = (system::real(file), file.display());
-    let is_in = |folder: &str| [file, &real].iter().any(|path| path.iter().any(|part| part == folder));
     if status == Status::STUB_LIBRARY {
         let cause = format!("{shown} is the CUDA toolkit's stub, and not a driver (CUDA error 34)");
         return Some(Finding::new("stub-library", cause, avoid(file)));
@@ -145,7 +145,10 @@ fn wrong_library(file: &Path, status: Status) -> Option<Finding> {
     let releases = library_release(file).zip(module_release()).filter(|(library, module)| library != module);
     let is_mismatch =
         [Status::SYSTEM_DRIVER_MISMATCH, Status::COMPAT_NOT_SUPPORTED_ON_DEVICE].contains(&status);
-    if is_in("compat") {
+    if [file, &real]
+        .iter()
+        .any(|path| path.parent().is_some_and(|folder| system::name_of(folder).contains("compat")))
+    {
         let cause = format!(
             "{shown} is a `compat` copy of the driver, which does not work here (CUDA error {})",
             status.0
@@ -153,13 +156,21 @@ fn wrong_library(file: &Path, status: Status) -> Option<Finding> {
         return is_mismatch.then(|| Finding::new("compat-library", cause, avoid(file)));
     }
     let cause = match releases {
+        // A copy of another release may work, so it is not to blame if the variable may be.
+        Some(_) if status == Status::NO_DEVICE && env::var_os(VISIBLE_DEVICES).is_some() => return None,
         Some((library, module)) => {
-            format!("{shown} is of release {library}, but the kernel still runs NVIDIA's {module}")
+            format!("{shown} is of release {library}, but the kernel runs NVIDIA's {module}")
         }
         None if is_mismatch => format!("{shown} does not match the NVIDIA driver in the kernel"),
         None => return None,
     };
-    let fix = "reboot, since the driver was probably upgraded; or stop all that uses the GPU, and reload its kernel modules";
+    let fix = if Container::detect().is_some() {
+        "if the host's driver was just upgraded, reboot the host; otherwise remove the driver from the container's image".into()
+    } else if is_on_library_path(file) {
+        format!("if the driver was just upgraded, reboot; otherwise this is a stray copy, so {}", avoid(file))
+    } else {
+        "reboot, since the driver was probably upgraded; or stop all that uses the GPU, and reload its kernel modules".into()
+    };
     Some(Finding::new("driver-mismatch", format!("{cause} (CUDA error {})", status.0), fix))
 }
 
@@ -170,16 +181,22 @@ fn library_release(file: &Path) -> Option<String> {
     name.strip_prefix("libcuda.so.").filter(|release| release.find('.') >= Some(3)).map(Into::into)
 }
 
+fn is_listed(variable: &str, path: &Path) -> bool {
+    system::folders_in(variable).iter().any(|own| system::is_same_file(own, path))
+}
+
+fn is_on_library_path(file: &Path) -> bool {
+    cfg!(unix) && file.parent().is_some_and(|folder| is_listed(LIBRARY_PATH, folder))
+}
+
 /// How to keep the loader from choosing `file`.
 fn avoid(file: &Path) -> String {
     let folder = file.parent().unwrap_or(file);
-    let lists =
-        |variable, wanted| system::folders_in(variable).iter().any(|own| system::is_same_file(own, wanted));
     if cfg!(windows) {
         "reinstall the driver".into()
-    } else if lists("LD_PRELOAD", file) {
+    } else if is_listed("LD_PRELOAD", file) {
         "take it out of LD_PRELOAD".into()
-    } else if lists(LIBRARY_PATH, folder) {
+    } else if is_on_library_path(file) {
         format!("take {} out of {LIBRARY_PATH}", folder.display())
     } else {
         format!(
@@ -199,10 +216,18 @@ fn no_gpu() -> Finding {
     let first = visible
         .as_ref()
         .map(|value| value.to_string_lossy().split(',').next().unwrap_or("").trim().to_owned());
-    let chosen = first.as_ref().and_then(|first| gpus.get(first.parse::<usize>().ok()?));
+    let number = first.as_ref().and_then(|first| first.parse::<usize>().ok());
     let lacks_instance = |gpu: &Option<Restriction>| *gpu == Some(Restriction::MigWithoutInstance);
+    let is_bare_mig =
+        number.and_then(|n| gpus.get(n)).map_or_else(|| gpus.iter().any(lacks_instance), lacks_instance);
+    let is_uuid = first.is_some_and(|first| first.starts_with("GPU-") || first.starts_with("MIG-"));
+    let is_to_blame = if is_uuid {
+        !gpus.is_empty() && !is_bare_mig
+    } else {
+        number.is_none_or(|n| n >= gpus.len().max(1))
+    };
     match visible {
-        Some(value) if chosen.is_none() => {
+        Some(value) if is_to_blame => {
             let fix = match gpus.len() {
                 0 => "unset it, or set it to a number from `nvidia-smi -L`, with no quotes".into(),
                 1 => "unset it, or set it to 0, with no quotes".into(),
@@ -210,7 +235,7 @@ fn no_gpu() -> Finding {
             };
             Finding::new("gpus-hidden", format!("{VISIBLE_DEVICES} is {value:?}, which hides every GPU"), fix)
         }
-        _ if chosen.map_or_else(|| gpus.iter().any(lacks_instance), lacks_instance) => Finding::new(
+        _ if is_bare_mig => Finding::new(
             "mig-without-instance",
             "the GPU is in MIG mode, and has no instance to run on",
             "make one with `sudo nvidia-smi mig -cgi 0 -C`, or leave the mode with `sudo nvidia-smi -mig 0`",
@@ -236,6 +261,11 @@ pub(crate) fn unavailable() -> Finding {
     } else {
         Finding::new("gpu-busy", "the GPU is busy or unavailable (CUDA error 46)", READ_LOG)
     }
+}
+
+pub(crate) fn full() -> Finding {
+    let cause = "the GPU's memory is too full to start on it (CUDA error 2)";
+    Finding::new("gpu-full", cause, "wait for the processes that `nvidia-smi` lists, or choose another GPU")
 }
 
 pub(crate) fn jit_missing() -> Finding {

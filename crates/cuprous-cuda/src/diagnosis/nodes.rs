@@ -23,6 +23,13 @@ pub(super) fn denied() -> Option<Finding> {
     [CONTROL, UNIFIED_MEMORY].into_iter().find_map(|node| refusal(&system::path(node))).or_else(of_gpus)
 }
 
+/// The first use of a GPU makes the nodes, through a helper that may be missing.
+pub(super) fn absent() -> Option<Finding> {
+    let cause = format!("the NVIDIA kernel module is loaded, but {CONTROL} is missing");
+    let fix = "run `sudo nvidia-modprobe -u -c 0`, and install that program if there is none";
+    (kernel::has_module() && !system::exists(CONTROL)).then(|| Finding::new("no-device-nodes", cause, fix))
+}
+
 fn refusal(node: &Path) -> Option<Finding> {
     let shown = node.display();
     Some(match open(node).err()?.raw_os_error()? {

@@ -11,9 +11,9 @@ pub(super) struct Card {
     pub(super) owner: Option<String>,
 }
 
-/// How many NVIDIA GPUs the bus has, if it can be read.
+/// How many NVIDIA GPUs the bus has, if they can be counted.
 pub fn count_cards() -> Option<usize> {
-    cards().map(|cards| cards.len())
+    cards().filter(|_| !cfg!(windows)).map(|cards| cards.len())
 }
 
 pub(super) fn cards() -> Option<Vec<Card>> {

@@ -35,7 +35,7 @@ impl Shelf {
         let usual = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" };
         let of_user =
             || setting(usual).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let cache = setting(CACHE_VARIABLE).map(PathBuf::from).or_else(|| Some(of_user()?.join("cuprous")));
+        let cache = system::folder_setting(CACHE_VARIABLE).or_else(|| Some(of_user()?.join("cuprous")));
         let cache = cache.and_then(|cache| std::path::absolute(cache).ok()).ok_or_else(|| {
             Finding::new(
                 "cache-unwritable",
@@ -73,7 +73,9 @@ impl Shelf {
             [".lock", ".partial"].map(|ending| self.folder.join(library.name() + ending)).into();
         let lock = || {
             fs::create_dir_all(&self.folder)?;
-            let file = File::options().create(true).truncate(false).write(true).open(&path)?;
+            // Another user's file can be locked without the right to write it, but on NFS.
+            let file = File::options().create(true).truncate(false).write(true).open(&path);
+            let file = file.or_else(|refusal| File::open(&path).map_err(|_| refusal))?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => {
                     notify(format_args!("waiting for another process that is fetching {}", library.title()));
@@ -117,7 +119,7 @@ pub(super) fn delete(folder: &Path) -> io::Result<()> {
 pub(super) fn unwritable(place: &Path) -> impl Fn(io::Error) -> Finding {
     move |cause| {
         let fix = format!(
-            "make room there, or set {CACHE_VARIABLE} to a writable folder with a few gigabytes free"
+            "mend that, or set {CACHE_VARIABLE} to a writable folder with some gigabytes free, on a file system with locks"
         );
         Finding::new("cache-unwritable", format!("cannot write to {}: {cause}", place.display()), fix)
     }

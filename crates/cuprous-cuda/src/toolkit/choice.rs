@@ -14,12 +14,13 @@ pub(super) fn choose(wants: Option<Library>) -> Result<Set, Finding> {
     let (hardware, mut sets) = (Hardware::here(), Set::all());
     let named = sets.iter().find(|set| set.source == Source::Named).cloned();
     sets.retain(|set| hardware.as_ref().is_none_or(|hardware| hardware.accepts(set.major, set.release())));
-    if let Some(folder) = setting(FOLDER_VARIABLE) {
+    if let Some(folder) = system::folder_setting(FOLDER_VARIABLE) {
         let cause = match named.zip(hardware.as_ref()) {
             Some((set, hardware)) => {
                 format!("has the libraries of CUDA {}, which do not suit {hardware}", set.release())
             }
-            None => "has no libraries of CUDA 11, 12 or 13".into(),
+            None if !folder.is_dir() => "is no folder".into(),
+            None => "has none of cuBLAS, cuFFT, NVRTC and nvJitLink for CUDA 11, 12 or 13".into(),
         };
         let cause = format!("{FOLDER_VARIABLE} is \"{}\", which {cause}", folder.display());
         let refusal = Finding::new("toolkit-unsuitable", cause, "name another toolkit's folder, or unset it");
@@ -30,15 +31,17 @@ pub(super) fn choose(wants: Option<Library>) -> Result<Set, Finding> {
     let can_grow = |set: &Set| set.shelf().is_some() && shelf.is_ok();
     let needs =
         |set: &Set| wants.iter().flat_map(|library| library.with_needs(set.major)).collect::<Vec<_>>();
-    let serves =
-        |set: &Set| set.has_any_core() && needs(set).into_iter().all(|need| !need.is_core() || set.has(need));
-    // A set that lacks some library would fail later, as no other can then be mixed in.
+    let serves = |set: &Set| needs(set).into_iter().all(|need| set.has(need));
+    // A set that lacks some library would fail later or need a download, as no other can then be mixed in.
     let found = sets
         .iter()
-        .find(|set| serves(set) && (can_grow(set) || set.has_all_core()))
-        .or_else(|| sets.iter().find(|set| can_grow(set) && set.has_any_core()))
+        .find(|set| set.has_all_core())
         .or_else(|| {
-            sets.iter().find(|set| shelf.is_err() && needs(set).into_iter().all(|need| set.has(need)))
+            sets.iter().find(|set| (can_grow(set) || shelf.is_err()) && set.has_any_core() && serves(set))
+        })
+        .or_else(|| {
+            sets.iter()
+                .find(|set| if shelf.is_ok() { can_grow(set) && set.has_any_core() } else { serves(set) })
         });
     found.cloned().map_or_else(|| shelf.map(Set::on), Ok)
 }

@@ -34,6 +34,10 @@ const OFFLINE_VARIABLE: &str = "CUPROUS_OFFLINE";
 /// Those that steer the search and the downloads.
 pub const VARIABLES: [&str; 4] = [FOLDER_VARIABLE, CACHE_VARIABLE, INDEX_VARIABLE, OFFLINE_VARIABLE];
 
+/// Those that may name a proxy.
+pub const PROXY_VARIABLES: [&str; 6] =
+    ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "all_proxy", "https_proxy", "http_proxy"];
+
 /// What to do about a library that the machine lacks.
 #[derive(Clone, Copy, PartialEq)]
 pub enum IfAbsent {
@@ -95,7 +99,13 @@ fn locate(set: &Set, library: Library, if_absent: IfAbsent) -> Result<Option<Pat
         };
         return Err(Finding::new("toolkit-incomplete", format!("{set} has no {}", library.title()), fix));
     }
-    let shelf = choice::shelf_to_fill(Some(library), Hardware::here().map(|_| set.major))?;
+    let shelf = match choice::shelf_to_fill(Some(library), Hardware::here().map(|_| set.major)) {
+        // The system's is the last resort, as nothing tells which major version it was built for.
+        Err(refusal) if !library.is_core() => {
+            return set::in_system(library, set.major).map(Some).ok_or(refusal);
+        }
+        shelf => shelf?,
+    };
     if if_absent == IfAbsent::Leave {
         return shelf
             .wheel(library)

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::cache::Shelf;
+use super::cache::{CONTENTS, Shelf};
 use super::{FOLDER_VARIABLE, Library, Major, Platform};
 use crate::CudaVersion;
-use crate::system::{self, entries, folders_in, setting};
+use crate::system::{self, entries, folders_in};
 
 /// Where a toolkit or a conda environment has its libraries, on Linux and on Windows.
 const SUBFOLDERS: [&[&str]; 9] = [
@@ -54,7 +54,7 @@ impl Set {
     /// Those that have any library and are for this platform, in the order of preference.
     pub(super) fn all() -> Vec<Self> {
         let places = [
-            (Source::Named, setting(FOLDER_VARIABLE).map(PathBuf::from).into_iter().collect()),
+            (Source::Named, named()),
             (Source::Toolkit, toolkits()),
             (Source::Pip, python_packages()),
             (Source::Conda, folders_in("CONDA_PREFIX")),
@@ -130,18 +130,30 @@ impl Set {
         let mut roots = vec![self.root.clone()];
         roots.extend(entries(self.root.join("targets"), ""));
         roots.extend(entries(self.root.join("nvidia"), "").into_iter().filter(|package| self.owns(package)));
-        let mut folders: Vec<PathBuf> = roots.iter().flat_map(|root| below(root)).collect();
-        if self.source == Source::Toolkit && !library.is_core() {
-            folders.extend(SYSTEM_FOLDERS.map(system::path));
-        }
-        folders
+        // A copy of a shelf of the cache.
+        roots.extend(
+            entries(&self.root, &(library.name() + "-"))
+                .into_iter()
+                .filter(|own| own.join(CONTENTS).exists()),
+        );
+        roots.extend(self.maths_folder());
+        roots.iter().flat_map(|root| below(root)).collect()
+    }
+
+    /// NVIDIA's HPC SDK has `math_libs/12.4` beside `cuda/12.4`, and links to the newest in both parents.
+    fn maths_folder(&self) -> Option<PathBuf> {
+        let cuda = self.root.ancestors().take(2).find(|folder| folder.ends_with("cuda"))?;
+        Some(cuda.with_file_name("math_libs").join(self.root.strip_prefix(cuda).ok()?))
     }
 
     /// Whether that folder of pip's is for this major version, which the names of some files do not tell.
     fn owns(&self, package: &Path) -> bool {
         match system::name_of(package).as_str() {
-            name @ ("cudnn" | "nccl") => {
-                !entries(&self.root, &format!("nvidia_{name}_cu{}-", self.major.number())).is_empty()
+            // If two are installed, the later has overwritten the other.
+            name @ ("cusolver" | "cudnn" | "nccl") => {
+                let installed =
+                    |ending: &str| entries(&self.root, &format!("nvidia_{name}_cu{ending}")).len();
+                installed("") == 1 && installed(&format!("{}-", self.major.number())) == 1
             }
             name => (name == "cu13") == (self.major == Major::Cuda13),
         }
@@ -181,6 +193,18 @@ pub(super) fn find(folder: &Path, prefix: &str) -> Option<PathBuf> {
         .min_by_key(|file| file.as_os_str().len())
 }
 
+/// The main file of a `library` that the distribution has installed, for whichever major version.
+pub(super) fn in_system(library: Library, major: Major) -> Option<PathBuf> {
+    SYSTEM_FOLDERS.iter().find_map(|folder| find(&system::path(folder), &library.file(major)))
+}
+
+/// The user may also name a Python environment, or the folder `nvidia` in its packages.
+fn named() -> Vec<PathBuf> {
+    let Some(folder) = system::folder_setting(FOLDER_VARIABLE) else { return Vec::new() };
+    let above = folder.parent().filter(|_| folder.ends_with("nvidia")).map(PathBuf::from);
+    [folder.clone()].into_iter().chain(above).chain(site_packages(&folder)).collect()
+}
+
 /// The folders on the `PATH` that have `program`.
 fn homes_of(program: &str) -> Vec<PathBuf> {
     let mut folders = folders_in("PATH");
@@ -214,12 +238,15 @@ fn python_packages() -> Vec<PathBuf> {
     prefixes.extend(std::env::home_dir().map(|home| home.join(".local")));
     prefixes.push(system::path("/usr/local"));
 
-    let libraries =
-        prefixes.iter().flat_map(|prefix| [vec![prefix.join("Lib")], entries(prefix.join("lib"), "python3")]);
-    let of_user = folders_in("APPDATA").into_iter().map(|data| entries(data.join("Python"), "Python3"));
-    let packages = libraries
-        .chain(of_user)
-        .flatten()
-        .flat_map(|lib| [lib.join("site-packages"), lib.join("dist-packages")]);
+    let of_user = folders_in("APPDATA").into_iter().flat_map(|data| entries(data.join("Python"), "Python3"));
+    let packages = prefixes
+        .iter()
+        .flat_map(|prefix| site_packages(prefix))
+        .chain(of_user.map(|own| own.join("site-packages")));
     packages.chain(folders_in("PYTHONPATH")).filter(|folder| folder.join("nvidia").is_dir()).collect()
+}
+
+fn site_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let libraries = [prefix.join("Lib")].into_iter().chain(entries(prefix.join("lib"), "python3"));
+    libraries.flat_map(|lib| [lib.join("site-packages"), lib.join("dist-packages")])
 }

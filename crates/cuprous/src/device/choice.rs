@@ -71,7 +71,7 @@ pub(crate) fn diversion(gpus: usize) -> Option<Finding> {
     let cause =
         |effect| format!("{DEVICE_VARIABLE} is {:?}, {effect}", setting(DEVICE_VARIABLE).unwrap_or_default());
     match request() {
-        Err(error) => Some(error.finding()),
+        Err(error) => Some(error.diagnosis()),
         Ok(Some(Request::Cpu | Request::Checked)) => Some(Finding::new(
             "cpu-chosen",
             cause("so programs run on the CPU".into()),

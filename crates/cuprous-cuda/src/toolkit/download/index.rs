@@ -9,7 +9,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use crate::Finding;
 use crate::system::{self, without_password};
 use crate::toolkit::wheel::Wheel;
-use crate::toolkit::{INDEX_VARIABLE, OFFLINE_VARIABLE};
+use crate::toolkit::{INDEX_VARIABLE, OFFLINE_VARIABLE, PROXY_VARIABLES};
 
 const NVIDIA: &str = "https://pypi.nvidia.com";
 
@@ -40,7 +40,7 @@ impl Index {
                 "{INDEX_VARIABLE} is {:?}, which is no http or https address",
                 without_password(&text)
             );
-            Finding::new("bad-setting", cause, "set it to what pip takes as `--index-url`, or unset it")
+            Finding::new("bad-setting", cause, "write it as `https://HOST/simple`, with any `@` or `/` in a user name or password as `%40` or `%2F`; or unset it")
         })?;
 
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
@@ -59,7 +59,16 @@ impl Index {
             .timeout_resolve(Some(CONNECT_TIMEOUT))
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_per_read(Some(if is_hurried { SILENCE_TIMEOUT / 15 } else { SILENCE_TIMEOUT }));
-        Ok(Self { url, agent: config.build().into() })
+        let config = config.build();
+        // The client passes over a proxy that it cannot read.
+        if let Some(name) = PROXY_VARIABLES
+            .into_iter()
+            .find(|name| system::setting(name).is_some() && config.proxy().is_none())
+        {
+            let fix = "write it as `http://HOST:PORT` or `socks5://HOST:PORT`, with no quotes";
+            return Err(Finding::new("bad-setting", format!("{name} is no address of a proxy"), fix));
+        }
+        Ok(Self { url, agent: config.into() })
     }
 
     pub(super) fn shown(&self) -> String {
@@ -103,6 +112,10 @@ impl Index {
         let fix = if cause.contains("certificate") {
             "add your network's root certificate to the system's store, or on Linux name it in SSL_CERT_FILE"
                 .into()
+        } else if cause.starts_with("http status: 40") {
+            format!(
+                "check the address in {INDEX_VARIABLE}, which often ends in `/simple`, and any `user:password@` that it needs"
+            )
         } else {
             format!(
                 "try again, which resumes; set HTTPS_PROXY or {INDEX_VARIABLE} if you need a proxy or a mirror; with no \
