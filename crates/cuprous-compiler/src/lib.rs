@@ -34,6 +34,8 @@ pub mod build;
 pub mod eval;
 pub mod exec;
 pub mod ir;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 pub mod opt;
 pub mod ptx;
 pub mod text;

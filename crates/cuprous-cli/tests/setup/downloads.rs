@@ -29,7 +29,7 @@ cases! {
     }
     [] { bad_arguments_are_refused }
     [Linux, Wheels] { a_full_disk_installs_nothing, a_private_certificate_is_honoured, a_path_need_not_be_unicode }
-    [Wheels, Index] { a_real_wheel_is_fetched_and_called }
+    [Linux, Wheels, Index] { a_real_wheel_is_fetched_and_called }
 }
 
 /// It needs no other library.

@@ -47,7 +47,7 @@ pub(crate) fn unloadable(failure: &Unloadable) -> Finding {
         let cause = "this program is linked statically, so it cannot load the NVIDIA driver";
         return Finding::new("static-program", cause, "build it for a `-gnu` target, without `crt-static`");
     }
-    below_the_library(false).unwrap_or_else(|| match (failure, Container::detect()) {
+    below_the_library(matches!(failure, Unloadable::Broken(_))).unwrap_or_else(|| match (failure, Container::detect()) {
         (Unloadable::Broken(complaint), _) => Finding::new(
             "driver-broken",
             format!("the NVIDIA driver's {} cannot be loaded ({complaint})", CUDA.name),

@@ -73,9 +73,13 @@ pub fn load(library: Library, if_absent: IfAbsent) -> Result<Option<&'static Loa
     let set = process.set.clone().map_or_else(|| choice::choose(wants), Ok)?;
     let lacking: Vec<Library> =
         library.with_needs(set.major).filter(|&need| find(&process, need).is_none()).collect();
-    let files =
-        lacking.iter().map(|&need| locate(&set, need, if_absent)).collect::<Result<Option<Vec<_>>, _>>()?;
-    for (need, file) in lacking.into_iter().zip(files.unwrap_or_default()) {
+    // The one that was asked for goes first, so that an error names it.
+    let files = lacking
+        .iter()
+        .rev()
+        .map(|&need| locate(&set, need, if_absent))
+        .collect::<Result<Option<Vec<_>>, _>>()?;
+    for (need, file) in lacking.into_iter().zip(files.unwrap_or_default().into_iter().rev()) {
         let loaded = Loaded::open(need, set.major, &file)?;
         process.loaded.push(Box::leak(Box::new(loaded)));
         process.set = Some(set.clone());

@@ -30,6 +30,8 @@ fn write_beside(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) ->
     }
     write(file)?;
     file.sync_all()?;
-    temporary.persist(&target)?;
+    // Unlike `persist`, this can replace a file that is open on Windows.
+    fs::rename(temporary.path(), &target)?;
+    temporary.disable_cleanup(true);
     Ok(())
 }

@@ -58,6 +58,10 @@ fn arrays_of_several_types_come_back(dev: &Device) -> Result<()> {
         assert_eq!(saved.read::<Complex<f32>>(dev, "z")?.item()?, Complex::new(15.0, 0.0));
         assert!(message(saved.read::<f32>(dev, "x")).contains("it holds f64, not f32: use `read::<f64>`"));
         assert!(message(saved.read::<f32>(dev, "y")).ends_with("\"none\", \"x\", \"z\"]"));
+        // Wine cannot replace a file that is open.
+        if cfg!(windows) {
+            drop(saved);
+        }
         write(&path, &Contents::new())?;
         assert!(open(&path)?.names().is_empty());
     }

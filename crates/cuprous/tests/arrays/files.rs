@@ -4,7 +4,7 @@ use std::fs;
 
 use cuprous::prelude::*;
 use cuprous::{Complex, ErrorKind, Result, Scalar, bf16, f16};
-use tempfile::{NamedTempFile, tempdir};
+use tempfile::{NamedTempFile, TempPath, tempdir};
 
 use crate::message;
 
@@ -28,8 +28,8 @@ pub(crate) fn npy_bytes(version: u8, descr: &str, fortran_order: &str, shape: &s
         .concat()
 }
 
-fn file_of(bytes: &[u8]) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
+fn file_of(bytes: &[u8]) -> TempPath {
+    let file = NamedTempFile::new().unwrap().into_temp_path();
     fs::write(&file, bytes).unwrap();
     file
 }
@@ -40,7 +40,7 @@ fn assert_refused(dev: &Device, bytes: &[u8], expected: &str) {
     let error = npy::read_as::<f32>(dev, &file).unwrap_err();
     let text = error.to_string();
     assert_eq!(error.kind(), ErrorKind::Format, "{text}");
-    assert!(text.contains(expected) && text.contains(file.path().to_str().unwrap()), "{text}");
+    assert!(text.contains(expected) && text.contains(file.to_str().unwrap()), "{text}");
     assert!(!text.contains('\n'), "{text}");
 }
 
@@ -170,8 +170,8 @@ fn permissions_are_ordinary(dev: &Device) -> Result<()> {
     assert_eq!(fs::read_dir(&directory).unwrap().count(), 2);
 
     let private = file_of(b"old");
-    let before = permissions(private.path());
+    let before = permissions(&private);
     npy::write(&private, &x)?;
-    assert_eq!(permissions(private.path()), before);
+    assert_eq!(permissions(&private), before);
     Ok(())
 }

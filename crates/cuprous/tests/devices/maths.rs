@@ -16,7 +16,7 @@ crate::cases! {
     exact_cases_are_exact,
     kernels_and_expressions_agree_even_with_contraction,
     arguments_broadcast,
-    integer_powers_match_the_host,
+    integer_powers_are_products,
 }
 
 /// Each also stands for its negative. They are paired in every way.
@@ -184,11 +184,13 @@ fn arguments_broadcast(dev: &Device) -> Result<()> {
     Ok(())
 }
 
-fn integer_powers_match_the_host(dev: &Device) -> Result<()> {
+fn integer_powers_are_products(dev: &Device) -> Result<()> {
     let bases = [0.0, -0.0, 0.5, -2.0, 3.0, f64::INFINITY];
     let x = Array::from_slice(dev, bases.len(), &bases)?;
     for n in [0, 1, 2, 3, 10, -1, -2, -7, i32::MAX, i32::MIN] {
-        let expected = bases.map(|base| base.powi(n).to_bits());
+        // The host's `powi` differs between systems. These powers are exact, so only the reciprocal rounds.
+        let powers = bases.map(|base| base.powf(n.unsigned_abs().into()));
+        let expected = powers.map(|power| if n < 0 { power.recip() } else { power }.to_bits());
         assert!(x.powi(n).to_vec()?.into_iter().map(f64::to_bits).eq(expected), "to the power {n}");
     }
     Ok(())

@@ -224,7 +224,9 @@ fn methods_of_floats(dev: &Device) -> Result<()> {
                 )
             }
             let last_fraction = 1.0 / $t::EPSILON - 0.5;
-            let edges = [0.5, $t::next_down(0.5), last_fraction, $t::MAX, $t::MIN_POSITIVE, $t::from_bits(3), $t::NAN];
+            // MinGW rounds the number just below a half to 1.
+            let below_half = if cfg!(all(windows, target_env = "gnu")) { 0.499 } else { $t::next_down(0.5) };
+            let edges = [0.5, below_half, last_fraction, $t::MAX, $t::MIN_POSITIVE, $t::from_bits(3), $t::NAN];
             let values = [&FLOATS.map(|x| x as $t)[..], &edges, &edges.map(|x| -x)].concat();
             agree!(dev, operate: [$t; 2] => Outcomes<$t, 4, 4>, pairs(&values));
         })* };
