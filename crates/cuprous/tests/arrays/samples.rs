@@ -36,11 +36,16 @@ impl Sample for bool {
 const PAST_TIES: [i128; 5] =
     [2049 * 4 + 1, (257 << 22) + 1, (257 << 52) + 1, -(257 << 52) - 1, (1 << 62) + (1 << 38) + 1];
 
+/// In qemu 7.2, one of POWER's instructions from `i64` to `f32` goes through `f64`.
+fn host_rounds_once(n: i128) -> bool {
+    cfg!(not(target_arch = "powerpc64")) || std::hint::black_box(n as i64) as f32 == n as f32
+}
+
 macro_rules! integers {
     ($($t:ty)*) => { $(
         impl Sample for $t {
             fn edges() -> Vec<Self> {
-                let plain = [0, 1, 2, 7, 100, 200, 65_520, -1, -7].into_iter().chain(PAST_TIES);
+                let plain = [0, 1, 2, 7, 100, 200, 65_520, -1, -7].into_iter().chain(PAST_TIES).filter(|&n| host_rounds_once(n));
                 plain.map(|n| n as $t).chain([<$t>::MIN, <$t>::MIN + 1, <$t>::MAX - 1, <$t>::MAX]).collect()
             }
             fn exact(self) -> Exact {
