@@ -167,7 +167,12 @@ impl Machine {
     }
 
     fn program_output(&self, name: &str) -> Output {
-        self.process(&env::current_exe().unwrap()).env(programs::VARIABLE, name).output().unwrap()
+        let output =
+            self.process(&env::current_exe().unwrap()).env(programs::VARIABLE, name).output().unwrap();
+        // Under qemu, the emulator's own loader also tries `LD_PRELOAD`.
+        let lines = output.stderr.split_inclusive(|&byte| byte == b'\n');
+        let stderr = lines.filter(|line| !line.starts_with(b"ERROR: ld.so:")).flatten().copied().collect();
+        Output { stderr, ..output }
     }
 
     /// Adds what a process said to the snapshot, and gives that.
