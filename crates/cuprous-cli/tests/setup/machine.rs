@@ -167,12 +167,7 @@ impl Machine {
     }
 
     fn program_output(&self, name: &str) -> Output {
-        let output =
-            self.process(&env::current_exe().unwrap()).env(programs::VARIABLE, name).output().unwrap();
-        // Under qemu, the emulator's own loader also tries `LD_PRELOAD`.
-        let lines = output.stderr.split_inclusive(|&byte| byte == b'\n');
-        let stderr = lines.filter(|line| !line.starts_with(b"ERROR: ld.so:")).flatten().copied().collect();
-        Output { stderr, ..output }
+        finish(self.process(&env::current_exe().unwrap()).env(programs::VARIABLE, name))
     }
 
     /// Adds what a process said to the snapshot, and gives that.
@@ -183,7 +178,7 @@ impl Machine {
     }
 
     pub(crate) fn run(&mut self, arguments: &str) -> String {
-        let output = self.command(arguments).output().unwrap();
+        let output = finish(&mut self.command(arguments));
         self.record(&format!("cuprous {arguments}"), &output)
     }
 
@@ -240,4 +235,12 @@ impl Machine {
         );
         self
     }
+}
+
+/// Under qemu, the emulator's own loader also tries `LD_PRELOAD`, and its complaints are left out.
+fn finish(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    let lines = output.stderr.split_inclusive(|&byte| byte == b'\n');
+    let stderr = lines.filter(|line| !line.starts_with(b"ERROR: ld.so:")).flatten().copied().collect();
+    Output { stderr, ..output }
 }
