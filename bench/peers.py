@@ -12,6 +12,8 @@ import sys
 import time
 from typing import Callable, NamedTuple
 
+import libraries
+
 WARM_UPS, RUNS = 3, 31
 SLOW_MICROS, SLOW_RUNS = 20_000, 5
 
@@ -256,6 +258,15 @@ def measure(peer, workload, case):
     return micros / workload.calls
 
 
+def measure_library(peer_name, peer, case):
+    call, calls, error = libraries.prepare(peer_name, peer.xp, case.name, case.random(peer), case.random(peer))
+    peer.wait(None)
+    micros, result = median(peer, repeated(lambda _: call(), calls), [None])
+    if not error(result) <= 1:
+        raise ValueError(f"wrong result: off by {error(result):.3g} times what is allowed")
+    return micros / calls
+
+
 def main(peer_name, *arguments):
     try:
         peer = PEERS[peer_name]()
@@ -264,7 +275,8 @@ def main(peer_name, *arguments):
     table = workloads(peer)
     for case in map(Case.parse, arguments):
         try:
-            outcome = measure(peer, table[case.name.split("/")[0]], case)
+            workload = table.get(case.name.split("/")[0])
+            outcome = measure(peer, workload, case) if workload else measure_library(peer_name, peer, case)
         except Exception as error:
             outcome = f"{type(error).__name__}: {error}".splitlines()[0]
         print(f"{case.name}\t{outcome}", flush=True)

@@ -9,6 +9,8 @@ import re
 import sys
 import urllib.request
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urljoin
 
 TABLE = Path("crates/cuprous-cuda/src/toolkit/wheels.txt")
 
@@ -33,14 +35,22 @@ def project(library, cuda):
     return name if cuda == 13 and library not in ("cudnn", "nccl") else f"{name}-cu{cuda}"
 
 
+class File(NamedTuple):
+    name: str
+    sha256: str
+    url: str
+
+
 def files(index, name):
-    """Each file of the project, with its hash."""
+    """Each file of the project."""
     accepted = "application/vnd.pypi.simple.v1+json, text/html;q=0.5"
     with urllib.request.urlopen(urllib.request.Request(f"{index.rstrip('/')}/{name}/", headers={"Accept": accepted})) as page:
         text = page.read().decode()
     if text.startswith("{"):
-        return [(file["filename"], file["hashes"]["sha256"]) for file in json.loads(text)["files"]]
-    return re.findall(r"([\w.-]+\.whl)#sha256=(\w+)", text)
+        found = [(file["filename"], file["hashes"]["sha256"], file["url"]) for file in json.loads(text)["files"]]
+    else:
+        found = [(name, digest, link) for link, name, digest in re.findall(r'"([^"]*?([\w.-]+\.whl))#sha256=(\w+)', text)]
+    return [File(name, digest, urljoin(page.url, link)) for name, digest, link in found]
 
 
 def main(*indexes):
@@ -52,8 +62,8 @@ def main(*indexes):
             listed = [file for index in indexes for file in files(index, project(library, cuda))] if version else []
             for platform, ending in PLATFORMS.items():
                 # An index may have only one of several builds.
-                for name in sorted({name for name, _ in listed if f"-{version}-" in name and name.endswith(ending)}):
-                    own = hashes.get(name, set()) | {digest for other, digest in listed if other == name}
+                for name in sorted({file.name for file in listed if f"-{version}-" in file.name and file.name.endswith(ending)}):
+                    own = hashes.get(name, set()) | {file.sha256 for file in listed if file.name == name}
                     rows.append(" ".join([library, str(cuda), platform, name, *sorted(own)]))
     TABLE.write_text("\n".join(rows) + "\n")
 

@@ -7,7 +7,7 @@ use cuprous::{Scalar, f16};
 
 use crate::check::Checked;
 use crate::inputs::{Input, Inputs, Shapes};
-use crate::workloads::{Reach, WORKLOADS, Workload};
+use crate::workloads::{self, Reach, Workload};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Kind {
@@ -36,7 +36,7 @@ pub(crate) struct Case {
 impl Case {
     /// Those of the `workloads` on those `kinds` of input that suit them.
     pub(crate) fn all(workloads: &[&str], kinds: &[Kind], shapes: &Shapes) -> Vec<Self> {
-        let chosen = WORKLOADS.iter().filter(|workload| workloads.contains(&workload.name));
+        let chosen = workloads::all().filter(|workload| workloads.contains(&workload.name));
         kinds
             .iter()
             .flat_map(|&kind| chosen.clone().filter_map(move |workload| Self::new(workload, kind, shapes)))

@@ -18,6 +18,10 @@ impl Checked for cuprous::f16 {
     const TOLERANCE: f64 = 5e-3;
 }
 
+impl Checked for cuprous::bf16 {
+    const TOLERANCE: f64 = 5e-3;
+}
+
 impl Checked for f64 {
     const TOLERANCE: f64 = 1e-10;
 }

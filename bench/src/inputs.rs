@@ -15,11 +15,15 @@ pub(crate) struct Shapes {
     pub(crate) skinny: [usize; 2],
     pub(crate) cube: [usize; 3],
     pub(crate) tiny: [usize; 1],
+    pub(crate) matrix: [usize; 2],
+    pub(crate) lattice: [usize; 3],
+    pub(crate) images: [usize; 4],
 }
 
 impl Shapes {
     pub(crate) fn divided_by(scale: usize) -> Self {
-        let len = (1 << 28) / scale;
+        let len = (1usize << 28) / scale;
+        let order = len.isqrt() / 2;
         Self {
             len,
             flat: [len],
@@ -28,6 +32,9 @@ impl Shapes {
             skinny: [len / 4, 4],
             cube: [(len as f64 / 2.0).cbrt().round() as usize; 3],
             tiny: [1024],
+            matrix: [order; 2],
+            lattice: [(len as f64 / 16.0).cbrt().round() as usize; 3],
+            images: [order.div_ceil(128), order / 64, 56, 56],
         }
     }
 }

@@ -4,6 +4,7 @@ mod cases;
 mod check;
 mod inputs;
 mod kernels;
+mod libraries;
 mod peers;
 mod report;
 mod timing;
@@ -20,7 +21,6 @@ use cuprous::Device;
 use cases::{Case, Kind};
 use inputs::{Inputs, Shapes};
 use report::{Column, Outcome, Report};
-use workloads::WORKLOADS;
 
 const OURS: &str = "cuprous";
 const NVCC: &str = "nvcc";
@@ -102,7 +102,7 @@ fn chosen(all: impl IntoIterator<Item = &'static str>, asked: &[String]) -> Vec<
 }
 
 fn names() -> impl Iterator<Item = &'static str> {
-    WORKLOADS.iter().map(|workload| workload.name).chain(kernels::WORKLOADS.iter().map(|&(name, _)| name))
+    workloads::all().map(|workload| workload.name).chain(kernels::WORKLOADS.iter().map(|&(name, _)| name))
 }
 
 type Kernel = (&'static str, kernels::Workload);

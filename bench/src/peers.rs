@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use crate::cases::Case;
 use crate::report::Outcome;
 
-const SCRIPT: &str = include_str!("../peers.py");
+const SCRIPTS: [(&str, &str); 2] =
+    [("peers.py", include_str!("../peers.py")), ("libraries.py", include_str!("../libraries.py"))];
 
 /// One outcome for each case, whatever becomes of the process.
 pub(crate) fn run(peer: &str, cases: &[Case]) -> Vec<Outcome> {
@@ -24,12 +25,11 @@ pub(crate) fn run(peer: &str, cases: &[Case]) -> Vec<Outcome> {
 fn python(peer: &str, cases: &[Case]) -> Result<Output> {
     // Triton and PyTorch read a function's source, so the script has to be a file.
     let folder = tempfile::tempdir()?;
-    let script = folder.path().join("peers.py");
-    std::fs::write(&script, SCRIPT)?;
+    SCRIPTS.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
     let empty_caches = ["CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"]
         .map(|variable| (variable, folder.path().join(variable)));
     Command::new("python3")
-        .arg(script)
+        .arg(folder.path().join(SCRIPTS[0].0))
         .arg(peer)
         .args(cases.iter().map(Case::argument))
         .envs(empty_caches)

@@ -23,6 +23,29 @@ pub(crate) struct Workload {
     pub(crate) f64: Run<f64>,
 }
 
+impl Workload {
+    /// One that takes only the standard input.
+    pub(crate) const fn standard(
+        name: &'static str,
+        shape: fn(&Shapes) -> Vec<usize>,
+        f32: Run<f32>,
+    ) -> Self {
+        Self {
+            name,
+            shape,
+            reach: Reach::Standard,
+            half_scale: 1.0,
+            f16: |_| unreachable!(),
+            f32,
+            f64: |_| unreachable!(),
+        }
+    }
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Workload> + Clone {
+    WORKLOADS.iter().chain(crate::libraries::WORKLOADS)
+}
+
 /// The kinds of input that a workload takes.
 #[derive(Clone, Copy)]
 pub(crate) enum Reach {
@@ -50,7 +73,7 @@ macro_rules! workloads {
 }
 
 /// In the order that they run, so that nothing has compiled `chain` before its first call.
-pub(crate) const WORKLOADS: &[Workload] = workloads! {
+const WORKLOADS: &[Workload] = workloads! {
     chain_first_call: flat, Standard, 1.0;
     axpy: flat, Awkward, 1.0;
     chain: flat, Awkward, 1.0;

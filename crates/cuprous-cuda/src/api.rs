@@ -9,7 +9,9 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
-use crate::sys::{Context, Device, DeviceAddress, Event, Function, MemPoolProps, MemoryPool, Module, Stream};
+use crate::sys::{
+    Context, Device, DeviceAddress, Event, Function, JitOption, MemPoolProps, MemoryPool, Module, Stream,
+};
 use crate::{Error, Result, Status, diagnosis, search};
 
 static API: OnceLock<Result<Api>> = OnceLock::new();
@@ -73,6 +75,17 @@ macro_rules! driver_functions {
                 }
             }
         )*}
+
+        #[cfg(test)]
+        pub(crate) fn declarations() -> crate::libraries::Declarations {
+            crate::libraries::Declarations {
+                headers: &[],
+                status: "CUresult",
+                constants: crate::sys::CONSTANTS.into(),
+                structs: vec![("CUmemPoolProps", size_of::<MemPoolProps>(), Vec::new())],
+                functions: vec![$((stringify!($name), vec![$(stringify!($type)),*])),*],
+            }
+        }
     };
 }
 
@@ -94,7 +107,7 @@ driver_functions! {
     fn cuCtxSynchronize();
 
     fn cuModuleLoadDataEx(
-        module: *mut Module, image: *const c_void, count: c_uint, options: *mut c_int, values: *mut *mut c_void,
+        module: *mut Module, image: *const c_void, count: c_uint, options: *mut JitOption, values: *mut *mut c_void,
     );
     fn cuModuleGetFunction(function: *mut Function, module: Module, name: *const c_char);
     fn cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Function);

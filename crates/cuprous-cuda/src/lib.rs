@@ -5,7 +5,8 @@
 //! Nothing links against CUDA, so a program starts on a machine without it. [`Driver::get`] finds the
 //! library, [`Gpu::open`] takes a device's primary context, and a [`Stream`] orders allocations, copies
 //! and launches. Each operation binds its GPU's context first, so any thread may use any object.
-//! [`diagnosis`] explains a driver that does not start, and [`toolkit`] supplies the other libraries.
+//! [`diagnosis`] explains a driver that does not start, [`toolkit`] supplies the other libraries, and
+//! [`libraries`] calls them.
 
 mod api;
 pub mod diagnosis;
@@ -17,6 +18,7 @@ mod fork;
 mod gpu;
 mod image;
 mod launch;
+pub mod libraries;
 mod loader;
 mod mapped;
 mod memory;

@@ -5,11 +5,17 @@ use crate::{Error, Result, Stream};
 
 /// An address in a GPU's memory. It owns nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct DevicePtr(pub(crate) u64);
 
 impl DevicePtr {
     /// Stands for every allocation of zero bytes.
     const EMPTY: Self = Self(0);
+
+    /// What has that address.
+    pub fn at(address: u64) -> Self {
+        Self(address)
+    }
 
     /// The address, as a kernel takes it.
     pub fn address(self) -> u64 {
@@ -40,7 +46,7 @@ impl Stream {
         if let Some(ptr) = self.try_alloc(api, bytes)? {
             return Ok(ptr);
         }
-        self.reclaim(api)?;
+        self.reclaim()?;
         if let Some(ptr) = self.try_alloc(api, bytes)? {
             return Ok(ptr);
         }
@@ -73,7 +79,8 @@ impl Stream {
     }
 
     /// Lets the frees queued on every stream finish, then returns the pool's spare memory.
-    fn reclaim(&self, api: &Api) -> Result<()> {
+    pub(crate) fn reclaim(&self) -> Result<()> {
+        let api = self.gpu().bind()?;
         self.free_spares()?;
         // SAFETY: the call has no arguments.
         unsafe { api.cuCtxSynchronize() }?;

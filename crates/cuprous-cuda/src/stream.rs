@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::report_from_drop;
 use crate::event::Event;
+use crate::libraries::Handles;
 use crate::spares::Spares;
 use crate::{Gpu, Result, sys};
 
@@ -17,6 +18,7 @@ pub struct Stream {
     /// Recorded anew whenever another stream waits for this one.
     marker: Mutex<Event>,
     spares: Mutex<Spares>,
+    pub(crate) handles: Handles,
 }
 
 impl Stream {
@@ -26,12 +28,22 @@ impl Stream {
         let mut handle = sys::Stream::NULL;
         // SAFETY: the output is a live local.
         unsafe { gpu.bind()?.cuStreamCreate(&mut handle, sys::STREAM_NON_BLOCKING) }?;
-        Ok(Stream { gpu, handle, marker, spares: Mutex::default() })
+        Ok(Stream { gpu, handle, marker, spares: Mutex::default(), handles: Handles::default() })
     }
 
     /// The GPU that runs its work.
     pub fn gpu(&self) -> &'static Gpu {
         self.gpu
+    }
+
+    /// Makes its GPU's context current on this thread.
+    pub fn bind(&self) -> Result<()> {
+        self.gpu.bind().map(drop)
+    }
+
+    /// Its `CUstream`.
+    pub fn raw(&self) -> *mut std::ffi::c_void {
+        self.handle.0
     }
 
     pub(crate) fn spares(&self) -> MutexGuard<'_, Spares> {
@@ -60,6 +72,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        report_from_drop("destroy handles", self.gpu.bind().map(|_| self.handles = Handles::default()));
         report_from_drop("free memory", self.free_spares());
         // SAFETY: the handle is not used again, and the driver keeps the stream until its work is done.
         let destroyed = self.gpu.bind().and_then(|api| unsafe { api.cuStreamDestroy_v2(self.handle) });

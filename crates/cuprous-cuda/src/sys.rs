@@ -7,7 +7,7 @@ macro_rules! handles {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(transparent)]
-        pub(crate) struct $name(*mut c_void);
+        pub(crate) struct $name(pub(crate) *mut c_void);
 
         impl $name {
             pub(crate) const NULL: Self = Self(ptr::null_mut());
@@ -24,6 +24,7 @@ handles!(Context, Event, Function, MemoryPool, Module, Stream);
 
 pub(crate) type Device = c_int;
 pub(crate) type DeviceAddress = u64;
+pub(crate) type JitOption = c_int;
 
 /// `CUmemPoolProps`, with its `CUmemLocation` flattened.
 #[repr(C)]
@@ -37,40 +38,52 @@ pub(crate) struct MemPoolProps {
     pub(crate) reserved: [u8; 64],
 }
 
-pub(crate) const DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: c_int = 8;
-pub(crate) const DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: c_int = 16;
-pub(crate) const DEVICE_ATTRIBUTE_L2_CACHE_SIZE: c_int = 38;
-pub(crate) const DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: c_int = 39;
-pub(crate) const DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
-pub(crate) const DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
-pub(crate) const DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: c_int = 95;
-pub(crate) const DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_int = 97;
-pub(crate) const DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: c_int = 115;
+/// Each is the header's, less `CU_`.
+macro_rules! constants {
+    ($($name:ident: $type:ty = $value:literal;)*) => {
+        $(pub(crate) const $name: $type = $value;)*
 
-pub(crate) const FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: c_int = 0;
-pub(crate) const FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: c_int = 1;
-pub(crate) const FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: c_int = 3;
-pub(crate) const FUNC_ATTRIBUTE_NUM_REGS: c_int = 4;
-pub(crate) const FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+        #[cfg(test)]
+        pub(crate) const CONSTANTS: &[(&str, &str, i64)] = &[$((stringify!($type), concat!("CU_", stringify!($name)), $value)),*];
+    };
+}
 
-pub(crate) const JIT_ERROR_LOG_BUFFER: c_int = 5;
-pub(crate) const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
-pub(crate) const JIT_GENERATE_LINE_INFO: c_int = 13;
+constants! {
+    DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: c_int = 8;
+    DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: c_int = 16;
+    DEVICE_ATTRIBUTE_L2_CACHE_SIZE: c_int = 38;
+    DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: c_int = 39;
+    DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+    DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
+    DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: c_int = 95;
+    DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_int = 97;
+    DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: c_int = 115;
+
+    FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: c_int = 0;
+    FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: c_int = 1;
+    FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: c_int = 3;
+    FUNC_ATTRIBUTE_NUM_REGS: c_int = 4;
+    FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+
+    JIT_ERROR_LOG_BUFFER: c_int = 5;
+    JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
+    JIT_GENERATE_LINE_INFO: c_int = 13;
+
+    MEM_ALLOCATION_TYPE_PINNED: c_int = 1;
+    MEM_HANDLE_TYPE_NONE: c_int = 0;
+    MEM_LOCATION_TYPE_DEVICE: c_int = 1;
+    MEMPOOL_ATTR_RELEASE_THRESHOLD: c_int = 4;
+
+    MEMHOSTALLOC_PORTABLE: c_uint = 1;
+    MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
+
+    EVENT_DISABLE_TIMING: c_uint = 2;
+    STREAM_NON_BLOCKING: c_uint = 1;
+}
 
 pub(crate) const LAUNCH_PARAM_END: *mut c_void = ptr::null_mut();
 pub(crate) const LAUNCH_PARAM_BUFFER_POINTER: *mut c_void = ptr::without_provenance_mut(1);
 pub(crate) const LAUNCH_PARAM_BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
-
-pub(crate) const MEM_ALLOCATION_TYPE_PINNED: c_int = 1;
-pub(crate) const MEM_HANDLE_TYPE_NONE: c_int = 0;
-pub(crate) const MEM_LOCATION_TYPE_DEVICE: c_int = 1;
-pub(crate) const MEMPOOL_ATTR_RELEASE_THRESHOLD: c_int = 4;
-
-pub(crate) const MEMHOSTALLOC_PORTABLE: c_uint = 1;
-pub(crate) const MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
-
-pub(crate) const EVENT_DISABLE_TIMING: c_uint = 2;
-pub(crate) const STREAM_NON_BLOCKING: c_uint = 1;
 
 /// The text that the driver wrote into `buffer`, with or without a terminator.
 pub(crate) fn text_in(buffer: &[u8]) -> String {

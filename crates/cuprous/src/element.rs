@@ -48,7 +48,59 @@ pub trait Number:
 }
 
 /// A [`Float`], or a [`Complex`] of `f32` or `f64`.
-pub trait Inexact: Number + Neg<Output = Self> {}
+pub trait Inexact: Number + Neg<Output = Self> {
+    /// The type of its magnitude: itself, or that of its parts.
+    type Real: Float;
+    /// The type in which its sums are kept: `f32` for a half, and otherwise itself.
+    type Wide: Inexact<Wide = Self::Wide>;
+
+    #[doc(hidden)]
+    fn __parts(self) -> [f64; 2];
+    #[doc(hidden)]
+    fn __from_parts(parts: [f64; 2]) -> Self;
+}
+
+macro_rules! inexact {
+    ($($t:ty: $wide:ty),*; $($part:ty),*) => {
+        $(impl Inexact for $t {
+            type Real = Self;
+            type Wide = $wide;
+            fn __parts(self) -> [f64; 2] {
+                [self.into(), 0.0]
+            }
+            fn __from_parts([re, _]: [f64; 2]) -> Self {
+                Self::of(re)
+            }
+        })*
+        $(impl Inexact for Complex<$part> {
+            type Real = $part;
+            type Wide = Self;
+            fn __parts(self) -> [f64; 2] {
+                [self.re.into(), self.im.into()]
+            }
+            fn __from_parts([re, im]: [f64; 2]) -> Self {
+                Self::new(re as $part, im as $part)
+            }
+        })*
+    };
+}
+
+inexact!(f16: f32, bf16: f32, f32: f32, f64: f64; f32, f64);
+
+/// The real and the imaginary part.
+pub(crate) fn parts_of<T: Inexact>(value: T) -> [f64; 2] {
+    value.__parts()
+}
+
+/// The nearest value. A real type drops the imaginary part.
+pub(crate) fn from_parts<T: Inexact>(parts: [f64; 2]) -> T {
+    T::__from_parts(parts)
+}
+
+/// The nearest value to a real number.
+pub(crate) fn real<T: Inexact>(value: f64) -> T {
+    from_parts([value, 0.0])
+}
 
 /// A [`Scalar`] that is not complex.
 pub trait Ordered: Scalar + PartialOrd {}
@@ -75,7 +127,7 @@ macro_rules! floats {
     ($($(#[$doc:meta])* $name:ident($($arg:ident),*) $($function:ident)?;)*) => {
         /// [`f16`](struct@f16), [`bf16`], `f32` or `f64`. Its methods work on the host and in kernels.
         pub trait Float:
-            Inexact
+            Inexact<Real = Self>
             + Ordered
             + Arithmetic<Array<Self>, Expr<'static, Self>>
             + for<'a> Arithmetic<&'a Array<Self>, Expr<'a, Self>>
@@ -255,10 +307,10 @@ scalars! {
     u32 = U32: Number Bitwise;
     u64 = U64: Number Bitwise;
     usize = U64: Number Bitwise;
-    f16 = F16: Number Inexact;
-    bf16 = BF16: Number Inexact;
-    f32 = F32: Number Inexact;
-    f64 = F64: Number Inexact;
+    f16 = F16: Number;
+    bf16 = BF16: Number;
+    f32 = F32: Number;
+    f64 = F64: Number;
 }
 
 macro_rules! complex {
@@ -280,7 +332,6 @@ macro_rules! complex {
         impl Element for Complex<$part> {}
         impl Scalar for Complex<$part> {}
         impl Number for Complex<$part> {}
-        impl Inexact for Complex<$part> {}
     )* };
 }
 

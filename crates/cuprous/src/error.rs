@@ -13,7 +13,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// `Debug` prints the message too, so that `fn main() -> cuprous::Result<()>` reads well.
 #[derive(Clone)]
-pub struct Error(Arc<(ErrorKind, String, Option<doctor::Finding>)>);
+pub struct Error(Arc<Report>);
+
+struct Report {
+    kind: ErrorKind,
+    message: String,
+    finding: Option<doctor::Finding>,
+}
 
 /// The broad class of an [`Error`], for programs that react to some of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +43,10 @@ pub enum ErrorKind {
     Format,
     /// One of NVIDIA's libraries could not be found, downloaded or loaded.
     Toolkit,
+    /// One of NVIDIA's libraries refused a call, or failed in it.
+    Library,
+    /// A matrix is singular or otherwise unfit for a method, or an iteration did not converge.
+    Numerical,
 }
 
 impl Error {
@@ -45,11 +55,11 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new((kind, message.into(), None)))
+        Self(Arc::new(Report { kind, message: message.into(), finding: None }))
     }
 
     pub(crate) fn diagnosed(kind: ErrorKind, finding: Finding) -> Self {
-        Self(Arc::new((kind, finding.to_string(), Some(doctor::Finding(finding)))))
+        Self(Arc::new(Report { kind, message: finding.to_string(), finding: Some(doctor::Finding(finding)) }))
     }
 
     /// As a fault of the set-up.
@@ -64,29 +74,45 @@ impl Error {
         Self::new(ErrorKind::Mismatch, format!("{message}, at {}", Location::caller()))
     }
 
+    /// As [`Self::mismatch`], for a fault in the numbers.
+    #[track_caller]
+    pub(crate) fn numerical(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Numerical, format!("{message}, at {}", Location::caller()))
+    }
+
+    /// As [`Self::mismatch`], for an option.
+    #[track_caller]
+    pub(crate) fn setting(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::InvalidSetting, format!("{message}, at {}", Location::caller()))
+    }
+
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
-        self.0.0
+        self.0.kind
     }
 
     /// The code, the cause and the fix, if this is a fault of the set-up that cuprous knows.
     pub fn finding(&self) -> Option<&doctor::Finding> {
-        self.0.2.as_ref()
+        self.0.finding.as_ref()
     }
 }
 
 /// A `From` impl would put the internal type into the public API.
 pub(crate) fn driver(error: cuprous_cuda::Error) -> Error {
-    let kind = if error.is_out_of_memory() { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
-    match error {
-        cuprous_cuda::Error::Setup(finding) => Error::diagnosed(kind, *finding),
-        _ => Error::new(kind, error.to_string()),
-    }
+    use cuprous_cuda::Error::*;
+    let kind = match error {
+        Setup(finding) => return Error::diagnosed(ErrorKind::Driver, *finding),
+        Toolkit(finding) => return Error::diagnosed(ErrorKind::Toolkit, *finding),
+        _ if error.is_out_of_memory() => ErrorKind::OutOfMemory,
+        Library { .. } | Unsupported { .. } | TooLarge { .. } => ErrorKind::Library,
+        _ => ErrorKind::Driver,
+    };
+    Error::new(kind, error.to_string())
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0.1)
+        f.write_str(&self.0.message)
     }
 }
 

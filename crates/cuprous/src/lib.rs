@@ -34,6 +34,8 @@
 //! | write a kernel | [`kernel`](macro@kernel), [`device`](macro@device), [`Grid`], [`thread`], [`block`], [`warp`], [`grid`], [`Atomic`] |
 //! | look inside one, or go below Rust | [`Grid::inspect`], [`ptx!`], [`foreign`] |
 //! | call `erf`, `gamma` and the like | [`special`] |
+//! | multiply, solve and factorise | [`Expr::matmul`], [`linalg`], [`sparse`] |
+//! | transform, or convolve | [`fft`], [`nn`] |
 //! | draw random numbers | [`Rng`], and [`random`] inside kernels |
 //! | read and write files | [`npy`], [`npz`], and `safetensors` with the feature of that name |
 //! | check the installation | [`functional`], [`versioninfo`], [`doctor`], [`toolkit`] |
@@ -56,17 +58,21 @@ mod device;
 pub mod doctor;
 mod element;
 mod error;
+pub mod fft;
 mod graph;
 mod info;
 mod kernel;
+pub mod linalg;
 mod maths;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+pub mod nn;
 pub mod npy;
 pub mod npz;
 pub mod random;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
+pub mod sparse;
 pub mod special;
 pub mod toolkit;
 
@@ -92,8 +98,8 @@ use sealed::Sealed;
 pub mod prelude {
     pub use crate::{
         Array, Atomic, Closure, Device, Element, Ellipsis, Expr, Float, Grid, IntoExpr, NdMut, NdRef,
-        NewAxis, REST, Rng, Stored, StoredMut, Tree, View, ViewMut, assign, block, concat, eval, grid, keep,
-        npy, s, stack, thread, warp, zip,
+        NewAxis, REST, Rng, Stored, StoredMut, Tree, View, ViewMut, assign, block, concat, eval, fft, grid,
+        keep, linalg, nn, npy, s, sparse, stack, thread, warp, zip,
     };
     pub use cuprous_macros::{closure, device, kernel};
 }
@@ -108,14 +114,18 @@ mod sealed {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/arrays.md")]
 #[doc = include_str!("../../../docs/cooperation.md")]
+#[doc = include_str!("../../../docs/fft.md")]
 #[doc = include_str!("../../../docs/indexing.md")]
 #[doc = include_str!("../../../docs/install.md")]
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/language.md")]
+#[doc = include_str!("../../../docs/layers.md")]
+#[doc = include_str!("../../../docs/linear-algebra.md")]
 #[doc = include_str!("../../../docs/maths.md")]
 #[doc = include_str!("../../../docs/numpy.md")]
 #[doc = include_str!("../../../docs/performance.md")]
 #[doc = include_str!("../../../docs/sorting.md")]
+#[doc = include_str!("../../../docs/sparse.md")]
 #[doc = include_str!("../../../docs/random.md")]
 #[doc = include_str!("../../../docs/troubleshooting.md")]
 #[doc = include_str!("../../../docs/unsafe.md")]

@@ -1,5 +1,7 @@
-//! Exchanges files with NumPy itself, and compares values. It needs `python3` with NumPy and safetensors, and runs if `CUPROUS_TEST_NUMPY=1`.
+//! Exchanges files with NumPy itself, and compares values. It needs `python3` with NumPy, SciPy and safetensors, and runs if `CUPROUS_TEST_NUMPY=1`.
 
+#[path = "numpy/libraries.rs"]
+mod libraries;
 #[path = "numpy/spellings.rs"]
 mod spellings;
 #[path = "numpy/values.rs"]
@@ -55,6 +57,7 @@ fn main() {
         Trial::test("files_pass_to_numpy_and_back", || Ok(files_pass_to_numpy_and_back()?)),
         Trial::test("archives_pass_to_python_and_back", || Ok(archives_pass_to_python_and_back()?)),
         Trial::test("functions_give_numpys_values", || Ok(values::functions_give_numpys_values()?)),
+        Trial::test("libraries_give_scipys_values", || Ok(libraries::libraries_give_scipys_values()?)),
         Trial::test("the_manual_translates_numpy", || Ok(spellings::the_manual_translates_numpy()?)),
         Trial::test(
             "the_manuals_other_spellings_work",

@@ -93,3 +93,35 @@ fn the_profiler_puts_machine_code_under_its_line() {
     let from_the_line = page.split_once(&format!("\n\"{STORE_LINE}\",")).map_or("", |(_, rest)| rest);
     assert!(from_the_line.contains("get_unchecked_mut") && from_the_line.contains("STG"), "{page}");
 }
+
+/// It must have the process to itself, and the GPU too.
+#[test]
+#[ignore = "needs a GPU on Linux, and takes all its memory"]
+fn libraries_load_when_needed_and_find_room() -> Result<()> {
+    let dev = Device::cuda(0)?;
+    let is_loaded = |name| std::fs::read_to_string("/proc/self/maps").expect("this is Linux").contains(name);
+    let x = Array::<f32>::ones(&dev, [30, 30])?;
+    assert_eq!(linalg::norm(x.matmul(&x).cumsum(0).sort(1).slice(s![0, 0])).item()?, 30.0);
+    assert!(
+        !["libcublas", "libcufft", "libcusolver", "libcusparse", "libcurand", "libcudnn"]
+            .into_iter()
+            .any(is_loaded)
+    );
+
+    let leave_all_to_the_pool = || {
+        let mut held = Vec::new();
+        for bytes in [1 << 30, 1 << 24] {
+            held.extend(std::iter::from_fn(|| Array::<u8>::zeros(&dev, bytes).ok()));
+        }
+    };
+    leave_all_to_the_pool();
+    assert_eq!(
+        fft::fft(Array::<f64>::ones(&dev, 1_000_003)?, 0)?.re().slice(s![0]).item()?.round(),
+        1_000_003.0
+    );
+    assert!(is_loaded("libcufft") && !is_loaded("libcublas"));
+    let a = Array::<f32>::eye(&dev, [256, 256], 0)?;
+    leave_all_to_the_pool();
+    assert_eq!(linalg::inv(a.matmul(&a))?.sum().item()?, 256.0);
+    Ok(())
+}

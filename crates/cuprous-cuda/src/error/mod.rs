@@ -63,6 +63,20 @@ pub enum Error {
 
     #[error("{function} failed: {status}")]
     Call { function: &'static str, status: Status },
+
+    #[error(transparent)]
+    Toolkit(Box<Finding>),
+
+    #[error("{function} failed: {name} ({code}){}{detail}", if .detail.is_empty() { "" } else { ": " })]
+    Library { function: &'static str, name: &'static str, code: i32, detail: String },
+
+    #[error("NVIDIA's libraries have no routine for {what} on this GPU")]
+    Unsupported { what: &'static str },
+
+    #[error(
+        "a size of {size} does not fit the {bits} bits that NVIDIA's library has for it; work in smaller pieces"
+    )]
+    TooLarge { size: usize, bits: usize },
 }
 
 impl From<Finding> for Error {
@@ -74,7 +88,11 @@ impl From<Finding> for Error {
 impl Error {
     /// Whether freeing memory might let the operation succeed.
     pub fn is_out_of_memory(&self) -> bool {
-        matches!(self, Self::OutOfMemory { .. }) || self.status() == Some(Status::OUT_OF_MEMORY)
+        match self {
+            Self::OutOfMemory { .. } => true,
+            Self::Library { name, .. } => name.contains("_ALLOC"),
+            _ => self.status() == Some(Status::OUT_OF_MEMORY),
+        }
     }
 
     /// The driver's code, unless the variant has replaced it with a diagnosis.

@@ -57,6 +57,16 @@ impl Loaded {
         unsafe { self.handle.get::<F>(name) }.ok().map(|function| *function)
     }
 
+    /// For when it has no function named `symbol`.
+    pub fn lacks(&self, symbol: &str) -> Finding {
+        let cause = format!("{} has no function {symbol}", self.path.display());
+        Finding::new(
+            "library-old",
+            cause,
+            "update it, or run `cuprous toolkit fetch`, whose libraries then come first",
+        )
+    }
+
     /// What the library says that its version is. CUPTI gives that of its API.
     pub fn version(&self) -> Option<String> {
         let ((name, call), mut parts) = (self.library.version_call(), [0; 3]);

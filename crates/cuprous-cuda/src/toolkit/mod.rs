@@ -87,10 +87,18 @@ pub fn load(library: Library, if_absent: IfAbsent) -> Result<Option<&'static Loa
     Ok(find(&process, library))
 }
 
+/// As [`load`], downloading if need be.
+pub fn require(library: Library) -> Result<&'static Loaded, Finding> {
+    let cause = || format!("{} is not there after its download", library.title());
+    load(library, IfAbsent::Download)?
+        .ok_or_else(|| Finding::new("library-broken", cause(), "report this as a bug in cuprous"))
+}
+
 /// The main file of `library` for a process that uses `set`.
 fn locate(set: &Set, library: Library, if_absent: IfAbsent) -> Result<Option<PathBuf>, Finding> {
-    let cached = || Set::on(Shelf::new(Platform::here()?, set.major).ok()?).file(library);
-    if let Some(file) = set.file(library).or_else(|| if library.is_core() { None } else { cached() }) {
+    let elsewhere =
+        || Set::all().iter().filter(|other| other.major == set.major).find_map(|other| other.file(library));
+    if let Some(file) = set.file(library).or_else(|| if library.is_core() { None } else { elsewhere() }) {
         return Ok(Some(file));
     }
     if !library.exists_in(set.major) {
@@ -118,7 +126,8 @@ fn locate(set: &Set, library: Library, if_absent: IfAbsent) -> Result<Option<Pat
     }
     let folder = install(&shelf, library)?;
     let cause = || format!("the download in {} has no {}", folder.display(), library.file(set.major));
-    cached()
+    Set::on(shelf)
+        .file(library)
         .map(Some)
         .ok_or_else(|| Finding::new("library-broken", cause(), "report this as a bug in cuprous"))
 }

@@ -9,7 +9,7 @@ use crate::{Device, Element, Error, Float, Number, Ordered, Result, Scalar, Stor
 
 /// 0, 1, 2 and so on.
 #[track_caller]
-pub(super) fn positions(len: usize) -> Expr<'static, i64> {
+pub(crate) fn positions(len: usize) -> Expr<'static, i64> {
     Expr::new(checked_len(&[len]).map(Edge::positions))
 }
 

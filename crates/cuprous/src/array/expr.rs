@@ -39,11 +39,11 @@ impl<T> Clone for Expr<'_, T> {
 
 impl<T> Expr<'_, T> {
     /// The caller makes sure that `edge` gives elements of `T`.
-    pub(super) fn new(edge: Result<Edge>) -> Self {
+    pub(crate) fn new(edge: Result<Edge>) -> Self {
         Self { edge, inputs: PhantomData }
     }
 
-    pub(super) fn edge(&self) -> Result<Edge> {
+    pub(crate) fn edge(&self) -> Result<Edge> {
         self.edge.clone()
     }
 }
@@ -216,6 +216,6 @@ real_operands! {
 }
 
 /// The operand, as elements of exactly `T`.
-pub(super) fn exact<'a, T: Element>(operand: impl Operand<'a, T>) -> Result<Edge> {
+pub(crate) fn exact<'a, T: Element>(operand: impl Operand<'a, T>) -> Result<Edge> {
     operand.into_edge().map(|edge| edge.cast(T::LAYOUT))
 }

@@ -16,6 +16,8 @@ mod view;
 pub(crate) use axes::resolve;
 pub use axes::{Axes, Integer, Keep, REST, Shape, keep};
 pub(crate) use axis_map::{Along, AxisMap, Source};
+pub(crate) use creation::positions;
+pub(crate) use expr::exact;
 pub use expr::{Expr, IntoExpr, Operand};
 pub(crate) use geometry::{Geometry, Lens, Strides, broadcast, checked_len, dims, element_count, reshape};
 pub use methods::{Indexing, broadcast_arrays, broadcast_shapes, complex, meshgrid};

@@ -1,5 +1,6 @@
 //! Devices, their memory, and running compiled kernels on them.
 
+mod argument;
 mod buffer;
 pub(crate) mod choice;
 mod executable;
@@ -8,6 +9,7 @@ mod findings;
 mod foreign;
 mod host;
 mod inspect;
+mod library;
 pub(crate) mod log;
 mod native;
 mod params;
@@ -19,6 +21,7 @@ mod variants;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use argument::{Argument, data_type, typed};
 pub(crate) use buffer::{Buffer, Mode, Touch};
 pub use choice::functional;
 use cuprous_cuda::notify;

@@ -32,6 +32,8 @@ pub use explain::Plan;
 pub(crate) use fuse::SHORT_ROW;
 pub(crate) use node::Edge;
 pub(crate) use reduction::{Combiner, Reducer};
+pub(crate) use routines::integer_product::multiply_integers;
+pub(crate) use routines::library::LibraryCall;
 pub(crate) use routines::scatter::Places;
 pub(crate) use routines::sort::Direction;
 pub(crate) use run::{assign, evaluate, evaluate_all, update};

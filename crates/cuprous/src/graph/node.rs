@@ -88,6 +88,15 @@ impl Edge {
         Self { node: Arc::new(Node { op, inputs, results, device, depth, hints }), result: 0 }
     }
 
+    /// Fails if the two have arrays that do not share memory.
+    #[track_caller]
+    pub(crate) fn require_beside(&self, other: &Self) -> Result<()> {
+        match self.device().zip(other.device()) {
+            Some((own, other)) if !own.shares_memory_with(other) => Err(apart(own, other)),
+            _ => Ok(()),
+        }
+    }
+
     /// That result of the same node.
     pub(crate) fn sibling(self, result: usize) -> Self {
         Self { result, ..self }

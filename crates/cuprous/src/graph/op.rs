@@ -8,6 +8,7 @@ use super::reduction::Combiner;
 use super::routine::Routine;
 use super::routines::compact::{Compact, Pack};
 use super::routines::concat::Concat;
+use super::routines::library::Library;
 use super::routines::scan::Scan;
 use super::routines::scatter::Scatter;
 use super::routines::sort::{Scalars, Sort};
@@ -46,6 +47,7 @@ pub(super) enum Op {
     Compact(Compact),
     Sort(Sort),
     Scalars(Scalars),
+    Library(Library),
 }
 
 impl Op {
@@ -59,6 +61,7 @@ impl Op {
             Self::Compact(compact) => Some(compact),
             Self::Sort(sort) => Some(sort),
             Self::Scalars(scalars) => Some(scalars),
+            Self::Library(library) => Some(library),
             _ => None,
         }
     }

@@ -105,7 +105,7 @@ pub(crate) fn open_file(path: &Path, kind: Kind) -> Result<(File, u64)> {
 }
 
 /// Opening a pipe could wait for ever, and replacing a device would destroy it.
-fn require_file(metadata: &fs::Metadata) -> io::Result<()> {
+pub(crate) fn require_file(metadata: &fs::Metadata) -> io::Result<()> {
     match metadata.file_type() {
         kind if kind.is_file() => Ok(()),
         kind if kind.is_dir() => Err(io::Error::other("it is a directory")),

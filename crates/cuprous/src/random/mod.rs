@@ -1,8 +1,9 @@
 //! Random numbers, in arrays and inside kernels.
 //!
-//! Every number is a fixed function of the seed, of how many draws came before, and of its position. So the device and
+//! Every number of an [`Rng`] is a fixed function of the seed, of how many draws came before, and of its position. So the device and
 //! the shape of a launch change no integer and no uniform float, and neither will a later release. Normals may differ
 //! between devices in their last bits. The generator is Philox4x32-10, which is not for secrets.
+//! [`Generator`] and [`Sobol`] have cuRAND's.
 //!
 //! ```
 //! use cuprous::prelude::*;
@@ -24,12 +25,17 @@
 //! ```
 
 mod fill;
+mod generator;
 mod philox;
+mod poisson;
+mod quasi;
 mod sequence;
 
 use std::ops::RangeBounds;
 
 use fill::Draw;
+pub use generator::{Engine, Generator};
+pub use quasi::Sobol;
 pub use sequence::{Key, Sequence};
 
 use crate::{Array, Bitwise, Device, Float, Number, Result, Shape};

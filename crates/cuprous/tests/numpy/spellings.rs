@@ -97,7 +97,7 @@ fn results(dev: Device) -> Result<(Contents, Results)> {
         m.select(&x, 0.0);
         x.map(closure!(|a: f32| 2.0 * a));
         x.slice(s![1.., ..;-2])?; x.slice(s![0, NewAxis])?; x.slice(s![Ellipsis, 1])?;
-        x.t(); x.move_axis(-1, -2)?; x.permute([1, 0])?; x.move_axis(0, -1)?;
+        x.t(); x.matrix_transpose(); x.permute([1, 0])?; x.move_axis(0, -1)?;
         x.t().reshape(REST); x.reshaped([3, REST])?;
         x.expand_dims(0)?; x.slice(s![..1])?.squeeze(0)?; x.flip(1)?; x.diagonal(1)?;
         v.broadcast_to([2, 3])?; &broadcast_arrays([&v, &x])[0];

@@ -10,6 +10,7 @@ macro_rules! results {
         Ok($contents)$(.and_then(|contents: Contents| contents.with($python, $ours)))*
     };
 }
+pub(crate) use results;
 
 pub(crate) fn functions_give_numpys_values() -> Result<()> {
     let (dev, directory) = (Device::auto()?, tempfile::tempdir().unwrap());

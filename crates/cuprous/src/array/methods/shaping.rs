@@ -15,6 +15,12 @@ impl<'a, T: Element> Expr<'a, T> {
         Expr::new(Edge::reshape(self.edge(), shape.lens()))
     }
 
+    /// Each matrix in the last two axes, transposed: NumPy's `mT`.
+    #[track_caller]
+    pub fn matrix_transpose(&self) -> Expr<'a, T> {
+        self.move_axis(-2, -1)
+    }
+
     /// The whole, repeated that many times along each of the last axes. Leading axes are added if need be.
     #[track_caller]
     pub fn tile(&self, times: impl Shape) -> Expr<'a, T> {

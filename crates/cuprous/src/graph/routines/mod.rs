@@ -3,6 +3,8 @@
 pub(super) mod compact;
 pub(super) mod concat;
 mod emitter;
+pub(super) mod integer_product;
+pub(super) mod library;
 pub(super) mod scan;
 pub(super) mod scatter;
 pub(super) mod sort;

@@ -14,12 +14,15 @@
 //! # Ok::<(), cuprous::Error>(())
 //! ```
 
+mod call;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+pub use call::Call;
 use cuprous_cuda::Finding;
-use cuprous_cuda::toolkit::{self as inner, IfAbsent, Major};
+use cuprous_cuda::toolkit::{self as inner, Major};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -124,10 +127,7 @@ impl Loaded {
 
 /// Finds or downloads `library` and those that it needs, and loads them, as its first use does.
 pub fn load(library: Library) -> Result<Loaded> {
-    let loaded = inner::load(library.inner(), IfAbsent::Download).map_err(failure)?;
-    loaded
-        .map(Loaded)
-        .ok_or_else(|| Error::new(ErrorKind::Toolkit, format!("internal error in cuprous: no {library}")))
+    inner::require(library.inner()).map(Loaded).map_err(failure)
 }
 
 /// A part of the cache, for [`fetch`] and [`remove`].

@@ -1,0 +1,67 @@
+//! The node of one transform.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use cuprous_cuda::libraries::fft::{self, Batch, Kind, Plans, Transform};
+
+use super::host;
+use crate::device::{Argument, Touch};
+use crate::graph::LibraryCall;
+use crate::{Device, Result};
+
+/// Transforms neighbouring `axes`. They are the last, or for complex numbers may be the first.
+pub(super) struct Pass {
+    pub(super) kind: Kind,
+    pub(super) axes: Range<usize>,
+    pub(super) plans: Option<Arc<Plans>>,
+}
+
+impl LibraryCall for Pass {
+    fn can_read(&self, input: Argument) -> bool {
+        self.kind != Kind::RealInverse && input.is_dense()
+    }
+
+    fn run(
+        &self,
+        device: &Device,
+        inputs: &[Argument],
+        results: &[Argument],
+        touches: &[Touch],
+    ) -> Result<()> {
+        let (input, output) = (inputs[0], results[0]);
+        let (signal, spectrum) =
+            if self.kind == Kind::RealInverse { (output, input) } else { (input, output) };
+        let count = |lens: &[usize]| lens.iter().product();
+        let batch = match count(&signal.shape()[self.axes.end..]) {
+            1 => Batch::Outer(count(&signal.shape()[..self.axes.start])),
+            inner => Batch::Inner(inner),
+        };
+        let transform = Transform {
+            kind: self.kind,
+            ty: spectrum.ty(),
+            lens: signal.shape()[self.axes.clone()].into(),
+            batch,
+        };
+        // SAFETY: both are contiguous, aligned and apart, the transform has their shapes, and what it destroys is a copy.
+        unsafe {
+            let on_gpu = |stream: &_| {
+                fft::transform(stream, self.plans.as_deref(), &transform, input.start(), output.start())
+            };
+            device.dispatch(touches, on_gpu, || host::transform(&transform, input, output))
+        }
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = match self.kind {
+            Kind::Forward => "fft",
+            Kind::Inverse => "ifft",
+            Kind::RealForward => "rfft",
+            Kind::RealInverse => "irfft",
+        };
+        write!(f, "{name} over axes {:?}", self.axes)
+    }
+}

@@ -1,0 +1,79 @@
+//! Transforms on the CPU, by rustfft in `f64`.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use cuprous_cuda::libraries::fft::{Batch, Kind, Transform};
+use rayon::prelude::*;
+use rustfft::{FftDirection, FftPlanner};
+
+use crate::Complex;
+use crate::device::{Argument, typed};
+use crate::element::{from_parts, parts_of};
+
+type Point = Complex<f64>;
+
+/// About how many points a thread takes at a time.
+const SHARE: usize = 1 << 14;
+
+/// # Safety
+/// As for cuFFT's, with arrays on the CPU.
+pub(super) unsafe fn transform(
+    Transform { kind, lens, batch, .. }: &Transform,
+    input: Argument,
+    output: Argument,
+) {
+    let direction = if matches!(kind, Kind::Forward | Kind::RealForward) {
+        FftDirection::Forward
+    } else {
+        FftDirection::Inverse
+    };
+    let (others, len) = (&lens[..lens.len() - 1], lens[lens.len() - 1]);
+    let over = |points: &mut [Point], lens: &[usize], mut inner| {
+        for &len in lens.iter().rev() {
+            along(points, len, inner, direction);
+            inner *= len;
+        }
+    };
+    // SAFETY: the caller vouches for the input.
+    let mut points: Vec<Point> = typed!(input.ty(), T => unsafe { input.slice::<T>() }.iter().map(|&x| from_parts(parts_of(x))).collect());
+    let half = len / 2 + 1;
+    match (kind, *batch) {
+        (Kind::RealForward, _) => {
+            along(&mut points, len, 1, direction);
+            points = points.chunks(len).flat_map(|line| &line[..half]).copied().collect();
+            over(&mut points, others, half);
+        }
+        (Kind::RealInverse, _) => {
+            over(&mut points, others, half);
+            let whole = |line: &[Point], k: usize| if k < half { line[k] } else { line[len - k].conj() };
+            points = points.chunks(half).flat_map(|line| (0..len).map(move |k| whole(line, k))).collect();
+            along(&mut points, len, 1, direction);
+        }
+        (_, Batch::Outer(_)) => over(&mut points, lens, 1),
+        (_, Batch::Inner(count)) => over(&mut points, lens, count),
+    }
+    // SAFETY: the caller vouches for the output.
+    typed!(output.ty(), T => unsafe { output.slice_mut::<T>() }.iter_mut().zip(points).for_each(|(to, y)| *to = from_parts(parts_of(y))));
+}
+
+/// Transforms the lines of `len` points that are `inner` apart.
+fn along(points: &mut [Point], len: usize, inner: usize, direction: FftDirection) {
+    static PLANNER: LazyLock<Mutex<FftPlanner<f64>>> = LazyLock::new(|| Mutex::new(FftPlanner::new()));
+    if inner > 1 {
+        let mut lines = transposed(points, len, inner);
+        along(&mut lines, len, 1, direction);
+        return points.copy_from_slice(&transposed(&lines, inner, len));
+    }
+    let plan = PLANNER.lock().unwrap_or_else(PoisonError::into_inner).plan_fft(len, direction);
+    points.par_chunks_mut(SHARE.next_multiple_of(len)).for_each(|lines| plan.process(lines));
+}
+
+/// Each of the matrices with those sides, transposed.
+fn transposed(points: &[Point], rows: usize, columns: usize) -> Vec<Point> {
+    let mut result = vec![Point::default(); points.len()];
+    result.par_chunks_mut(rows).with_min_len(SHARE.div_ceil(rows)).enumerate().for_each(|(line, to)| {
+        let column = points[line / columns * columns * rows + line % columns..].iter().step_by(columns);
+        to.iter_mut().zip(column).for_each(|(to, &point)| *to = point);
+    });
+    result
+}

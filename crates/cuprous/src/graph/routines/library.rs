@@ -1,0 +1,176 @@
+//! Nodes that a library computes: NVIDIA's on a GPU, and plain Rust on the CPU.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use cuprous_compiler::build::Layout;
+use cuprous_compiler::ir::Type;
+use smallvec::SmallVec;
+
+use crate::array::{Geometry, Lens, Storage, Strided, checked_len};
+use crate::device::{Argument, Buffer, Mode, Touch, data_type};
+use crate::graph::codegen::{Job, elementwise};
+use crate::graph::node::{ArrayType, Edge};
+use crate::graph::op::Op;
+use crate::graph::program::Action;
+use crate::graph::routine::Routine;
+use crate::{Device, Result};
+
+/// `Display` names it in a printed plan. If an input is empty, the results are zeros, and it is not run.
+pub(crate) trait LibraryCall: Display + Send + Sync + 'static {
+    /// Whether it can read an input where that lies. If not, it gets a contiguous copy, which it may destroy.
+    fn can_read(&self, input: Argument) -> bool {
+        input.is_dense()
+    }
+
+    /// Whether the GPU's routine takes halves. If not, and on the CPU, they are widened.
+    fn takes_halves(&self) -> bool {
+        false
+    }
+
+    /// Whether its only result starts as the first input, which is then not among those that it gets.
+    fn accumulates(&self) -> bool {
+        false
+    }
+
+    /// Each result is all of a buffer, in row-major order. `touches` has the inputs and the results.
+    fn run(
+        &self,
+        device: &Device,
+        inputs: &[Argument],
+        results: &[Argument],
+        touches: &[Touch],
+    ) -> Result<()>;
+}
+
+pub(in crate::graph) struct Library {
+    call: Box<dyn LibraryCall>,
+    /// A library writes every result, also one that nothing reads.
+    results: SmallVec<[(&'static Layout, Lens); 1]>,
+}
+
+impl Edge {
+    /// The `results` of `call`, each with its element and shape.
+    #[track_caller]
+    pub(crate) fn library<const N: usize>(
+        call: impl LibraryCall,
+        inputs: Vec<Self>,
+        results: [(&'static Layout, Lens); N],
+    ) -> Result<[Self; N]> {
+        let first = Self::boxed_library(Box::new(call), inputs, &results)?;
+        Ok(std::array::from_fn(|n| first.clone().sibling(n).cast(results[n].0)))
+    }
+
+    #[track_caller]
+    fn boxed_library(
+        call: Box<dyn LibraryCall>,
+        inputs: Vec<Self>,
+        results: &[(&'static Layout, Lens)],
+    ) -> Result<Self> {
+        for (_, shape) in results {
+            checked_len(shape)?;
+        }
+        let device = inputs.iter().find_map(Self::device).filter(|_| call.takes_halves()).cloned();
+        let usable = |element: &'static Layout| match data_type(element) {
+            Some(ty) if ty != ty.wide() && !device.as_ref().is_some_and(|device| device.has_halves(ty)) => {
+                Layout::of(Type::F32)
+            }
+            _ => element,
+        };
+        let inputs = inputs.iter().map(|input| input.clone().cast(usable(input.element()))).collect();
+        let results: SmallVec<_> =
+            results.iter().map(|(element, shape)| (usable(element), shape.clone())).collect();
+        let types = results.clone().into_iter().map(|(element, shape)| ArrayType { element, shape });
+        Self::joining(Op::Library(Library { call, results }), inputs, types)
+    }
+}
+
+/// What the job reads, if that is all it does.
+fn as_it_lies<'a>(job: &Job<'a>) -> Option<Argument<'a>> {
+    let ([step], [operand]) = (&job.program.steps[..], &job.operands[..]) else { return None };
+    let buffer = operand.buffer.filter(|_| matches!(step.action, Action::Input(_)))?;
+    Some(Argument { buffer, element: operand.element, geometry: operand.geometry })
+}
+
+fn allocate(device: &Device, element: &Layout, shape: &[usize]) -> Result<Strided> {
+    let geometry = Geometry::contiguous(shape);
+    Ok(Strided { buffer: Arc::new(Buffer::new(device, element, geometry.len())?), geometry })
+}
+
+/// Where a library finds an input.
+enum Source<'a> {
+    Own(Argument<'a>),
+    Copy(Strided, &'static Layout),
+}
+
+impl Source<'_> {
+    fn argument(&self) -> Argument<'_> {
+        match self {
+            Self::Own(input) => *input,
+            Self::Copy(Strided { buffer, geometry }, element) => Argument { buffer, element, geometry },
+        }
+    }
+}
+
+impl Library {
+    fn source<'a>(&self, job: Job<'a>) -> Result<Source<'a>> {
+        if let Some(input) = as_it_lies(&job).filter(|&input| self.call.can_read(input)) {
+            return Ok(Source::Own(input));
+        }
+        let element = job.program.element(0);
+        let copy = allocate(job.device, element, job.shape)?;
+        elementwise(job, &[copy.storage()]).map(|()| Source::Copy(copy, element))
+    }
+}
+
+impl Routine for Library {
+    fn starts_with_copy(&self) -> bool {
+        self.call.accumulates()
+    }
+
+    fn run<'a>(&'a self, jobs: Vec<Job<'a>>, wanted: &[Option<Storage<'a, 'a>>]) -> Result<()> {
+        let device = jobs[0].device;
+        let memory = |((element, shape), wanted): (&(&Layout, Lens), &Option<Storage>)| match wanted {
+            Some(own) => Ok(Strided { buffer: own.buffer.clone(), geometry: Geometry::contiguous(shape) }),
+            None => allocate(device, element, shape),
+        };
+        let memory = self.results.iter().zip(wanted).map(memory).collect::<Result<SmallVec<[_; 1]>>>()?;
+        let results: SmallVec<[Argument; 1]> = (memory.iter().zip(&self.results))
+            .map(|(own, (element, _))| Argument { buffer: &own.buffer, element, geometry: &own.geometry })
+            .collect();
+        if results.iter().all(|result| result.len() == 0) {
+            return Ok(());
+        }
+        if jobs.iter().any(|job| job.shape.contains(&0)) {
+            return results.iter().try_for_each(|&result| device.clear(result));
+        }
+
+        let mut jobs = jobs.into_iter();
+        if self.call.accumulates()
+            && let Some(start) = jobs.next()
+        {
+            let is_there = |own: Argument| {
+                std::ptr::eq(own.buffer, results[0].buffer)
+                    && own.geometry.coincides_with(results[0].geometry)
+            };
+            if !as_it_lies(&start).is_some_and(is_there) {
+                elementwise(start, &[memory[0].storage()])?;
+            }
+        }
+        let sources = jobs.map(|job| self.source(job)).collect::<Result<SmallVec<[_; 4]>>>()?;
+        let inputs: SmallVec<[Argument; 4]> = sources.iter().map(Source::argument).collect();
+        let mode = if self.call.accumulates() { Mode::Write } else { Mode::Overwrite };
+        let touches: SmallVec<[Touch; 6]> = inputs
+            .iter()
+            .map(|input| input.touch(Mode::Read))
+            .chain(results.iter().map(|result| result.touch(mode)))
+            .collect();
+        self.call.run(device, &inputs, &results, &touches)
+    }
+}
+
+impl Display for Library {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.call.fmt(f)
+    }
+}

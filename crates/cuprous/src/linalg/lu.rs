@@ -1,0 +1,149 @@
+//! LU with row exchanges, and what rests on it.
+
+use std::fmt;
+
+use super::dense::{RightSides, Stack, identity, lapack, require, square};
+use super::norms::magnitude;
+use crate::array::{exact, positions};
+use crate::{Array, Device, Ellipsis, Expr, Inexact, IntoExpr, Operand, Result, eval, s};
+
+/// The factors of `a.take(permutation) = l u`, for solving with `a` again and again: see [`lu_factor`].
+pub struct Lu<T: Inexact> {
+    factors: Stack<T::Wide>,
+    /// The row, from 1, that each step swapped with its own.
+    pivots: Array<i64>,
+}
+
+/// The LU factors of matrices of any shape and rank.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let a = Array::from_slice(&Device::auto()?, [2, 2], &[0.0f32, 2.0, 4.0, 0.0])?;
+/// let lu = linalg::lu_factor(&a)?;
+/// assert_eq!(lu.solve(a.slice(s![.., 0])?)?.to_vec()?, [1.0, 0.0]);
+/// assert_eq!(lu.l().matmul(lu.u()).to_vec()?, a.take(lu.permutation()?, 0).to_vec()?);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+#[track_caller]
+pub fn lu_factor<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Lu<T>> {
+    let factors = Stack::copy_of(&a.into_expr().cast())?;
+    Ok(Lu { pivots: lapack::getrf(factors.argument())?, factors })
+}
+
+impl<T: Inexact> Lu<T> {
+    /// As [`solve`], with these factors.
+    #[track_caller]
+    pub fn solve<'a>(&self, b: impl Operand<'a, T>) -> Result<Array<T>> {
+        self.solve_to(&Expr::new(exact(b)), "solve")
+    }
+
+    #[track_caller]
+    fn solve_to(&self, b: &Expr<T>, action: &str) -> Result<Array<T>> {
+        let x = self.factors.solve_with(&b.cast(), |a, x| {
+            let shape = [a.batch(), &a.sides()[..1]].concat();
+            let spread = (self.pivots.shape() != shape)
+                .then(|| self.pivots.broadcast_to(shape)?.eval())
+                .transpose()?;
+            lapack::getrs(a.argument(), spread.as_ref().unwrap_or(&self.pivots), x.argument())
+        });
+        // The wait comes last, so that the device has all its work.
+        let x = x?.cast().eval()?;
+        require(self.is_singular(), action, "is singular").map(|()| x)
+    }
+
+    /// The lower triangular factor, with ones on its diagonal.
+    pub fn l(&self) -> Expr<'_, T> {
+        let (rows, steps) = (self.factors.sides()[0], self.steps());
+        self.factors.expr().slice(s![Ellipsis, ..steps]).tril(-1).cast::<T>() + identity::<T>(rows, steps)
+    }
+
+    /// The upper triangular factor.
+    pub fn u(&self) -> Expr<'_, T> {
+        self.factors.expr().slice(s![Ellipsis, ..self.steps(), ..]).triu(0).cast()
+    }
+
+    /// For each row of `l u`, which row of the matrix it is. It waits.
+    pub fn permutation(&self) -> Result<Array<i64>> {
+        let (batch, rows, pivots) = (self.factors.batch(), self.factors.sides()[0], self.pivots.to_vec()?);
+        let mut order =
+            positions(rows).broadcast_to([batch, &[rows]].concat()).eval_on(&Device::cpu())?.to_vec()?;
+        for (order, pivots) in order.chunks_mut(rows.max(1)).zip(pivots.chunks(self.steps().max(1))) {
+            pivots.iter().enumerate().for_each(|(row, &other)| order.swap(row, other as usize - 1));
+        }
+        Array::from_slice(&self.factors.device(), [batch, &[rows]].concat(), &order)
+    }
+
+    fn steps(&self) -> usize {
+        let [rows, columns] = self.factors.sides();
+        rows.min(columns)
+    }
+
+    fn is_singular(&self) -> Expr<'_, bool> {
+        self.factors.expr().diagonal(0).eq(T::Wide::default()).any_axis(-1)
+    }
+
+    /// The numbers whose product is the determinant.
+    #[track_caller]
+    fn signed_pivots(&self) -> Result<Expr<'_, T::Wide>> {
+        let diagonal = self.factors.expr().diagonal(0);
+        square(self.factors.expr().shape()?)?;
+        Ok(self.pivots.eq(positions(self.steps()) + 1).select(&diagonal, -&diagonal))
+    }
+
+    /// As [`det`], with these factors.
+    #[track_caller]
+    pub fn det(&self) -> Result<Array<T>> {
+        self.is_singular().select(T::Wide::default(), self.signed_pivots()?.product_axis(-1)).cast().eval()
+    }
+
+    /// As [`slogdet`], with these factors.
+    #[track_caller]
+    pub fn slogdet(&self) -> Result<(Array<T>, Array<T::Real>)> {
+        let (pivots, is_singular) = (self.signed_pivots()?, self.is_singular());
+        let sign = is_singular.select(T::Wide::default(), pivots.sign().product_axis(-1).sign());
+        let logarithm =
+            is_singular.select(f64::NEG_INFINITY, magnitude(&pivots).cast::<f64>().ln().sum_axis(-1));
+        eval((sign.cast(), logarithm.cast()))
+    }
+}
+
+impl<T: Inexact> fmt::Debug for Lu<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Lu({:?} of {:?} on {})", self.factors.batch(), self.factors.sides(), self.factors.device())
+    }
+}
+
+/// The `x` for which `a x = b`. `b` is one vector if it has one axis. Otherwise it has matrices, whose batch broadcasts
+/// with that of `a`. It waits.
+///
+/// # Errors
+/// A matrix with a pivot of exactly zero is singular. As in NumPy, one that is only nearly so gives a huge result.
+#[track_caller]
+pub fn solve<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a, T>) -> Result<Array<T>> {
+    let (a, b) = (a.into_expr(), Expr::<T>::new(exact(b)));
+    square(a.shape()?)?;
+    RightSides::new(a.shape()?, &b)?;
+    lu_factor(a)?.solve(b)
+}
+
+/// The inverse of each matrix. It waits, and fails as [`solve`] does.
+#[track_caller]
+pub fn inv<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
+    let a = a.into_expr();
+    let (_, order) = square(a.shape()?)?;
+    lu_factor(a)?.solve_to(&identity(order, order), "invert")
+}
+
+/// The determinant of each matrix.
+#[track_caller]
+pub fn det<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
+    lu_factor(a)?.det()
+}
+
+/// The sign of each determinant, and the logarithm of its magnitude, which does not overflow. A singular matrix gives
+/// 0 and -∞.
+#[track_caller]
+pub fn slogdet<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<(Array<T>, Array<T::Real>)> {
+    lu_factor(a)?.slogdet()
+}

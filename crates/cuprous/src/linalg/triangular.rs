@@ -1,0 +1,32 @@
+//! Triangular systems.
+
+use cuprous_cuda::libraries::blas::Reading;
+
+use super::dense::{Stack, lapack, require};
+use super::{Diagonal, Triangle};
+use crate::array::exact;
+use crate::{Array, Expr, Inexact, IntoExpr, Operand, Result};
+
+/// As [`solve`](super::solve), where only that `triangle` of `a` counts. With [`Diagonal::Stored`] it waits, as a zero
+/// there is an error.
+#[track_caller]
+pub fn solve_triangular<'a, T: Inexact>(
+    a: impl IntoExpr<'a, Elem = T>,
+    b: impl Operand<'a, T>,
+    triangle: Triangle,
+    diagonal: Diagonal,
+) -> Result<Array<T>> {
+    let a = Stack::copy_of(&a.into_expr().cast::<T::Wide>())?;
+    let solve = |a: &Stack<_>, x: &Stack<_>| {
+        lapack::trsm(a.argument(), triangle.inner(), diagonal.inner(), Reading::Plain, x.argument())
+    };
+    let x = a.solve_with(&Expr::<T>::new(exact(b)).cast(), solve)?.cast().eval()?;
+    if diagonal == Diagonal::Stored {
+        require(
+            a.expr().diagonal(0).eq(T::Wide::default()).any_axis(-1),
+            "solve",
+            "has a zero on its diagonal",
+        )?;
+    }
+    Ok(x)
+}

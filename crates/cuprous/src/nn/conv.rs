@@ -1,0 +1,212 @@
+//! Convolution.
+
+use std::fmt;
+
+use cuprous_cuda::libraries::dnn::{self, Convolution, Steps, Unknown};
+
+use super::host;
+use super::layout::{Channels, Motion, Parts};
+use crate::array::{element_count, exact};
+use crate::device::{Argument, Touch, typed};
+use crate::graph::{Edge, LibraryCall};
+use crate::linalg::Precision;
+use crate::{Device, Error, Expr, Float, IntoExpr, Operand, Result, Shape};
+
+/// The settings of a convolution over one, two or three axes. As in every neural network, the weights are not flipped.
+///
+/// `x` is `[batch, channels, space…]`, and `w` is `[outputs, channels / groups, window…]`. A setting is one number for all
+/// the axes of space, or one for each. Halves add in `f32`.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Conv {
+    motion: Motion,
+    groups: usize,
+    channels: Channels,
+    precision: Precision,
+}
+
+impl Default for Conv {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Conv {
+    /// With no padding, one group, and a stride and a dilation of 1.
+    pub fn new() -> Self {
+        Self { motion: Motion::new(&[1]), groups: 1, channels: Channels::First, precision: Precision::Full }
+    }
+
+    /// How far the window moves.
+    pub fn stride(mut self, stride: impl Shape) -> Self {
+        self.motion.stride = stride.lens().into();
+        self
+    }
+
+    /// How many zeros stand at each end of `x`.
+    pub fn padding(mut self, padding: impl Shape) -> Self {
+        self.motion.padding = padding.lens().into();
+        self
+    }
+
+    /// How far apart the window's elements are.
+    pub fn dilation(mut self, dilation: impl Shape) -> Self {
+        self.motion.dilation = dilation.lens().into();
+        self
+    }
+
+    /// Splits the channels and the outputs into that many convolutions.
+    pub fn groups(self, groups: usize) -> Self {
+        Self { groups, ..self }
+    }
+
+    /// Makes the channels the last axis of every array, the weights too. Tensor cores are faster so.
+    pub fn channels_last(self) -> Self {
+        Self { channels: Channels::Last, ..self }
+    }
+
+    /// Allows TF32, or not.
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// The result `y`.
+    #[track_caller]
+    pub fn forward<'a, T: Float>(
+        &self,
+        x: impl IntoExpr<'a, Elem = T>,
+        w: impl Operand<'a, T>,
+    ) -> Expr<'a, T> {
+        Expr::new(self.node(Unknown::Y, x.into_expr().edge(), exact(w), &[]))
+    }
+
+    /// The gradient for an `x` of that shape, from the gradient `dy` for the result. It is the transposed convolution.
+    #[track_caller]
+    pub fn backward_input<'a, T: Float>(
+        &self,
+        dy: impl IntoExpr<'a, Elem = T>,
+        w: impl Operand<'a, T>,
+        x_shape: impl Shape,
+    ) -> Expr<'a, T> {
+        Expr::new(self.node(Unknown::X, dy.into_expr().edge(), exact(w), x_shape.lens()))
+    }
+
+    /// The gradient for a `w` of that shape, from the gradient `dy` for the result.
+    #[track_caller]
+    pub fn backward_weight<'a, T: Float>(
+        &self,
+        dy: impl IntoExpr<'a, Elem = T>,
+        x: impl Operand<'a, T>,
+        w_shape: impl Shape,
+    ) -> Expr<'a, T> {
+        Expr::new(self.node(Unknown::W, dy.into_expr().edge(), exact(x), w_shape.lens()))
+    }
+
+    /// `shape` is that of the unknown, unless it is `y`.
+    #[track_caller]
+    fn node(
+        &self,
+        unknown: Unknown,
+        first: Result<Edge>,
+        second: Result<Edge>,
+        shape: &[usize],
+    ) -> Result<Edge> {
+        let (first, second) = (first?, second?);
+        let (x, w, dy) = match unknown {
+            Unknown::Y => (first.shape(), second.shape(), None),
+            Unknown::X => (shape, second.shape(), Some(first.shape())),
+            Unknown::W => (second.shape(), shape, Some(first.shape())),
+        };
+        let (parts, steps) = match self.fit(x, w, dy) {
+            Ok(fit) => fit,
+            Err(cause) => {
+                return Err(Error::mismatch(format_args!(
+                    "cannot convolve shape {x:?} with weights of shape {w:?}: {cause}"
+                )));
+            }
+        };
+        let result = (
+            first.element(),
+            if unknown == Unknown::Y { self.channels.join(&parts[2]) } else { shape.into() },
+        );
+        let call = Convolve { unknown, channels: self.channels, precision: self.precision, parts, steps };
+        Edge::library(call, vec![first, second], [result]).map(|[result]| result)
+    }
+
+    fn fit(&self, x: &[usize], w: &[usize], dy: Option<&[usize]>) -> Result<([Parts; 3], Steps), String> {
+        element_count(x).and(element_count(w))?;
+        let (x, w, groups) = (self.channels.split(x)?, self.channels.split(w)?, self.groups);
+        if x.space.len() != w.space.len() {
+            return Err("they must have as many axes".into());
+        }
+        if groups == 0 || w.channels.checked_mul(groups) != Some(x.channels) || w.batch % groups != 0 {
+            let (all, each, outputs) = (x.channels, w.channels, w.batch);
+            return Err(format!(
+                "{all} channels and {outputs} outputs do not make {groups} groups of {each} channels"
+            ));
+        }
+        let (space, steps) = self.motion.over(&x.space, &w.space)?;
+        let y = Parts { batch: x.batch, channels: w.batch, space };
+        match dy.filter(|&dy| *dy != *self.channels.join(&y)) {
+            Some(dy) => {
+                Err(format!("the result has shape {:?}, but its gradient {dy:?}", self.channels.join(&y)))
+            }
+            None => Ok(([x, w, y], steps)),
+        }
+    }
+}
+
+struct Convolve {
+    unknown: Unknown,
+    channels: Channels,
+    precision: Precision,
+    /// Of `x`, `w` and `y`.
+    parts: [Parts; 3],
+    steps: Steps,
+}
+
+impl LibraryCall for Convolve {
+    fn takes_halves(&self) -> bool {
+        true
+    }
+
+    fn run(
+        &self,
+        device: &Device,
+        inputs: &[Argument],
+        results: &[Argument],
+        touches: &[Touch],
+    ) -> Result<()> {
+        let (&Self { unknown, channels, .. }, first, second, result) =
+            (self, inputs[0], inputs[1], results[0]);
+        let operands = match unknown {
+            Unknown::Y => [first, second, result],
+            Unknown::X => [result, second, first],
+            Unknown::W => [second, result, first],
+        };
+        let tensors = self.parts.each_ref().map(|parts| channels.tensor(parts));
+        let problem = Convolution {
+            unknown,
+            ty: result.ty(),
+            precision: self.precision.inner(),
+            tensors,
+            steps: self.steps.clone(),
+        };
+        // SAFETY: the three are dense and apart, and the problem has their shapes.
+        unsafe {
+            let on_gpu = |stream: &_| dnn::convolve(stream, &problem, operands.map(Argument::start));
+            let on_host = || typed!(real problem.ty, T => host::convolve::<T>(&problem, first.slice(), second.slice(), result.slice_mut()));
+            device.dispatch(touches, on_gpu, on_host)
+        }
+    }
+}
+
+impl fmt::Display for Convolve {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self.unknown {
+            Unknown::Y => "convolution",
+            Unknown::X => "convolution's gradient for its input",
+            Unknown::W => "convolution's gradient for its weights",
+        })
+    }
+}

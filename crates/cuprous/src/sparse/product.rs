@@ -1,0 +1,167 @@
+//! Products with dense and with sparse matrices.
+
+use std::fmt;
+
+use cuprous_cuda::libraries::sparse::{self, Format};
+
+use super::entries::{Entries, check_size, describe, is_half};
+use super::host;
+use crate::array::positions;
+use crate::device::{Argument, Mode, Touch, data_type, typed};
+use crate::graph::{Edge, LibraryCall};
+use crate::{Array, Device, Error, Expr, IntoExpr, Number, Result};
+
+/// Gives `map` the right sides in `x` as one matrix with that many `rows`, and puts the axes of its result back.
+#[track_caller]
+pub(super) fn by_columns<T: Number>(
+    [height, rows]: [usize; 2],
+    x: &Expr<T>,
+    map: impl FnOnce(Expr<T>, usize) -> Result<Edge>,
+) -> Result<Edge> {
+    let (shape, axis) = (x.shape()?, x.shape()?.len().saturating_sub(2));
+    if shape.get(axis) != Some(&rows) {
+        return Err(Error::mismatch(format_args!(
+            "a sparse matrix of shape {:?} does not fit shape {shape:?}",
+            [height, rows]
+        )));
+    }
+    let others = [&shape[..axis], &shape[axis + 1..]].concat();
+    let columns = others.iter().product();
+    let result = Expr::<T>::new(map(x.move_axis(axis, 0).reshape([rows, columns]), columns));
+    result.reshape([&[height], &others[..]].concat()).move_axis(0, axis).edge()
+}
+
+impl<T: Number> Entries<T> {
+    pub(super) fn edges(&self) -> Result<Vec<Edge>> {
+        [self.major.expr().edge(), self.minor.expr().edge(), self.data.expr().edge()].into_iter().collect()
+    }
+
+    #[track_caller]
+    pub(super) fn times(&self, x: &Expr<T>) -> Result<Edge> {
+        self.major.expr().edge()?.require_beside(&x.edge()?)?;
+        by_columns(self.shape, x, |x, width| {
+            let shape = [self.shape[0], width];
+            if data_type(T::LAYOUT).is_none() {
+                let [rows, columns] = self.coordinates();
+                let terms = self.data.expr().expand_dims(1) * x.take(columns, 0);
+                return T::default().into_expr().broadcast_to(shape).scatter_add(rows, 0, terms).edge();
+            }
+            let inputs = [self.edges()?, vec![x.edge()?]].concat();
+            let [product] = Edge::library(
+                TimesDense { format: self.format, shape: self.shape },
+                inputs,
+                [(T::LAYOUT, shape[..].into())],
+            )?;
+            Ok(product)
+        })
+    }
+
+    /// Both are CSR.
+    #[track_caller]
+    pub(super) fn times_sparse(&self, other: &Self) -> Result<Self> {
+        let (of_a, of_b) = (self.shape, other.shape);
+        if of_a[1] != of_b[0] {
+            return Err(Error::mismatch(format_args!(
+                "cannot multiply sparse matrices of shapes {of_a:?} and {of_b:?}"
+            )));
+        }
+        self.major.expr().edge()?.require_beside(&other.major.expr().edge()?)?;
+        if is_half::<T>() {
+            return self.cast::<f32>()?.times_sparse(&other.cast()?)?.cast();
+        }
+        if self.major.device().is_gpu() && data_type(T::LAYOUT).is_some() && self.len() > 0 && other.len() > 0
+        {
+            return self.times_by_library(other);
+        }
+        // Every term becomes an entry, and assembly adds them up.
+        let ([rows, inner], starts) = (self.coordinates(), other.major.cast::<i64>());
+        let counts = starts.diff(0).take(&inner, 0).eval()?;
+        check_size([of_a[0], of_b[1]], counts.sum().item()? as usize)?;
+        let left = positions(self.len()).eval_on(&counts.device())?.repeat_each(&counts, 0)?;
+        let right = (positions(left.len())
+            + (starts.take(&inner, 0) + &counts - counts.cumsum(0)).take(&left, 0))
+        .eval()?;
+        let places = [rows.take(&left, 0), other.minor.take(&right, 0).cast()];
+        Self::assemble(
+            Format::Csr,
+            [of_a[0], of_b[1]],
+            places,
+            self.data.take(&left, 0) * other.data.take(&right, 0),
+        )
+    }
+
+    fn times_by_library(&self, other: &Self) -> Result<Self> {
+        let (device, shape) = (self.major.device(), [self.shape[0], other.shape[1]]);
+        let (starts, lists) =
+            (Array::<i32>::zeros(&device, shape[0] + 1)?, [self.arguments(), other.arguments()]);
+        let mut touches: Vec<Touch> = lists.iter().flatten().map(|list| list.touch(Mode::Read)).collect();
+        touches.push(Argument::of(&starts).touch(Mode::Write));
+        let blank =
+            |len| Ok((Array::<i32>::unwritten(&device, &[len])?, Array::<T>::unwritten(&device, &[len])?));
+        let mut made = blank(0);
+        let allocate = |len| {
+            made = check_size(shape, len).and_then(|()| blank(len));
+            made.as_ref()
+                .ok()
+                .filter(|_| len > 0)
+                .map(|(indices, data)| [Argument::of(indices).start(), Argument::of(data).start()])
+        };
+        let (a, b) =
+            (describe(Format::Csr, self.shape, &lists[0]), describe(Format::Csr, other.shape, &lists[1]));
+        // SAFETY: both are valid and fit together, and the result's arrays are new, on this queue.
+        device.dispatch(
+            &touches,
+            |stream| unsafe { sparse::times_sparse(stream, &a, &b, Argument::of(&starts).start(), allocate) },
+            || (),
+        )?;
+        // The queue has yet to learn that the work wrote these too.
+        let (indices, data) = made?;
+        touches.extend([Argument::of(&indices), Argument::of(&data)].map(|list| list.touch(Mode::Overwrite)));
+        device.dispatch(&touches, |_| Ok(()), || ())?;
+        Ok(Self {
+            format: Format::Csr,
+            shape,
+            major: starts.into(),
+            minor: indices.into(),
+            data: data.into(),
+        })
+    }
+}
+
+/// Its inputs are the three lists, and a matrix.
+struct TimesDense {
+    format: Format,
+    shape: [usize; 2],
+}
+
+impl LibraryCall for TimesDense {
+    fn run(
+        &self,
+        device: &Device,
+        inputs: &[Argument],
+        results: &[Argument],
+        touches: &[Touch],
+    ) -> Result<()> {
+        let (x, y, columns) = (inputs[3], results[0], results[0].shape()[1]);
+        // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous, apart and of fitting shapes.
+        unsafe {
+            let on_gpu = |stream: &_| {
+                sparse::times_dense(
+                    stream,
+                    &describe(self.format, self.shape, inputs),
+                    columns,
+                    x.start(),
+                    y.start(),
+                )
+            };
+            let on_host = || typed!(y.ty(), T => host::Lists::<T>::of(inputs).times(self.format, columns, x.slice(), y.slice_mut()));
+            device.dispatch(touches, on_gpu, on_host)
+        }
+    }
+}
+
+impl fmt::Display for TimesDense {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "sparse matmul by {:?}", self.format)
+    }
+}
