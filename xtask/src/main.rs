@@ -21,6 +21,9 @@ enum Task {
     Assemble {
         /// The folder that CUPROUS_DUMP_DIR named
         dir: PathBuf,
+        /// Gives each release a quarter of the kernels, and others until it has seen every form of instruction
+        #[arg(long)]
+        sample: bool,
     },
 }
 
@@ -28,7 +31,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Pack => pack::pack(),
         Task::Ptxas => assemble::fetch_all(),
-        Task::Assemble { dir } => assemble::assemble(&dir),
+        Task::Assemble { dir, sample } => assemble::assemble(&dir, sample),
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use cuprous_compiler::ptx::Ptx;
 
 /// Keeps every line, but declares shared things once, and makes entries and file numbers unique.
-pub(super) fn merge(modules: &[Ptx]) -> String {
+pub(super) fn merge<'m>(modules: impl Iterator<Item = &'m Ptx>) -> String {
     let (mut lines, mut declared, mut files) = (Vec::new(), HashSet::new(), 0);
-    for (index, module) in modules.iter().enumerate() {
+    for (index, module) in modules.enumerate() {
         let files_before = files;
         for line in module.text.lines().map(str::trim_start) {
             let (directive, rest) = line.split_once(' ').unwrap_or((line, ""));

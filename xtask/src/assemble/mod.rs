@@ -2,6 +2,7 @@
 
 mod merge;
 mod ptxas;
+mod sample;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,11 +27,18 @@ pub(crate) fn fetch_all() -> Result<()> {
     RELEASES.iter().try_for_each(|release| Ptxas::fetch(release).map(drop))
 }
 
-pub(crate) fn assemble(folder: &Path) -> Result<()> {
+pub(crate) fn assemble(folder: &Path, is_sampled: bool) -> Result<()> {
     let kernels = read_kernels(folder)?;
     let mut refused = 0;
-    for release in &RELEASES {
+    for (number, release) in RELEASES.iter().enumerate() {
         let (ptxas, start) = (Ptxas::fetch(release)?, Instant::now());
+        let mut kernels: Vec<_> =
+            kernels.par_iter().map(|dumped| (dumped, ptx::write(&dumped.kernel, ptxas.target))).collect();
+        if is_sampled {
+            let texts: Vec<&str> = kernels.iter().map(|(_, module)| &module.text[..]).collect();
+            let mut chosen = sample::choose(&texts, number, RELEASES.len()).into_iter();
+            kernels.retain(|_| chosen.next() == Some(true));
+        }
         let batches = kernels.par_chunks(KERNELS_PER_MODULE).map(|batch| complaints(&ptxas, batch));
         let complaints = batches.collect::<Result<Vec<_>>>()?.concat();
         complaints.iter().for_each(|complaint| eprintln!("{complaint}"));
@@ -61,11 +69,12 @@ fn read_kernels(folder: &Path) -> Result<Vec<Dumped>> {
 }
 
 /// What ptxas says against the kernels of `batch`. If it dislikes them together, it gets each alone.
-fn complaints(ptxas: &Ptxas, batch: &[Dumped]) -> Result<Vec<String>> {
-    let modules: Vec<_> = batch.iter().map(|dumped| ptx::write(&dumped.kernel, ptxas.target)).collect();
-    let Some(together) = ptxas.complaint(&merge::merge(&modules))? else { return Ok(Vec::new()) };
+fn complaints(ptxas: &Ptxas, batch: &[(&Dumped, ptx::Ptx)]) -> Result<Vec<String>> {
+    let Some(together) = ptxas.complaint(&merge::merge(batch.iter().map(|(_, module)| module)))? else {
+        return Ok(Vec::new());
+    };
     let mut complaints = Vec::new();
-    for (Dumped { path, kernel }, module) in batch.iter().zip(&modules) {
+    for (Dumped { path, kernel }, module) in batch {
         if let Some(text) = ptxas.complaint(&module.text)? {
             complaints.push(format!(
                 "kernel `{}` ({}) for {}:\n{text}",
@@ -77,7 +86,7 @@ fn complaints(ptxas: &Ptxas, batch: &[Dumped]) -> Result<Vec<String>> {
     }
     if complaints.is_empty() {
         complaints
-            .push(format!("the merged module that starts with {}:\n{together}", batch[0].path.display()));
+            .push(format!("the merged module that starts with {}:\n{together}", batch[0].0.path.display()));
     }
     Ok(complaints)
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::{run, workspace_root};
 
 const NAME: &str = "cuprous-gpu";
-const MAX_MEBIBYTES: f64 = 50.0;
+const MAX_MEBIBYTES: f64 = 40.0;
 
 pub(crate) fn pack() -> Result<()> {
     let staging = tempfile::tempdir()?;
@@ -27,7 +27,14 @@ pub(crate) fn pack() -> Result<()> {
     fs::create_dir_all(&dist)?;
     let archive = dist.join(format!("{NAME}.tar.xz"));
     let mut tar = Command::new("tar");
-    run(tar.env("XZ_OPT", "-1 -T0").arg("-cJf").arg(&archive).arg("-C").arg(staging.path()).arg(NAME))?;
+    // The programs have most of their code in common, which only a dictionary of their size can see.
+    run(tar
+        .env("XZ_OPT", "-T1 --x86 --lzma2=preset=1,dict=128MiB")
+        .arg("-cJf")
+        .arg(&archive)
+        .arg("-C")
+        .arg(staging.path())
+        .arg(NAME))?;
 
     let mebibytes = fs::metadata(&archive)?.len() as f64 / f64::from(1 << 20);
     println!("{}: {mebibytes:.1} MiB", archive.display());

@@ -7,6 +7,7 @@ mod download;
 mod library;
 mod loaded;
 mod major;
+mod places;
 mod set;
 mod wheel;
 
@@ -114,7 +115,7 @@ fn locate(set: &Set, library: Library, if_absent: IfAbsent) -> Result<Option<Pat
     let shelf = match choice::shelf_to_fill(Some(library), Hardware::here().map(|_| set.major)) {
         // The system's is the last resort, as nothing tells which major version it was built for.
         Err(refusal) if !library.is_core() => {
-            return set::in_system(library, set.major).map(Some).ok_or(refusal);
+            return places::in_system(library, set.major).map(Some).ok_or(refusal);
         }
         shelf => shelf?,
     };

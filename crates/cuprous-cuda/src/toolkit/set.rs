@@ -1,9 +1,10 @@
-//! The sets of libraries that a machine has.
+//! A set of libraries, and where its files are.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::cache::{CONTENTS, Shelf};
+use super::places::{named, python_packages, toolkits};
 use super::{FOLDER_VARIABLE, Library, Major, Platform};
 use crate::CudaVersion;
 use crate::system::{self, entries, folders_in};
@@ -19,15 +20,6 @@ const SUBFOLDERS: [&[&str]; 9] = [
     &["Library", "bin"],
     &["Library", "bin", "x64"],
     &["extras", "CUPTI", "lib64"],
-];
-
-/// Where Linux distributions put a toolkit, cuDNN or NCCL.
-const SYSTEM_FOLDERS: [&str; 5] = [
-    "/usr/lib/x86_64-linux-gnu",
-    "/usr/lib/aarch64-linux-gnu",
-    "/usr/lib/powerpc64le-linux-gnu",
-    "/usr/lib64",
-    "/usr/lib",
 ];
 
 /// Who put a set there. They are tried in this order.
@@ -191,62 +183,4 @@ pub(super) fn find(folder: &Path, prefix: &str) -> Option<PathBuf> {
         .into_iter()
         .filter(|file| file.is_file())
         .min_by_key(|file| file.as_os_str().len())
-}
-
-/// The main file of a `library` that the distribution has installed, for whichever major version.
-pub(super) fn in_system(library: Library, major: Major) -> Option<PathBuf> {
-    SYSTEM_FOLDERS.iter().find_map(|folder| find(&system::path(folder), &library.file(major)))
-}
-
-/// The user may also name a Python environment, or the folder `nvidia` in its packages.
-fn named() -> Vec<PathBuf> {
-    let Some(folder) = system::folder_setting(FOLDER_VARIABLE) else { return Vec::new() };
-    let above = folder.parent().filter(|_| folder.ends_with("nvidia")).map(PathBuf::from);
-    [folder.clone()].into_iter().chain(above).chain(site_packages(&folder)).collect()
-}
-
-/// The folders on the `PATH` that have `program`.
-fn homes_of(program: &str) -> Vec<PathBuf> {
-    let mut folders = folders_in("PATH");
-    folders.retain(|folder| folder.join(program).with_extension(std::env::consts::EXE_EXTENSION).is_file());
-    folders
-}
-
-fn toolkits() -> Vec<PathBuf> {
-    let mut roots = [folders_in("CUDA_HOME"), folders_in("CUDA_PATH")].concat();
-    roots.extend(homes_of("nvcc").iter().filter_map(|bin| bin.parent().map(PathBuf::from)));
-    let newest_first = |folder: PathBuf, prefix| entries(folder, prefix).into_iter().rev();
-    if cfg!(windows) {
-        let installed = folders_in("ProgramFiles")
-            .into_iter()
-            .map(|all| all.join("NVIDIA GPU Computing Toolkit").join("CUDA"));
-        roots.extend(installed.flat_map(|folder| newest_first(folder, "v")));
-    } else {
-        roots.extend(["/usr/local/cuda", "/opt/cuda"].map(system::path));
-        roots.extend(newest_first(system::path("/usr/local"), "cuda-"));
-        roots.extend(SYSTEM_FOLDERS.map(system::path));
-    }
-    roots
-}
-
-/// Those of the active environment, of each Python on the `PATH`, and of the user.
-fn python_packages() -> Vec<PathBuf> {
-    let mut prefixes = [folders_in("VIRTUAL_ENV"), folders_in("CONDA_PREFIX")].concat();
-    for bin in homes_of(if cfg!(windows) { "python" } else { "python3" }) {
-        prefixes.extend(bin.ancestors().take(2).map(PathBuf::from));
-    }
-    prefixes.extend(std::env::home_dir().map(|home| home.join(".local")));
-    prefixes.push(system::path("/usr/local"));
-
-    let of_user = folders_in("APPDATA").into_iter().flat_map(|data| entries(data.join("Python"), "Python3"));
-    let packages = prefixes
-        .iter()
-        .flat_map(|prefix| site_packages(prefix))
-        .chain(of_user.map(|own| own.join("site-packages")));
-    packages.chain(folders_in("PYTHONPATH")).filter(|folder| folder.join("nvidia").is_dir()).collect()
-}
-
-fn site_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let libraries = [prefix.join("Lib")].into_iter().chain(entries(prefix.join("lib"), "python3"));
-    libraries.flat_map(|lib| [lib.join("site-packages"), lib.join("dist-packages")])
 }

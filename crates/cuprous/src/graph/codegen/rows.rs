@@ -11,6 +11,7 @@ use super::evaluate::Evaluation;
 use super::guard::{both, when};
 use super::params::{Param, Params, Specification};
 use super::reduce::{KEPT, REDUCED};
+use super::rows_schedule::MAX_HOLDING_TEAM;
 use super::team::{Team, split_index};
 use crate::graph::program::{Action, Program, StepId};
 
@@ -28,8 +29,6 @@ pub(super) struct Rows {
     pub(super) holding: Holding,
     /// The outputs have one element for each row.
     pub(super) writes_rows: bool,
-    /// A block prefetches a later row, as it has a whole row to itself and too little else runs while it waits.
-    pub(super) prefetches: bool,
 }
 
 /// What a team has in its registers.
@@ -79,7 +78,8 @@ impl Specification for Rows {
 
     fn generate(&self, b: &mut Builder, params: &mut Params) -> Option<()> {
         let mut thread = Thread::new(self, b, params);
-        if self.prefetches {
+        // With a whole row to one block, too little else runs while it waits.
+        if self.team == MAX_HOLDING_TEAM && self.holding == (Holding::Whole { rows: 1 }) {
             thread.prefetch(b, params);
         }
         for pass in self.passes() {

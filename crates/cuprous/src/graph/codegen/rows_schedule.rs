@@ -15,7 +15,7 @@ use crate::array::{AxisMap, Geometry, Lens, Storage};
 const HELD_BYTES: usize = 64;
 const MAX_HELD_BYTES: usize = 128;
 /// The largest team that holds a row. A larger one would have too few registers.
-const MAX_HOLDING_TEAM: usize = 512;
+pub(super) const MAX_HOLDING_TEAM: usize = 512;
 /// The team for a row that is read again in each pass. With one block on a multiprocessor, few rows share the cache.
 const STREAMING_TEAM: usize = 1024;
 
@@ -68,7 +68,6 @@ pub(super) fn rows<'a>(
         vectors,
         holding,
         writes_rows: to_rows.is_some(),
-        prefetches: team == MAX_HOLDING_TEAM && holding == Holding::Whole { rows: 1 },
     };
     let blocks = [count.div_ceil(kernel.rows_in_block()), 1];
     let extras = &[job.device.prefetch_bytes() / (bytes * len).max(1)];
