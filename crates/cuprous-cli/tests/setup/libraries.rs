@@ -19,7 +19,12 @@ cases! {
         other_layouts_can_be_named,
         a_damaged_library_is_named,
     }
-    [Linux, Wheels] { jetson_uses_the_systems_libraries }
+    [Linux, Wheels] {
+        jetson_uses_the_systems_libraries,
+        a_call_fetches_only_its_library,
+        a_toolkit_takes_pips_cudnn,
+        a_wheel_that_is_no_archive_is_named,
+    }
     [Linux] { an_older_nvjitlink_on_the_path_is_not_mixed_in }
     [Power] { power_uses_the_systems_libraries }
 }
@@ -218,4 +223,24 @@ fn an_older_nvjitlink_on_the_path_is_not_mixed_in(machine: &mut Machine) {
     machine.doctor("", true, &["library-mix"]);
     // As when another framework in the process has got there first.
     machine.set_path("LD_PRELOAD", &old).program("load cusparse");
+}
+
+/// The mock has none of the routines, as if it were too old.
+fn a_call_fetches_only_its_library(machine: &mut Machine) {
+    Server::start(machine, 13);
+    machine.set("CUPROUS_OFFLINE", "1").program("transform");
+    machine.unset("CUPROUS_OFFLINE").program("transform");
+}
+
+fn a_toolkit_takes_pips_cudnn(machine: &mut Machine) {
+    usual_toolkit(machine, 13);
+    install(machine, &format!("{PACKAGES}/nvidia/cu13/lib"), &["cublas"], 13);
+    install(machine, &format!("{PACKAGES}/nvidia/NAME/lib"), &["cudnn"], 13);
+    machine.write(&format!("{PACKAGES}/nvidia_cudnn_cu13-9.13.1.26.dist-info/RECORD"), "");
+    machine.set_path("VIRTUAL_ENV", "venv").set("CUPROUS_OFFLINE", "1").program("load cudnn cublas");
+}
+
+fn a_wheel_that_is_no_archive_is_named(machine: &mut Machine) {
+    Server::start(machine, 13).publish(machine, "curand", 13, b"no archive".into());
+    machine.program("load curand");
 }

@@ -20,6 +20,7 @@ pub(crate) fn run(name: &str) {
             load(name)
         }
         ("link", _) => link(),
+        ("transform", _) => transform(),
         #[cfg(unix)]
         ("fork", _) => fork(),
         _ => panic!("there is no program {name}"),
@@ -56,6 +57,12 @@ fn kernels() -> Result<()> {
     eval((&e / e.sum_axis(keep(1)), x.t().cast::<cuprous::bf16>(), x.cumsum(1), x.sort(1)))?;
     total(Grid::cover(256), &Array::zeros(&dev, 256)?, &mut Array::zeros(&dev, 1)?)?;
     dev.sync().map(|()| println!("launched on {dev}"))
+}
+
+fn transform() -> Result<()> {
+    let x = Array::<f32>::ones(&Device::cuda(0)?, [32, 32])?;
+    x.matmul(&x).eval().map(|_| println!("a small product needs no library"))?;
+    fft::rfft(&x, 1).map(drop)
 }
 
 fn load(name: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::Matrices;
 use crate::error::report_from_drop;
-use crate::{DevicePtr, Result, Stream};
+use crate::{DevicePtr, Error, Result, Stream};
 
 /// The most matrices in one call, since some kernels count them with a grid's second axis.
 const MAX_BATCH: usize = 65_535;
@@ -17,6 +17,13 @@ pub(super) struct Scratch<'s> {
 impl<'s> Scratch<'s> {
     pub(super) fn new(stream: &'s Stream, bytes: usize) -> Result<Self> {
         Ok(Self { stream, start: stream.alloc(bytes)?, bytes })
+    }
+
+    /// For a library that counts in 32 bits, and whose count may have overflowed.
+    pub(super) fn counted(stream: &'s Stream, len: i32, each: usize) -> Result<Self> {
+        let len =
+            usize::try_from(len).map_err(|_| Error::TooLarge { size: len as u32 as usize, bits: 32 })?;
+        Self::new(stream, len * each)
     }
 
     /// The address of each matrix. It waits.

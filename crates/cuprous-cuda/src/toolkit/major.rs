@@ -73,7 +73,8 @@ impl Hardware {
     /// Whether that `release` runs here, and knows the newest GPU as well as our own wheels do.
     pub(super) fn accepts(&self, major: Major, release: CudaVersion) -> bool {
         let (first_major, minor) = match self.newest.0 {
-            ..=8 => (11, 0),
+            // Earlier libraries lack routines that we call, and have faults in others.
+            ..=8 => (11, 3),
             9 => (11, 8),
             10 | 12 => (12, 8),
             _ => (13, 0),
@@ -99,16 +100,16 @@ mod tests {
         let version = |(major, minor)| CudaVersion { major, minor };
         // The driver, the oldest and newest GPU, the best major, and the releases that are accepted.
         let cases = [
-            ((11, 4), (3, 5), (3, 5), 11, "11.2 11.8"),
-            ((12, 2), (8, 6), (8, 6), 12, "11.2 11.8 12.2 12.8"),
-            ((13, 0), (7, 0), (7, 0), 12, "11.2 11.8 12.2 12.8"),
+            ((11, 4), (3, 5), (3, 5), 11, "11.4 11.8"),
+            ((12, 2), (8, 6), (8, 6), 12, "11.4 11.8 12.2 12.8"),
+            ((13, 0), (7, 0), (7, 0), 12, "11.4 11.8 12.2 12.8"),
             ((13, 0), (9, 0), (9, 0), 13, "11.8 12.2 12.8 13.0"),
             ((13, 0), (6, 1), (12, 0), 12, "12.8"),
             ((15, 0), (14, 0), (14, 0), 13, "13.0"),
         ];
         for (driver, oldest, newest, best, accepted) in cases {
             let hardware = Hardware { driver: version(driver), oldest, newest };
-            let releases = [(11, 2), (11, 8), (12, 2), (12, 8), (13, 0)].map(version).into_iter();
+            let releases = [(11, 2), (11, 4), (11, 8), (12, 2), (12, 8), (13, 0)].map(version).into_iter();
             let suits =
                 |release: &CudaVersion| hardware.accepts(Major::ALL[13 - release.major as usize], *release);
             let found: Vec<String> = releases.filter(suits).map(|release| release.to_string()).collect();

@@ -3,9 +3,10 @@
 use cuprous_cuda::Stream;
 use cuprous_cuda::libraries::DataType;
 
+use super::faults::Lineage;
 use super::{Argument, Device, Mode, Touch};
-use crate::Result;
 use crate::error::driver;
+use crate::{ErrorKind, Result};
 
 impl Device {
     pub(crate) fn stream(&self) -> Option<&Stream> {
@@ -24,7 +25,14 @@ impl Device {
         // A call that fails may have queued some work, which other queues must still follow.
         self.0.submit(touches, |parents| {
             outcome = on_gpu(stream).map_err(driver);
-            self.0.known_lineage(parents, None)
+            let Some(failure) = outcome.clone().err().filter(|error| error.kind() == ErrorKind::Library)
+            else {
+                return self.0.known_lineage(parents, None);
+            };
+            // What it wrote may be half done, and so gives this error. The caller gets it now, so no wait need repeat it.
+            let lineage = self.0.drain().and_then(|()| self.0.known_lineage(parents, Some(failure)))?;
+            outcome = lineage.as_ref().map_or(Ok(()), Lineage::outcome);
+            Ok(lineage)
         })?;
         outcome
     }

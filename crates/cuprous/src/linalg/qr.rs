@@ -5,6 +5,9 @@ use super::dense::{Stack, adjoint, identity, lapack};
 use crate::array::positions;
 use crate::{Array, Ellipsis, Expr, Inexact, IntoExpr, Result, concat, s};
 
+/// With twice as many, the size of cuSOLVER's workspace for `q` overflows.
+const MAX_LIBRARY_ROWS: usize = 1 << 23;
+
 /// The `q` with orthonormal columns and the upper triangular `r` for which `a = q r`. The signs of the diagonal of `r` may
 /// differ between devices.
 #[track_caller]
@@ -30,14 +33,14 @@ fn reflect<T: Inexact>(a: &Stack<T>, kept: usize) -> Result<Expr<'static, T>> {
     let tau = Stack::<T>::blank(&device, a.batch(), steps, 1)?;
     lapack::geqrf(a.argument(), tau.argument())?;
     let start = identity::<T>(rows, kept).broadcast_to([a.batch(), &[rows, kept]].concat());
-    if !lapack::qr_takes_one_call(a.argument()) {
+    if !lapack::qr_takes_one_call(a.argument()) && rows <= MAX_LIBRARY_ROWS {
         let q = Stack::copy_of(&concat(
             [a.expr().slice(s![Ellipsis, ..steps]), start.slice(s![Ellipsis, steps..])],
             -1,
         ))?;
         return lapack::orgqr(q.argument(), tau.argument()).map(|()| q.into_expr());
     }
-    // No library multiplies out the reflections of a whole batch.
+    // No library multiplies out the reflections of a whole batch, or of so many rows.
     let (mut q, row) = (start.eval_on(&device)?, positions(rows).expand_dims(-1));
     for k in (0..steps).rev() {
         let v = row.gt(k as i64).select(a.expr().slice(s![Ellipsis, k..k + 1]), row.eq(k as i64).cast::<T>());

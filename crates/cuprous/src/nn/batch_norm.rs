@@ -104,10 +104,10 @@ impl BatchNorm {
     fn train<T: Float>(&self, x: Expr<T>, lists: [Result<Edge>; 2]) -> Result<[Edge; 3]> {
         let (batch, [scale, bias]) = self.fit(&x, lists)?;
         if batch.is_for_library(&x.edge()?) {
-            let [y, mean, inverse] = batch.call::<T>(self.epsilon, [x.edge(), scale.edge(), bias.edge()])?;
+            let [y, mean, unbiased] = batch.call::<T>(self.epsilon, [x.edge(), scale.edge(), bias.edge()])?;
             let variance =
-                (Expr::<T::Wide>::new(Ok(inverse)).cast::<f64>().powi(-2) - self.epsilon).maximum(0.0);
-            return Ok([y, mean, variance.cast::<T::Wide>().edge()?]);
+                Expr::<T::Wide>::new(Ok(unbiased)) * real::<T::Wide>(1.0 - 1.0 / batch.count() as f64);
+            return Ok([y, mean, variance.edge()?]);
         }
         let mean = x.cast::<T::Wide>().mean_axis(&batch.others);
         let variance = (x.cast::<T::Wide>() - batch.spread(&mean)).powi(2).mean_axis(&batch.others);

@@ -6,7 +6,7 @@ use cuprous_cuda::libraries::dnn::{self, Convolution, Steps, Unknown};
 
 use super::host;
 use super::layout::{Channels, Motion, Parts};
-use crate::array::{element_count, exact};
+use crate::array::{AxisMap, element_count, exact};
 use crate::device::{Argument, Touch, typed};
 use crate::graph::{Edge, LibraryCall};
 use crate::linalg::Precision;
@@ -125,6 +125,20 @@ impl Conv {
                 )));
             }
         };
+        // cuDNN 9.8 to 9.14 get these wrong for halves. With the channels last they do not, and are no slower.
+        if x.len() == 5 && self.channels == Channels::First && first.element().bytes == 2 {
+            let moved = |edge: &Edge, from: i32, to: i32| {
+                Ok(edge.view(AxisMap::move_axes(edge.shape(), &from, &to)?))
+            };
+            let shape = Channels::Last.join(&parts[usize::from(unknown == Unknown::W)]);
+            let result = self.clone().channels_last().node(
+                unknown,
+                moved(&first, 1, -1),
+                moved(&second, 1, -1),
+                &shape,
+            )?;
+            return moved(&result, -1, 1);
+        }
         let result = (
             first.element(),
             if unknown == Unknown::Y { self.channels.join(&parts[2]) } else { shape.into() },

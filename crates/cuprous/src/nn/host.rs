@@ -1,7 +1,7 @@
-//! Convolution and pooling on the CPU.
+//! Convolution on the CPU.
 
 use cuprous_cuda::libraries::Factor;
-use cuprous_cuda::libraries::dnn::{Convolution, Pooling, Statistic, Steps, Tensor, Unknown};
+use cuprous_cuda::libraries::dnn::{Convolution, Steps, Tensor, Unknown};
 use rayon::prelude::*;
 
 use crate::Float;
@@ -94,51 +94,4 @@ pub(super) fn convolve<T: Float>(problem: &Convolution, first: &[T], second: &[T
             }
         }),
     }
-}
-
-/// Gives `visit` each element of one image of `y`, with the elements of `x` in its window.
-fn for_windows(
-    problem: &Pooling,
-    taps: &[Vec<Option<usize>>],
-    mut visit: impl FnMut(usize, &mut dyn Iterator<Item = usize>),
-) {
-    let ([_, x_channel, x_place], [_, y_channel, y_place]) = (strides(&problem.x), strides(&problem.y));
-    for channel in 0..problem.x.lens[1] {
-        for (place, taps) in taps.iter().enumerate() {
-            visit(
-                channel * y_channel + place * y_place,
-                &mut taps.iter().flatten().map(|tap| channel * x_channel + tap * x_place),
-            );
-        }
-    }
-}
-
-/// The first NaN, or else the first of the greatest.
-fn winner<T: Float>(x: &[T], window: &mut dyn Iterator<Item = usize>) -> usize {
-    window.reduce(|best, next| if x[best].is_nan() || x[best] >= x[next] { best } else { next }).unwrap_or(0)
-}
-
-pub(super) fn pool<T: Float>(problem: &Pooling, x: &[T], y: &mut [T]) {
-    let taps = taps(&problem.x, &problem.window, &problem.y, &problem.steps);
-    y.par_chunks_mut(problem.y.strides[0]).zip(x.par_chunks(problem.x.strides[0])).for_each(|(y, x)| {
-        for_windows(problem, &taps, |own, window| {
-            y[own] = match problem.statistic {
-                Statistic::Max => x[winner(x, window)],
-                Statistic::Mean => T::of(window.map(|at| x[at].to_f64()).sum::<f64>() / taps[0].len() as f64),
-            }
-        });
-    });
-}
-
-pub(super) fn pool_backward<T: Float>(problem: &Pooling, dy: &[T], x: &[T], dx: &mut [T]) {
-    let (taps, image) = (taps(&problem.x, &problem.window, &problem.y, &problem.steps), problem.x.strides[0]);
-    dx.fill(T::default());
-    dx.par_chunks_mut(image).zip(x.par_chunks(image)).zip(dy.par_chunks(problem.y.strides[0])).for_each(
-        |((dx, x), dy)| {
-            for_windows(problem, &taps, |own, window| match problem.statistic {
-                Statistic::Max => dx[winner(x, window)] += dy[own],
-                Statistic::Mean => window.for_each(|at| dx[at] += dy[own] / T::of(taps[0].len() as f64)),
-            });
-        },
-    );
 }

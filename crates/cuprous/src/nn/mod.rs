@@ -14,6 +14,7 @@
 //! # Ok::<(), cuprous::Error>(())
 //! ```
 
+mod axiswise;
 mod batch_norm;
 mod conv;
 mod host;

@@ -4,10 +4,10 @@ use std::fmt;
 
 use cuprous_cuda::libraries::dnn::{self, Pooling, Statistic, Steps};
 
-use super::host;
+use super::axiswise::{Along, Axiswise};
 use super::layout::{Channels, Motion, Parts, for_each_axis, planar};
 use crate::array::{Lens, exact};
-use crate::device::{Argument, Touch, typed};
+use crate::device::{Argument, Touch};
 use crate::graph::{Edge, LibraryCall};
 use crate::{Device, Error, Expr, Float, IntoExpr, Operand, Result, Shape};
 
@@ -57,7 +57,7 @@ impl Pool {
     /// The result.
     #[track_caller]
     pub fn forward<'a, T: Float>(&self, x: impl IntoExpr<'a, Elem = T>) -> Expr<'a, T> {
-        Expr::new(self.node(x.into_expr().edge(), None))
+        Expr::new(self.node(x.into_expr(), None))
     }
 
     /// The gradient for `x`, from the gradient `dy` for the result. Of equal maxima, the first gets it.
@@ -67,18 +67,25 @@ impl Pool {
         dy: impl IntoExpr<'a, Elem = T>,
         x: impl Operand<'a, T>,
     ) -> Expr<'a, T> {
-        Expr::new(self.node(exact(x), Some(dy.into_expr().edge())))
+        Expr::new(self.node(Expr::new(exact(x)), Some(dy.into_expr())))
     }
 
     #[track_caller]
-    fn node(&self, x: Result<Edge>, dy: Option<Result<Edge>>) -> Result<Edge> {
-        let (x, dy) = (x?, dy.transpose()?);
+    fn node<T: Float>(&self, input: Expr<T>, slope: Option<Expr<T>>) -> Result<Edge> {
+        let (x, dy) = (input.edge()?, slope.as_ref().map(Expr::edge).transpose()?);
         let call = match self.fit(x.shape(), dy.as_ref().map(Edge::shape)) {
             Ok(call) => call,
             Err(cause) => {
                 return Err(Error::mismatch(format_args!("cannot pool shape {:?}: {cause}", x.shape())));
             }
         };
+        if !call.is_for_library(&x) {
+            let axiswise = call.axiswise();
+            return match size_of::<T>() {
+                2 => axiswise.apply(input.cast::<f32>(), slope.map(|dy| dy.cast())).cast::<T>().edge(),
+                _ => axiswise.apply(input, slope).edge(),
+            };
+        }
         let [y] = Edge::library(call.clone(), vec![x.clone()], [(x.element(), self.channels.join(&call.y))])?;
         let Some(dy) = dy else { return Ok(y) };
         let result = (x.element(), x.shape().into());
@@ -123,6 +130,37 @@ struct Windows {
     steps: Steps,
 }
 
+impl Windows {
+    /// cuDNN refuses batches beyond a grid's second axis, and gets large windows wrong if there are very many.
+    fn is_for_library(&self, x: &Edge) -> bool {
+        let (outputs, window) = (
+            self.channels.join(&self.y).iter().product::<usize>(),
+            self.window.iter().map(|&len| len as f64).product::<f64>(),
+        );
+        let fits = self.x.batch.max(self.x.channels) <= u16::MAX.into()
+            && i32::try_from(x.len().max(outputs)).is_ok();
+        x.device().is_some_and(Device::is_gpu) && fits && (outputs <= 1 << 23 || window <= 64.0)
+    }
+
+    fn axiswise(&self) -> Axiswise {
+        let (axes, first) = (self.x.space.len(), if self.channels == Channels::First { 2 } else { 1 });
+        let along = |axis: usize| {
+            let own = self.window.len() - axes + axis;
+            let [window, stride, padding] =
+                [&self.window, &self.steps.stride, &self.steps.padding].map(|list| list[own]);
+            Along {
+                axis: first + axis,
+                len: self.x.space[axis],
+                places: self.y.space[axis],
+                window,
+                stride,
+                padding,
+            }
+        };
+        Axiswise { statistic: self.statistic, axes: (0..axes).rev().map(along).collect() }
+    }
+}
+
 impl LibraryCall for Windows {
     fn takes_halves(&self) -> bool {
         true
@@ -144,13 +182,7 @@ impl LibraryCall for Windows {
                 [dy, x, y] => dnn::pool_backward(stream, &problem, [dy, x, y, result].map(Argument::start)),
                 _ => dnn::pool(stream, &problem, [inputs[0], result].map(Argument::start)),
             };
-            let on_host = || {
-                typed!(real problem.ty, T => match *inputs {
-                    [dy, x, _] => host::pool_backward::<T>(&problem, dy.slice(), x.slice(), result.slice_mut()),
-                    _ => host::pool::<T>(&problem, inputs[0].slice(), result.slice_mut()),
-                })
-            };
-            device.dispatch(touches, on_gpu, on_host)
+            device.dispatch(touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What the three formats hold, and how entries in any order become that. It is all array operations.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cuprous_cuda::libraries::sparse::{Format, Matrix};
@@ -205,6 +206,35 @@ impl<T: Number> Entries<T> {
     pub(super) fn transposed(&self) -> Self {
         let format = if self.format == Format::Csr { Format::Csc } else { Format::Csr };
         Self { format, shape: [self.shape[1], self.shape[0]], ..self.clone() }
+    }
+
+    /// Those of a CSR matrix. It waits.
+    pub(super) fn rows(&self, rows: Range<usize>) -> Result<Self> {
+        let starts = self.major.slice(s![rows.start..rows.end + 1])?;
+        let (first, end) = (starts.slice(s![0])?.item()?, starts.slice(s![-1])?.item()?);
+        let (major, minor, data) = eval((
+            starts - first,
+            self.minor.slice(s![first..end])?.expr(),
+            self.data.slice(s![first..end])?.expr(),
+        ))?;
+        Ok(Self {
+            shape: [rows.len(), self.shape[1]],
+            major: major.into(),
+            minor: minor.into(),
+            data: data.into(),
+            ..*self
+        })
+    }
+
+    /// The rows of this CSR matrix, and then those of another that is as wide.
+    #[track_caller]
+    pub(super) fn above(&self, other: &Self) -> Result<Self> {
+        let shape = [self.shape[0] + other.shape[0], self.shape[1]];
+        check_size(shape, self.len() + other.len())?;
+        let starts = concat([self.major.slice(s![..-1])?.expr(), &*other.major + self.len() as i32], 0);
+        let (major, minor, data) =
+            eval((starts, concat([&*self.minor, &other.minor], 0), concat([&*self.data, &other.data], 0)))?;
+        Ok(Self { shape, major: major.into(), minor: minor.into(), data: data.into(), ..*self })
     }
 
     pub(super) fn cast<U: Number>(&self) -> Result<Entries<U>> {

@@ -11,6 +11,10 @@ use crate::device::{Argument, Mode, Touch, data_type, typed};
 use crate::graph::{Edge, LibraryCall};
 use crate::{Array, Device, Error, Expr, IntoExpr, Number, Result};
 
+/// The most terms of a sparse product that are formed at once. Each takes tens of bytes, and cuSPARSE counts them in 32 bits.
+const MAX_TERMS_ON_GPU: usize = 1 << 28;
+const MAX_TERMS_ON_CPU: usize = 1 << 24;
+
 /// Gives `map` the right sides in `x` as one matrix with that many `rows`, and puts the axes of its result back.
 #[track_caller]
 pub(super) fn by_columns<T: Number>(
@@ -69,14 +73,20 @@ impl<T: Number> Entries<T> {
         if is_half::<T>() {
             return self.cast::<f32>()?.times_sparse(&other.cast()?)?.cast();
         }
-        if self.major.device().is_gpu() && data_type(T::LAYOUT).is_some() && self.len() > 0 && other.len() > 0
-        {
+        let ([rows, inner], starts) = (self.coordinates(), other.major.cast::<i64>());
+        let counts = starts.diff(0).take(&inner, 0).eval()?;
+        let (terms, is_gpu) = (counts.sum().item()? as usize, counts.device().is_gpu());
+        if terms > if is_gpu { MAX_TERMS_ON_GPU } else { MAX_TERMS_ON_CPU } && of_a[0] > 1 {
+            let middle = of_a[0] / 2;
+            return self
+                .rows(0..middle)?
+                .times_sparse(other)?
+                .above(&self.rows(middle..of_a[0])?.times_sparse(other)?);
+        }
+        if is_gpu && data_type(T::LAYOUT).is_some() && terms > 0 {
             return self.times_by_library(other);
         }
         // Every term becomes an entry, and assembly adds them up.
-        let ([rows, inner], starts) = (self.coordinates(), other.major.cast::<i64>());
-        let counts = starts.diff(0).take(&inner, 0).eval()?;
-        check_size([of_a[0], of_b[1]], counts.sum().item()? as usize)?;
         let left = positions(self.len()).eval_on(&counts.device())?.repeat_each(&counts, 0)?;
         let right = (positions(left.len())
             + (starts.take(&inner, 0) + &counts - counts.cumsum(0)).take(&left, 0))
@@ -103,7 +113,6 @@ impl<T: Number> Entries<T> {
             made = check_size(shape, len).and_then(|()| blank(len));
             made.as_ref()
                 .ok()
-                .filter(|_| len > 0)
                 .map(|(indices, data)| [Argument::of(indices).start(), Argument::of(data).start()])
         };
         let (a, b) =

@@ -7,6 +7,7 @@ mod generators;
 mod layers;
 mod market;
 mod products;
+mod sizes;
 mod solvers;
 mod sparse_matrices;
 mod support;
@@ -26,6 +27,7 @@ fn main() {
         layers::CASES,
         market::CASES,
         products::CASES,
+        sizes::CASES,
         solvers::CASES,
         sparse_matrices::CASES,
         transforms::CASES,

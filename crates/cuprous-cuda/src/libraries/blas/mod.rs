@@ -7,7 +7,9 @@ pub(super) mod sys;
 use std::ffi::c_void;
 
 pub use gemm::{Gemm, Layout, gemm};
-pub use routines::{Reading, Symmetry, geqrf_batched, getrf_batched, getrs_batched, rank_k, trsm};
+pub use routines::{
+    MAX_BATCHED_COLUMNS, Reading, Symmetry, geqrf_batched, getrf_batched, getrs_batched, rank_k, trsm,
+};
 use sys::*;
 
 use super::handles::{Handle, Owned, Recent};

@@ -9,6 +9,9 @@ use crate::{DevicePtr, Error, Result, Stream};
 /// Up to this order, one call for a batch of triangular systems beats a call for each.
 const MAX_BATCHED_ORDER: usize = 512;
 
+/// The most right sides that a routine for batches takes. Before CUDA 12.1, a grid overflows at eight times as many.
+pub const MAX_BATCHED_COLUMNS: usize = 65_535;
+
 /// Which matrix a routine takes from the one in memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "the names say it")]
@@ -52,7 +55,7 @@ pub unsafe fn trsm(
     };
     // SAFETY: the caller vouches for the matrices.
     with_handle(stream, |handle| unsafe {
-        if a.count == 1 || a.rows > MAX_BATCHED_ORDER {
+        if a.count == 1 || a.rows > MAX_BATCHED_ORDER || b.columns > MAX_BATCHED_COLUMNS {
             return (0..a.count).try_for_each(|index| {
                 sys::trsm(
                     a.ty,

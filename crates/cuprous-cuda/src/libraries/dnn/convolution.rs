@@ -6,7 +6,7 @@ use super::descriptor::Descriptor;
 use super::sys::*;
 use super::{Steps, Tensor, code, with_dnn};
 use crate::libraries::scratch::Scratch;
-use crate::libraries::{ALIGNMENT, DataType, Precision};
+use crate::libraries::{ALIGNMENT, DataType, Precision, narrow};
 use crate::{DevicePtr, Error, Result, Stream};
 
 const MAX_PLANS: usize = 512;
@@ -15,6 +15,10 @@ const SUGGESTIONS: usize = 64;
 const RIVALS: usize = 8;
 /// From this many multiplications on, timing the rivals soon pays for itself.
 const WORTH_TIMING: usize = 1 << 30;
+/// A suggested engine may have this much workspace, beside twice the bytes of its operands.
+const SPARE_WORKSPACE_BYTES: usize = 256 << 20;
+/// Earlier releases count elements in 32 bits.
+const FIRST_WITH_LARGE_TENSORS: usize = 90_300;
 /// Of `x`, `w` and `y`.
 const NAMES: [i64; 3] = [1, 2, 3];
 
@@ -51,6 +55,12 @@ pub(super) struct Plan {
 pub unsafe fn convolve(stream: &Stream, problem: &Convolution, operands: [DevicePtr; 3]) -> Result<()> {
     // SAFETY: the caller vouches for the operands, and each run overwrites the unknown.
     with_dnn(stream, |dnn| unsafe {
+        if dnn.version < FIRST_WITH_LARGE_TENSORS {
+            problem
+                .tensors
+                .iter()
+                .try_for_each(|tensor| narrow::<i32>(tensor.lens.iter().product()).map(drop))?;
+        }
         let handle = dnn.handle.raw;
         let run = |plan: &Plan| plan.run(stream, handle, operands);
         run(dnn.plans.get(problem, MAX_PLANS, || problem.choose(stream, handle, run))?)
@@ -69,7 +79,7 @@ impl Convolution {
         handle: cudnnHandle_t,
         run: impl Fn(&Plan) -> Result<()>,
     ) -> Result<Plan> {
-        let [_, w, y] = self.tensors.each_ref().map(|tensor| tensor.lens.iter().product::<usize>());
+        let [x, w, y] = self.tensors.each_ref().map(|tensor| tensor.lens.iter().product::<usize>());
         let is_timed = y.saturating_mul(w / self.tensors[1].lens[0]) >= WORTH_TIMING;
         let time = |plan: &Plan| {
             run(plan)?;
@@ -79,12 +89,16 @@ impl Convolution {
             })
         };
         let (graph, mut failure) = (self.graph(handle)?, Error::Unsupported { what: "this convolution" });
-        for mode in [CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK] {
-            let attempt = |engine| Plan::new(handle, &engine).and_then(|plan| Ok((time(&plan)?, plan)));
-            let working = self
-                .engines(&graph, mode)?
+        let modest = SPARE_WORKSPACE_BYTES + 2 * (x + w + y) * self.ty.bytes();
+        for (mode, most) in [(CUDNN_HEUR_MODE_A, modest), (CUDNN_HEUR_MODE_FALLBACK, usize::MAX)] {
+            let attempt = |engine| match Plan::new(handle, &engine)? {
+                plan if plan.workspace_bytes <= most => Ok(Some((time(&plan)?, plan))),
+                _ => Ok(None),
+            };
+            let engines = self.engines(&graph, mode).map_err(|error| failure = error).unwrap_or_default();
+            let working = engines
                 .into_iter()
-                .filter_map(|engine| attempt(engine).map_err(|error| failure = error).ok());
+                .filter_map(|engine| attempt(engine).map_err(|error| failure = error).ok()?);
             if let Some((_, best)) =
                 working.take(if is_timed { RIVALS } else { 1 }).min_by_key(|&(time, _)| time)
             {

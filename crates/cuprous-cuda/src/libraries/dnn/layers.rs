@@ -134,7 +134,7 @@ pub unsafe fn pool_backward(
     })
 }
 
-/// Writes `y`, and the `mean` and `1 / √(variance + epsilon)` of each channel of `x`.
+/// Writes `y`, and the `mean` and the unbiased `variance` of each channel of `x`.
 ///
 /// # Safety
 /// All are live and apart. `x` and `y` are such a `tensor` of `ty`, and the others have a wide number for each channel.
@@ -143,12 +143,16 @@ pub unsafe fn normalise(
     ty: DataType,
     tensor: &Tensor,
     epsilon: f64,
-    [x, scale, bias, y, mean, inverse_deviation]: [DevicePtr; 6],
+    [x, scale, bias, y, mean, variance]: [DevicePtr; 6],
 ) -> Result<()> {
     let ([one, zero], none) = ([Factor::ONE, Factor::ZERO].map(|factor| factor.encode(ty)), DevicePtr(0));
     // SAFETY: the caller vouches for the operands.
     with_dnn(stream, |dnn| unsafe {
         let (all, channels) = (tensor.describe(ty)?, tensor.describe_channels(ty)?);
+        // The statistics come as running ones that start from zero and keep nothing.
+        [mean, variance]
+            .into_iter()
+            .try_for_each(|list| stream.fill_zero(list, tensor.lens[1] * ty.wide().bytes()))?;
         cudnnBatchNormalizationForwardTraining(
             dnn.handle.raw,
             CUDNN_BATCHNORM_SPATIAL,
@@ -161,17 +165,17 @@ pub unsafe fn normalise(
             channels.raw,
             scale,
             bias,
-            0.0,
-            none,
-            none,
-            epsilon,
+            1.0,
             mean,
-            inverse_deviation,
+            variance,
+            epsilon,
+            none,
+            none,
         )
     })
 }
 
-/// Writes the gradients `dx`, `dscale` and `dbias`.
+/// Writes the gradients `dx`, `dscale` and `dbias`. An inverse deviation is `1 / √(variance + epsilon)`.
 ///
 /// # Safety
 /// As for [`normalise`]. `dy` and `dx` are like `x`.

@@ -17,6 +17,7 @@ use crate::toolkit::Library;
 use crate::{CudaVersion, Error, Finding, Result, Stream};
 
 pub(super) struct Dnn {
+    version: usize,
     plans: Recent<Convolution, convolution::Plan>,
     handle: Owned<cudnnHandle_t>,
 }
@@ -39,7 +40,7 @@ impl Handle for Dnn {
         unsafe {
             let handle = Owned::new(|new| cudnnCreate(new), cudnnDestroy)?;
             cudnnSetStream(handle.raw, stream.handle)?;
-            Ok(Self { plans: Recent::default(), handle })
+            Ok(Self { version, plans: Recent::default(), handle })
         }
     }
 

@@ -152,7 +152,7 @@ pub unsafe fn orgqr(stream: &Stream, q: &Matrices, tau: &Matrices) -> Result<()>
     with_handle(stream, |handle, _| unsafe {
         let mut len = 0;
         orgqr_bufferSize(q.ty, handle, m, n, k, q.start, m, tau.start, &mut len)?;
-        let workspace = Scratch::new(stream, len as u32 as usize * q.ty.bytes())?;
+        let workspace = Scratch::counted(stream, len, q.ty.bytes())?;
         (0..q.count).try_for_each(|index| {
             sys::orgqr(q.ty, handle, m, n, k, q.at(index), m, tau.at(index), workspace.start, len, info.start)
         })

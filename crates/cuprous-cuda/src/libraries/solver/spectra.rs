@@ -51,7 +51,7 @@ pub unsafe fn syev(
                     settings.raw,
                     count,
                 )?;
-                let workspace = Scratch::new(stream, len as u32 as usize * a.ty.bytes())?;
+                let workspace = Scratch::counted(stream, len, a.ty.bytes())?;
                 syevjBatched(
                     a.ty,
                     handle,
@@ -203,8 +203,7 @@ pub unsafe fn gesvdj_batched(
                 settings.raw,
                 count,
             )?;
-            let (workspace, info) =
-                (Scratch::new(stream, len as u32 as usize * a.ty.bytes())?, info_at(info, first));
+            let (workspace, info) = (Scratch::counted(stream, len, a.ty.bytes())?, info_at(info, first));
             gesvdjBatched(
                 a.ty,
                 handle,

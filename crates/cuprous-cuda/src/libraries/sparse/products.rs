@@ -7,6 +7,9 @@ use crate::libraries::handles::Owned;
 use crate::libraries::scratch::Scratch;
 use crate::{DevicePtr, Result, Stream};
 
+/// With about a million columns, cuSPARSE's grid overflows, and it reports nothing.
+const MAX_COLUMNS: usize = 1 << 17;
+
 /// `y = a x`, where `x` and `y` are row-major, and have that many `columns`.
 ///
 /// # Safety
@@ -44,32 +47,37 @@ pub unsafe fn times_dense(
                 workspace.start,
             );
         }
-        let dense = |rows: usize, start| {
-            let (rows, columns) = (rows as i64, columns as i64);
-            Owned::new(
-                |new| cusparseCreateDnMat(new, rows, columns, columns, start, ty, CUSPARSE_ORDER_ROW),
-                cusparseDestroyDnMat,
+        (0..columns).step_by(MAX_COLUMNS).try_for_each(|first| {
+            let dense = |rows: usize, start: DevicePtr| {
+                let ([rows, own, pitch], start) = (
+                    [rows, MAX_COLUMNS.min(columns - first), columns].map(|len| len as i64),
+                    start.add(first * a.ty.bytes()),
+                );
+                Owned::new(
+                    |new| cusparseCreateDnMat(new, rows, own, pitch, start, ty, CUSPARSE_ORDER_ROW),
+                    cusparseDestroyDnMat,
+                )
+            };
+            let (x, y) = (dense(a.shape[1], x)?, dense(a.shape[0], y)?);
+            let (plain, algorithm) = (CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_SPMM_ALG_DEFAULT);
+            cusparseSpMM_bufferSize(
+                handle, operation, plain, alpha, matrix.raw, x.raw, beta, y.raw, ty, algorithm, &mut bytes,
+            )?;
+            let workspace = Scratch::new(stream, bytes)?;
+            cusparseSpMM(
+                handle,
+                operation,
+                plain,
+                alpha,
+                matrix.raw,
+                x.raw,
+                beta,
+                y.raw,
+                ty,
+                algorithm,
+                workspace.start,
             )
-        };
-        let (x, y) = (dense(a.shape[1], x)?, dense(a.shape[0], y)?);
-        let (plain, algorithm) = (CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_SPMM_ALG_DEFAULT);
-        cusparseSpMM_bufferSize(
-            handle, operation, plain, alpha, matrix.raw, x.raw, beta, y.raw, ty, algorithm, &mut bytes,
-        )?;
-        let workspace = Scratch::new(stream, bytes)?;
-        cusparseSpMM(
-            handle,
-            operation,
-            plain,
-            alpha,
-            matrix.raw,
-            x.raw,
-            beta,
-            y.raw,
-            ty,
-            algorithm,
-            workspace.start,
-        )
+        })
     })
 }
 

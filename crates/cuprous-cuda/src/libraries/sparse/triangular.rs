@@ -131,7 +131,7 @@ pub unsafe fn ilu0(stream: &Stream, a: &Matrix) -> Result<()> {
             state.raw,
             &mut bytes,
         )?;
-        let workspace = Scratch::new(stream, bytes as u32 as usize)?;
+        let workspace = Scratch::counted(stream, bytes, 1)?;
         for phase in [csrilu02_analysis, csrilu02] {
             phase(
                 ty,

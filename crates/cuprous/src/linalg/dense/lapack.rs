@@ -90,7 +90,7 @@ pub(in crate::linalg) fn getrs(a: Argument, pivots: &Array<i64>, b: Argument) ->
     let own = matrices(a);
     let (sides, touches) =
         (right_sides(&own, b), |pivots| [(b, Mode::Write), (a, Mode::Read), (pivots, Mode::Read)]);
-    if a.device().is_gpu() && lu_takes_one_call(&own) {
+    if a.device().is_gpu() && lu_takes_one_call(&own) && sides.columns <= blas::MAX_BATCHED_COLUMNS {
         let narrow = pivots.cast::<i32>().eval()?;
         let pivots = Argument::of(&narrow);
         // SAFETY: see the module.
