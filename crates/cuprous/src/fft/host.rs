@@ -1,7 +1,5 @@
 //! Transforms on the CPU, by rustfft in `f64`.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
-
 use cuprous_cuda::libraries::fft::{Batch, Kind, Transform};
 use rayon::prelude::*;
 use rustfft::{FftDirection, FftPlanner};
@@ -58,13 +56,13 @@ pub(super) unsafe fn transform(
 
 /// Transforms the lines of `len` points that are `inner` apart.
 fn along(points: &mut [Point], len: usize, inner: usize, direction: FftDirection) {
-    static PLANNER: LazyLock<Mutex<FftPlanner<f64>>> = LazyLock::new(|| Mutex::new(FftPlanner::new()));
     if inner > 1 {
         let mut lines = transposed(points, len, inner);
         along(&mut lines, len, 1, direction);
         return points.copy_from_slice(&transposed(&lines, inner, len));
     }
-    let plan = PLANNER.lock().unwrap_or_else(PoisonError::into_inner).plan_fft(len, direction);
+    // A plan costs about as much as one line, so none is kept.
+    let plan = FftPlanner::new().plan_fft(len, direction);
     points.par_chunks_mut(SHARE.next_multiple_of(len)).for_each(|lines| plan.process(lines));
 }
 

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use super::dense::lapack::Batching;
 use super::dense::{RightSides, Stack, identity, lapack, require, square};
 use super::norms::magnitude;
 use crate::array::{exact, positions};
+use crate::element::real;
 use crate::{Array, Device, Ellipsis, Expr, Inexact, IntoExpr, Operand, Result, eval, s};
 
 /// The factors of `a.take(permutation) = l u`, for solving with `a` again and again: see [`lu_factor`].
@@ -14,7 +16,7 @@ pub struct Lu<T: Inexact> {
     pivots: Array<i64>,
 }
 
-/// The LU factors of matrices of any shape and rank.
+/// The LU factors of matrices of any shape and rank. For a batch, it may wait.
 ///
 /// ```
 /// use cuprous::prelude::*;
@@ -27,11 +29,31 @@ pub struct Lu<T: Inexact> {
 /// ```
 #[track_caller]
 pub fn lu_factor<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Lu<T>> {
-    let factors = Stack::copy_of(&a.into_expr().cast())?;
-    Ok(Lu { pivots: lapack::getrf(factors.argument())?, factors })
+    let a = a.into_expr();
+    let lu = Lu::new(&a, Batching::Allowed)?;
+    // cuBLAS finds a zero pivot in a batch, but gets the factors wrong from there on.
+    if lapack::lu_takes_one_call(lu.factors.argument()) && lu.is_singular().any().item()? {
+        Lu::new(&a, Batching::Forbidden)
+    } else {
+        Ok(lu)
+    }
 }
 
 impl<T: Inexact> Lu<T> {
+    #[track_caller]
+    fn new(a: &Expr<T>, batching: Batching) -> Result<Self> {
+        let mut factors = Stack::<T::Wide>::copy_of(&a.cast())?;
+        let is_finite = factors.expr().is_finite().all_axis([-2, -1]).eval()?;
+        let pivots = lapack::getrf(factors.argument(), batching)?;
+        // cuSOLVER takes a column of NaNs for one of zeros.
+
+        factors.diagonal_mut()?.update(|pivot| {
+            (pivot.eq(T::Wide::default()) & !is_finite.expr().expand_dims(-1))
+                .select(real::<T::Wide>(f64::NAN), &pivot)
+        })?;
+        Ok(Self { factors, pivots })
+    }
+
     /// As [`solve`], with these factors.
     #[track_caller]
     pub fn solve<'a>(&self, b: impl Operand<'a, T>) -> Result<Array<T>> {
@@ -94,17 +116,24 @@ impl<T: Inexact> Lu<T> {
     /// As [`det`], with these factors.
     #[track_caller]
     pub fn det(&self) -> Result<Array<T>> {
-        self.is_singular().select(T::Wide::default(), self.signed_pivots()?.product_axis(-1)).cast().eval()
+        let (product, (sign, logarithm)) = (self.signed_pivots()?.product_axis(-1), self.polar()?);
+        // The product is the more exact, unless part of it went out of range.
+        let is_in_range = product.is_finite() & product.ne(T::Wide::default());
+        is_in_range.select(&product, sign * logarithm.exp().cast()).cast().eval()
     }
 
     /// As [`slogdet`], with these factors.
     #[track_caller]
     pub fn slogdet(&self) -> Result<(Array<T>, Array<T::Real>)> {
+        let (sign, logarithm) = self.polar()?;
+        eval((sign.cast(), logarithm.cast()))
+    }
+
+    #[track_caller]
+    fn polar(&self) -> Result<(Expr<'_, T::Wide>, Expr<'_, f64>)> {
         let (pivots, is_singular) = (self.signed_pivots()?, self.is_singular());
         let sign = is_singular.select(T::Wide::default(), pivots.sign().product_axis(-1).sign());
-        let logarithm =
-            is_singular.select(f64::NEG_INFINITY, magnitude(&pivots).cast::<f64>().ln().sum_axis(-1));
-        eval((sign.cast(), logarithm.cast()))
+        Ok((sign, is_singular.select(f64::NEG_INFINITY, magnitude(&pivots).cast::<f64>().ln().sum_axis(-1))))
     }
 }
 
@@ -124,7 +153,7 @@ pub fn solve<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a,
     let (a, b) = (a.into_expr(), Expr::<T>::new(exact(b)));
     square(a.shape()?)?;
     RightSides::new(a.shape()?, &b)?;
-    lu_factor(a)?.solve(b)
+    Lu::new(&a, Batching::Allowed)?.solve(b)
 }
 
 /// The inverse of each matrix. It waits, and fails as [`solve`] does.
@@ -132,18 +161,18 @@ pub fn solve<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a,
 pub fn inv<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
     let a = a.into_expr();
     let (_, order) = square(a.shape()?)?;
-    lu_factor(a)?.solve_to(&identity(order, order), "invert")
+    Lu::new(&a, Batching::Allowed)?.solve_to(&identity(order, order), "invert")
 }
 
 /// The determinant of each matrix.
 #[track_caller]
 pub fn det<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
-    lu_factor(a)?.det()
+    Lu::new(&a.into_expr(), Batching::Allowed)?.det()
 }
 
 /// The sign of each determinant, and the logarithm of its magnitude, which does not overflow. A singular matrix gives
 /// 0 and -∞.
 #[track_caller]
 pub fn slogdet<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<(Array<T>, Array<T::Real>)> {
-    lu_factor(a)?.slogdet()
+    Lu::new(&a.into_expr(), Batching::Allowed)?.slogdet()
 }

@@ -139,7 +139,10 @@ impl Windows {
         );
         let fits = self.x.batch.max(self.x.channels) <= u16::MAX.into()
             && i32::try_from(x.len().max(outputs)).is_ok();
-        x.device().is_some_and(Device::is_gpu) && fits && (outputs <= 1 << 23 || window <= 64.0)
+        std::env::var_os("OWN").is_none()
+            && x.device().is_some_and(Device::is_gpu)
+            && fits
+            && (outputs <= 1 << 23 || window <= 64.0)
     }
 
     fn axiswise(&self) -> Axiswise {

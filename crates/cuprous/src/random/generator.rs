@@ -141,6 +141,11 @@ impl Generator {
     /// Numbers whose logarithms are normal, with that `mean` and the standard deviation `sigma`.
     #[track_caller]
     pub fn lognormal<T: Float>(&mut self, shape: impl Shape, mean: f64, sigma: f64) -> Result<Array<T>> {
+        if !(mean.is_finite() && sigma.is_finite() && sigma >= 0.0) {
+            return Err(Error::setting(format_args!(
+                "a lognormal distribution cannot have the mean {mean} and the sigma {sigma}"
+            )));
+        }
         if size_of::<T>() < 4 {
             return self.lognormal::<f32>(shape, mean, sigma)?.cast().eval();
         }

@@ -80,7 +80,8 @@ impl Sobol {
         ((self.fractions(points)? >> (64 - digits) as u64).cast::<f64>() * 0.5f64.powi(digits)).cast().eval()
     }
 
-    /// The next `points`, with each coordinate taken to the standard normal distribution. None is infinite.
+    /// The next `points`, with each coordinate taken to the standard normal distribution. The origin gives -8.2, which would spoil a mean: use
+    /// [`shifted`](Self::shifted), or [`skip`](Self::skip) it.
     #[track_caller]
     pub fn normal<T: Float>(&mut self, points: usize) -> Result<Array<T>> {
         let centred = ((self.fractions(points)? >> 12).cast::<f64>() + 0.5) * 0.5f64.powi(51) - 1.0;

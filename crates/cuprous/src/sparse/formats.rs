@@ -8,6 +8,11 @@ use super::entries::Entries;
 use crate::array::exact;
 use crate::{Device, Error, Expr, IntoExpr, Number, Operand, Result};
 
+/// An expression keeps its buffers alive, and these never change, so it need not borrow them.
+fn detached<T>(expr: Expr<T>) -> Expr<'static, T> {
+    Expr::new(expr.edge())
+}
+
 macro_rules! formats {
     ($($(#[$doc:meta])* $name:ident;)*) => { $(
         $(#[$doc])*
@@ -46,13 +51,13 @@ macro_rules! formats {
             }
 
             /// The value of each entry.
-            pub fn data(&self) -> Expr<'_, T> {
-                self.0.data.expr()
+            pub fn data(&self) -> Expr<'static, T> {
+                detached(self.0.data.expr())
             }
 
             /// The row and the column of each entry.
-            pub fn coords(&self) -> [Expr<'_, i64>; 2] {
-                self.0.coordinates()
+            pub fn coords(&self) -> [Expr<'static, i64>; 2] {
+                self.0.coordinates().map(detached)
             }
 
             /// A matrix with the same places, and these values: `a.with_data(2.0 * a.data())`.
@@ -62,14 +67,14 @@ macro_rules! formats {
             }
 
             /// The main diagonal, with zeros where it has no entry.
-            pub fn diagonal(&self) -> Expr<'_, T> {
-                self.0.diagonal().1
+            pub fn diagonal(&self) -> Expr<'static, T> {
+                detached(self.0.diagonal().1)
             }
 
             /// Every element.
             #[track_caller]
-            pub fn to_dense(&self) -> Expr<'_, T> {
-                self.0.to_dense()
+            pub fn to_dense(&self) -> Expr<'static, T> {
+                detached(self.0.to_dense())
             }
 
             /// The same matrix, by rows. A change of format waits.
@@ -89,7 +94,7 @@ macro_rules! formats {
 
             /// This matrix times a dense vector, or times each of some matrices, as in [`Expr::matmul`].
             #[track_caller]
-            pub fn matmul<'a>(&'a self, x: impl Operand<'a, T>) -> Expr<'a, T> {
+            pub fn matmul<'a>(&self, x: impl Operand<'a, T>) -> Expr<'a, T> {
                 Expr::new(self.0.times(&Expr::new(exact(x))))
             }
         }
@@ -128,13 +133,13 @@ macro_rules! compressed {
             }
 
             #[doc = concat!("Where each ", $line, "'s entries start, and where the last ends.")]
-            pub fn indptr(&self) -> Expr<'_, i64> {
-                self.0.major.cast()
+            pub fn indptr(&self) -> Expr<'static, i64> {
+                detached(self.0.major.cast())
             }
 
             #[doc = concat!("The ", $other, " of each entry.")]
-            pub fn indices(&self) -> Expr<'_, i64> {
-                self.0.minor.cast()
+            pub fn indices(&self) -> Expr<'static, i64> {
+                detached(self.0.minor.cast())
             }
 
             /// The transpose, which shares the entries.
@@ -144,7 +149,7 @@ macro_rules! compressed {
 
             /// A dense vector, or each of some matrices, times this matrix.
             #[track_caller]
-            pub fn rmatmul<'a>(&'a self, x: impl Operand<'a, T>) -> Expr<'a, T> {
+            pub fn rmatmul<'a>(&self, x: impl Operand<'a, T>) -> Expr<'a, T> {
                 Expr::new(after(&self.0, &Expr::new(exact(x))))
             }
         }

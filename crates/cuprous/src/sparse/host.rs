@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use cuprous_cuda::libraries::sparse::Format;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use crate::Inexact;
 use crate::device::Argument;
 use crate::linalg::{Diagonal, Triangle};
+use crate::{Inexact, Number};
 
 /// Fewer rows than this are not worth another thread.
 const MIN_SHARE: usize = 1 << 10;
@@ -22,7 +23,7 @@ fn span(starts: &[i32], line: usize) -> Range<usize> {
     starts[line] as usize..starts[line + 1] as usize
 }
 
-impl<'a, T: Inexact> Lists<'a, T> {
+impl<'a, T: Number> Lists<'a, T> {
     /// # Safety
     /// The first three of `lists` are those of a matrix of `T` on the CPU.
     pub(super) unsafe fn of(lists: &[Argument<'a>]) -> Self {
@@ -53,6 +54,22 @@ impl<'a, T: Inexact> Lists<'a, T> {
                 })
             }
         }
+    }
+
+    /// The columns and values in each row of the product of two CSR matrices.
+    pub(super) fn times_sparse(&self, other: &Self) -> Vec<Vec<(i32, T)>> {
+        let row = |row| {
+            let mut sums = FxHashMap::<i32, T>::default();
+            for (inner, scale) in self.line(row) {
+                other
+                    .line(inner)
+                    .for_each(|(column, value)| *sums.entry(column as i32).or_default() += scale * value);
+            }
+            let mut entries: Vec<_> = sums.into_iter().collect();
+            entries.sort_unstable_by_key(|&(column, _)| column);
+            entries
+        };
+        (0..self.major.len() - 1).into_par_iter().map(row).collect()
     }
 
     /// Solves with one triangle of a CSR matrix.

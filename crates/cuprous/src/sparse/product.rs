@@ -73,6 +73,9 @@ impl<T: Number> Entries<T> {
         if is_half::<T>() {
             return self.cast::<f32>()?.times_sparse(&other.cast()?)?.cast();
         }
+        if !self.major.device().is_gpu() && data_type(T::LAYOUT).is_some() {
+            return self.times_on_host(other);
+        }
         let ([rows, inner], starts) = (self.coordinates(), other.major.cast::<i64>());
         let counts = starts.diff(0).take(&inner, 0).eval()?;
         let (terms, is_gpu) = (counts.sum().item()? as usize, counts.device().is_gpu());
@@ -100,6 +103,41 @@ impl<T: Number> Entries<T> {
         )
     }
 
+    #[track_caller]
+    fn times_on_host(&self, other: &Self) -> Result<Self> {
+        let (device, shape, [a, b]) =
+            (self.major.device(), [self.shape[0], other.shape[1]], [self.arguments(), other.arguments()]);
+        // SAFETY: both are valid matrices of this type, and on the CPU nothing runs in the background.
+        let rows = unsafe { host::Lists::<T>::of(&a).times_sparse(&host::Lists::of(&b)) };
+        let len = rows.iter().map(Vec::len).sum();
+        check_size(shape, len)?;
+        let ends = rows.iter().scan(0, |end, row| Some(*end + row.len() as i32).inspect(|next| *end = *next));
+        let starts =
+            Array::from_slice(&device, shape[0] + 1, &[0].into_iter().chain(ends).collect::<Vec<_>>())?;
+        let (indices, data): (Vec<i32>, Vec<T>) = rows.into_iter().flatten().unzip();
+        self.product(
+            other,
+            starts,
+            Array::from_slice(&device, len, &indices)?,
+            Array::from_slice(&device, len, &data)?,
+        )
+    }
+
+    /// Tells the queue that these lists were written from the two factors, whose failures they so inherit.
+    fn product(&self, other: &Self, starts: Array<i32>, indices: Array<i32>, data: Array<T>) -> Result<Self> {
+        let shape = [self.shape[0], other.shape[1]];
+        let product = Self {
+            format: Format::Csr,
+            shape,
+            major: starts.into(),
+            minor: indices.into(),
+            data: data.into(),
+        };
+        let read = [self, other].map(|factor| Argument::of(&*factor.data).touch(Mode::Read));
+        let touches = [&read[..], &product.arguments().map(|list| list.touch(Mode::Write))].concat();
+        self.major.device().dispatch(&touches, |_| Ok(()), || ()).map(|()| product.clone())
+    }
+
     fn times_by_library(&self, other: &Self) -> Result<Self> {
         let (device, shape) = (self.major.device(), [self.shape[0], other.shape[1]]);
         let (starts, lists) =
@@ -123,17 +161,8 @@ impl<T: Number> Entries<T> {
             |stream| unsafe { sparse::times_sparse(stream, &a, &b, Argument::of(&starts).start(), allocate) },
             || (),
         )?;
-        // The queue has yet to learn that the work wrote these too.
         let (indices, data) = made?;
-        touches.extend([Argument::of(&indices), Argument::of(&data)].map(|list| list.touch(Mode::Overwrite)));
-        device.dispatch(&touches, |_| Ok(()), || ())?;
-        Ok(Self {
-            format: Format::Csr,
-            shape,
-            major: starts.into(),
-            minor: indices.into(),
-            data: data.into(),
-        })
+        self.product(other, starts, indices, data)
     }
 }
 

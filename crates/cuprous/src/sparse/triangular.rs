@@ -136,7 +136,7 @@ impl<T: Inexact> Triangular<T> {
 
     /// The `x` for which the triangle times `x` is `b`, which is one vector or some matrices.
     #[track_caller]
-    pub fn solve<'a>(&'a self, b: impl Operand<'a, T>) -> Expr<'a, T> {
+    pub fn solve<'a>(&self, b: impl Operand<'a, T>) -> Expr<'a, T> {
         Expr::<T::Wide>::new(self.substitution.solve(&Expr::<T>::new(exact(b)).cast::<T::Wide>())).cast()
     }
 }
@@ -193,7 +193,7 @@ impl LibraryCall for Substitution {
 impl<T: Inexact> Ilu<T> {
     /// The `x` for which `l u x = b`, which is one vector or some matrices.
     #[track_caller]
-    pub fn solve<'a>(&'a self, b: impl Operand<'a, T>) -> Expr<'a, T> {
+    pub fn solve<'a>(&self, b: impl Operand<'a, T>) -> Expr<'a, T> {
         let [lower, upper] = &self.triangles;
         upper.solve(lower.solve(Expr::<T>::new(exact(b)).cast::<T::Wide>())).cast()
     }

@@ -205,6 +205,14 @@ fn hermitian_matrices_have_theirs(dev: &Device) -> Result<()> {
         Ok(())
     }
     for_types!(of(dev): f32, f64, C32, C64)?;
+    let penalised = Array::from_slice(dev, [3, 3], &[1e20, 0.0, 0.0, 0.0, 2.0, 1.0, 0.0, 1.0, 2.0])?;
+    let small = linalg::eigvalsh(penalised)?.into_expr().slice(s![..2]);
+    // The libraries promise only an error that is small beside the largest.
+    Host::new(&[2], |n| [1.0, 3.0][n].into()).check(
+        small,
+        if dev.to_string() == "checked" { 1e-15 } else { 1e5 },
+        "beside a penalty",
+    )?;
     let repeated = Array::from_slice(dev, [3, 3], &[0.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0])?;
     Host::new(&[3], |n| [-1.0, 1.0, 1.0][n].into()).check(
         linalg::eigvalsh(&repeated)?,
@@ -221,6 +229,14 @@ fn determinants_have_their_signs(dev: &Device) -> Result<()> {
     )?;
     assert_eq!(linalg::det(&a)?.to_vec()?, [-6.0, 2.0, 0.0, 0.0]);
     assert_eq!(linalg::det(a.slice(s![3])?)?.item()?, 0.0);
+    for (batch, order) in batches(dev).into_iter().filter(|&(_, order)| order > 1) {
+        let mut gapped = random::<f32>(dev, &[batch, &[order; 2]].concat(), 1)?;
+        gapped.slice_mut(s![Ellipsis, 1])?.assign(0.0)?;
+        assert!(linalg::det(&gapped)?.eq(0.0).all().item()?);
+    }
+    let spread =
+        Array::<f64>::eye(dev, [4, 4], 0)? * Array::from_slice(dev, 4, &[1e200, 1e200, 1e-200, 1e-200])?;
+    assert!((linalg::det(spread)?.item()? - 1.0).abs() < 1e-12);
     let (signs, logarithms) = linalg::slogdet(&a)?;
     assert_eq!(signs.to_vec()?, [-1.0, 1.0, 0.0, 0.0]);
     assert!(logarithms.is_close(linalg::det(&a)?.abs().ln(), 1e-15, 0.0).all().item()?);
@@ -311,11 +327,14 @@ fn an_unfit_matrix_is_named(dev: &Device) -> Result<()> {
 }
 
 fn a_nan_does_no_harm(dev: &Device) -> Result<()> {
-    for shape in [&[70, 70][..], &[3, 5, 5]] {
+    for shape in [&[1, 1][..], &[70, 70], &[3, 5, 5]] {
         let a = Array::full(dev, shape, f64::NAN)?;
         assert!(linalg::inv(&a)?.is_nan().all().item()? && linalg::det(&a)?.is_nan().all().item()?);
         assert!(linalg::qr(&a, Mode::Reduced)?.1.is_nan().any().item()?);
         linalg::lu_factor(&a)?.permutation()?;
+        let mut nearly = identity(&shape[..shape.len() - 2], shape[shape.len() - 1]).on::<f32>(dev)?;
+        nearly.slice_mut(s![Ellipsis, -1, 0])?.assign(f32::NAN)?;
+        assert!(linalg::det(&nearly)?.is_nan().all().item()? && linalg::inv(&nearly)?.is_nan().any().item()?);
     }
     Ok(())
 }

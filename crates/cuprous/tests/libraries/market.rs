@@ -36,7 +36,7 @@ fn a_file_reads_alike_however_it_was_saved(dev: &Device) -> Result<()> {
         ("real general", "Double"),
         ("30\n", "+3.D+01"),
         ("30\n", "30 % the last\n# the end\n\x1a"),
-        ("-2e-100", "-.2-99"),
+        ("-2e-100", "-20.-101"),
         ("1 2 30", "% one more\n1.0 2.000e+00 30"),
         ("3 3\n1 1 1.5", "3 4\n1 1 1\n1 1 .5"),
     ];
@@ -57,7 +57,7 @@ fn every_kind_of_matrix_is_read(dev: &Device) -> Result<()> {
     let files: [(&str, &[i64]); 9] = [
         ("matrix coordinate pattern symmetric\n2 2 2\n1 1\n2 1", &[1, 1, 1, 0]),
         (
-            "matrix coordinate integer symmetric\n2 2 1\n1 2 9007199254740993",
+            "matrix coordinate real symmetric\n2 2 1\n1 2 9007199254740993",
             &[0, 9007199254740993, 9007199254740993, 0],
         ),
         ("matrix coordinate real skew-symmetric\n2 2 1\n2 1 3.0", &[0, -3, 3, 0]),
@@ -106,6 +106,13 @@ fn a_bad_file_is_explained(dev: &Device) -> Result<()> {
         ("1 1 1.5", "0 1 1.5", "line 4: there is no row 0: they go from 1 to 2"),
         ("1 1 1.5", "1 1 1,5", "line 4: `1,5` is no number: the decimal mark is a point"),
         ("1 1 1.5", "1,1,1.5", "line 4: by the banner, an entry has 3 numbers"),
+        ("1 1 1.5", "1 1 1-2", "line 4: `1-2` is no number"),
+        ("1 1 1.5", "1 1 1e300", "line 4: f32 cannot hold 1e300"),
+        (
+            "general\n% a comment\n2 3",
+            "skew-symmetric\n3 3",
+            "line 3: a skew-symmetric matrix has only zeros",
+        ),
         ("1 1 1.5", "1.5 1 1", "line 4: `1.5` is no whole number"),
     ];
     let mut errors: Vec<_> = edits
@@ -113,10 +120,10 @@ fn a_bad_file_is_explained(dev: &Device) -> Result<()> {
         .map(|&(from, to, cause)| (read::<f32>(dev, CLEAN.replace(from, to)).unwrap_err(), cause))
         .collect();
     errors.extend([
-        (read::<i32>(dev, CLEAN).unwrap_err(), "fractions or large numbers, which i32 cannot hold"),
+        (read::<i32>(dev, CLEAN).unwrap_err(), "line 4: `1.5` is no whole number"),
         (
             read::<u8>(dev, "%%MatrixMarket matrix array integer general\n1 1\n-1").unwrap_err(),
-            "which u8 cannot hold",
+            "line 3: u8 cannot hold -1",
         ),
         (
             read::<f32>(dev, "%%MatrixMarket matrix array complex general\n1 1\n1 2").unwrap_err(),

@@ -26,11 +26,13 @@ crate::cases! {
 fn compare<T: Inexact>(dev: &Device, of_a: &[usize], of_b: &[usize], turns: usize) -> Result<()> {
     let (a, b) = (random::<T>(dev, of_a, 1)?, random::<T>(dev, of_b, 2)?);
     let (before, wanted) = (a.to_vec()?, Host::of(&a)?.times(&Host::of(&b)?)?);
+    // One rounding of the result, and those of a sum, which wander in the reference too.
+    let allowed = epsilon::<T>() + (4.0 + (of_a[of_a.len() - 1] as f64).sqrt()) * epsilon::<T::Wide>();
     let (left, right) = (layouts(&a)?, layouts(&b)?);
     for (i, j) in (0..turns).flat_map(|turn| (0..5).map(move |i| (i, (i + turn) % 5))) {
         wanted.check(
             left[i].matmul(&right[j]),
-            8.0 * epsilon::<T>(),
+            allowed,
             &format!("{of_a:?} in layout {i} by {of_b:?} in {j}, of {}", name::<T>()),
         )?;
     }

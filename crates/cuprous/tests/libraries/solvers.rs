@@ -15,6 +15,7 @@ crate::cases! {
     conjugate_gradients_converge,
     gmres_needs_no_symmetry,
     a_failure_to_converge_keeps_the_iterate,
+    conjugate_gradients_mind_the_types_limits,
 }
 
 /// The five-point Laplacian on a square of that `side`, with `drift` added to one neighbour and its conjugate times
@@ -186,5 +187,23 @@ fn a_failure_to_converge_keeps_the_iterate(dev: &Device) -> Result<()> {
                 .contains("has not converged")
         );
     }
+    Ok(())
+}
+
+fn conjugate_gradients_mind_the_types_limits(dev: &Device) -> Result<()> {
+    let (a, b) = (grid(5, C64::default(), 1.0).on::<f32>(dev)?, random::<f32>(dev, &[25], 1)?);
+    let mut both = Array::zeros(dev, [25, 2])?;
+    let mut x = both.slice_mut(s![.., 1])?;
+    let text = message(cg(&a.t(), &b, &mut x, &Options::new().rtol(1e-12).max_iterations(10_000)));
+    assert!(text.contains("it has stalled"), "{text}");
+    assert!(message(cg(&a, &b, &mut x, &Options::new().rtol(0.0))).contains("has not converged"));
+    Host::of(&b)?.check(a.matmul(&x), 1e-6, "the iterate")?;
+    for scale in [1e-25, 1e19] {
+        x.assign(0.0)?;
+        cg(&a, &b * scale, &mut x, &Options::new())?;
+        Host::of(&b)?.check(a.matmul(&x) / scale, 1e-4, "a scaled solution")?;
+    }
+    let (one, mut x) = (Array::<f64>::eye(dev, [1, 1], 0)?, Array::zeros(dev, 1)?);
+    assert!(message(cg(&one, Array::full(dev, 1, 1e-170)?, &mut x, &Options::new())).contains("scale it up"));
     Ok(())
 }

@@ -12,8 +12,16 @@ use crate::device::{Argument, Mode, Touch};
 use crate::{Array, Result};
 
 /// cuBLAS factorises a batch in one call, but a lone matrix far more slowly than cuSOLVER.
-fn lu_takes_one_call(a: &Matrices) -> bool {
-    a.rows == a.columns && a.count > 1 && a.rows <= (32 * a.count).min(1024)
+pub(in crate::linalg) fn lu_takes_one_call(a: Argument) -> bool {
+    let Matrices { rows, columns, count, .. } = matrices(a);
+    a.device().is_gpu() && rows == columns && count > 1 && rows <= (32 * count).min(1024)
+}
+
+/// Whether [`getrf`] may use that routine.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::linalg) enum Batching {
+    Allowed,
+    Forbidden,
 }
 
 /// Whether reflections for the whole batch at once beat two calls of cuSOLVER for each matrix.
@@ -54,12 +62,12 @@ fn right_sides(a: &Matrices, b: Argument) -> Matrices {
 }
 
 /// Overwrites `a` with `l` and `u`. Gives the row, from 1, that each step swapped with its own.
-pub(in crate::linalg) fn getrf(a: Argument) -> Result<Array<i64>> {
+pub(in crate::linalg) fn getrf(a: Argument, batching: Batching) -> Result<Array<i64>> {
     let (own, info) = (matrices(a), info(a)?);
     let (shape, info) = ([batch(a), &[own.rows.min(own.columns)]].concat(), Argument::of(&info));
     // `info` would only repeat that the diagonal has a zero. A NaN can leave a pivot that is no row.
     let last = own.rows.max(1) as i64;
-    if a.device().is_gpu() && lu_takes_one_call(&own) {
+    if batching == Batching::Allowed && lu_takes_one_call(a) {
         let pivots = Array::<i32>::unwritten(a.device(), &shape)?;
         let (to, touches) = (
             Argument::of(&pivots),
@@ -90,7 +98,7 @@ pub(in crate::linalg) fn getrs(a: Argument, pivots: &Array<i64>, b: Argument) ->
     let own = matrices(a);
     let (sides, touches) =
         (right_sides(&own, b), |pivots| [(b, Mode::Write), (a, Mode::Read), (pivots, Mode::Read)]);
-    if a.device().is_gpu() && lu_takes_one_call(&own) && sides.columns <= blas::MAX_BATCHED_COLUMNS {
+    if lu_takes_one_call(a) && sides.columns <= blas::MAX_BATCHED_COLUMNS {
         let narrow = pivots.cast::<i32>().eval()?;
         let pivots = Argument::of(&narrow);
         // SAFETY: see the module.

@@ -7,7 +7,7 @@ use cuprous_cuda::libraries::Matrices;
 
 use crate::array::{Lens, broadcast, positions};
 use crate::device::Argument;
-use crate::{Array, Device, Error, Expr, Inexact, IntoExpr, Result};
+use crate::{Array, Device, Error, Expr, Inexact, IntoExpr, Result, ViewMut};
 
 /// The batch, the rows and the columns.
 #[track_caller]
@@ -86,6 +86,10 @@ impl<T: Inexact> Stack<T> {
 
     pub(super) fn expr(&self) -> Expr<'_, T> {
         self.0.matrix_transpose()
+    }
+
+    pub(super) fn diagonal_mut(&mut self) -> Result<ViewMut<'_, T>> {
+        self.0.diagonal_mut(0)
     }
 
     pub(super) fn into_expr(self) -> Expr<'static, T> {

@@ -3,7 +3,7 @@
 use super::{Convergence, Operator, Options, Problem, mapped, norm};
 use crate::element::real;
 use crate::linalg::conjugate;
-use crate::{Array, Complex, Inexact, Operand, Result, concat, s};
+use crate::{Array, Complex, Inexact, Operand, Result, StoredMut, concat, s};
 
 type Scalar = Complex<f64>;
 
@@ -14,14 +14,14 @@ type Scalar = Complex<f64>;
 /// As for [`cg`](super::cg).
 #[track_caller]
 pub fn gmres<'a, T: Inexact>(
-    a: &impl Operator<T>,
+    a: &dyn Operator<T>,
     b: impl Operand<'a, T>,
-    x: &mut Array<T>,
+    x: &mut impl StoredMut<T>,
     options: &Options<T>,
 ) -> Result<Convergence> {
     let problem = Problem::new(a, b, x, options)?;
-    let restart = options.restart.min(x.len()).min(problem.max_iterations);
-    let mut basis = Array::unwritten(&x.device(), &[restart, x.len()])?;
+    let restart = options.restart.min(problem.b.len()).min(problem.max_iterations);
+    let mut basis = Array::unwritten(&problem.b.device(), &[restart, problem.b.len()])?;
     problem.solve("gmres", x, |x, residual, size, most| {
         problem.cycle(x, &mut basis, (residual, size), most.min(restart))
     })

@@ -10,13 +10,15 @@ pub use gmres::gmres;
 
 use super::{Coo, Csc, Csr, Ilu, Triangular};
 use crate::array::exact;
-use crate::{Array, Error, Expr, Inexact, Operand, Result, linalg};
+use crate::device::Argument;
+use crate::graph::{self, Edge};
+use crate::{Array, Error, Expr, Inexact, Operand, Result, StoredMut, View, linalg};
 
 mod sealed {
     pub trait Operator<T> {}
 }
 
-/// A linear map of vectors: a sparse matrix, a dense [`Array`], or a closure `|x: &Array<T>| -> Result<Array<T>>`. An
+/// A linear map of vectors: a sparse matrix, a dense [`Array`] or [`View`], or a closure `|x: &Array<T>| -> Result<Array<T>>`. An
 /// [`Ilu`] or a [`Triangular`] stands for its `solve`.
 pub trait Operator<T>: sealed::Operator<T> {
     #[doc(hidden)]
@@ -24,9 +26,9 @@ pub trait Operator<T>: sealed::Operator<T> {
 }
 
 macro_rules! operators {
-    ($($name:ident $method:ident,)*) => { $(
-        impl<T: Inexact> sealed::Operator<T> for $name<T> {}
-        impl<T: Inexact> Operator<T> for $name<T> {
+    ($($t:ty: $method:ident,)*) => { $(
+        impl<T: Inexact> sealed::Operator<T> for $t {}
+        impl<T: Inexact> Operator<T> for $t {
             #[track_caller]
             fn apply(&self, x: &Array<T>) -> Result<Array<T>> {
                 self.$method(x).eval()
@@ -35,7 +37,7 @@ macro_rules! operators {
     )* };
 }
 
-operators! { Csr matmul, Csc matmul, Coo matmul, Array matmul, Ilu solve, Triangular solve, }
+operators! { Csr<T>: matmul, Csc<T>: matmul, Coo<T>: matmul, Array<T>: matmul, View<'_, T>: matmul, Ilu<T>: solve, Triangular<T>: solve, }
 
 impl<T, F: Fn(&Array<T>) -> Result<Array<T>>> sealed::Operator<T> for F {}
 
@@ -89,7 +91,7 @@ impl<'m, T> Options<'m, T> {
     }
 
     /// A map that is close to the inverse of the matrix, such as its [`Ilu`].
-    pub fn preconditioner(self, inverse: &'m impl Operator<T>) -> Self {
+    pub fn preconditioner(self, inverse: &'m dyn Operator<T>) -> Self {
         Self { preconditioner: Some(inverse), ..self }
     }
 }
@@ -122,6 +124,7 @@ struct Problem<'p, T> {
     /// The norm of the residual that is good enough.
     goal: f64,
     max_iterations: usize,
+    is_homogeneous: bool,
 }
 
 fn norm<'a, T: Inexact>(x: &Expr<'a, T>) -> Expr<'a, f64> {
@@ -146,11 +149,12 @@ impl<'p, T: Inexact> Problem<'p, T> {
     fn new<'a>(
         a: &'p dyn Operator<T>,
         b: impl Operand<'a, T>,
-        x: &mut Array<T>,
+        x: &impl StoredMut<T>,
         options: &Options<'p, T>,
     ) -> Result<Self> {
+        let x = Argument::of(x);
         let (b, &Options { rtol, atol, preconditioner, .. }) =
-            (Expr::<T>::new(exact(b)).eval_on(&x.device())?, options);
+            (Expr::<T>::new(exact(b)).eval_on(x.device())?, options);
         if b.shape().len() != 1 || b.shape() != x.shape() {
             return Err(Error::mismatch(format_args!(
                 "`b` and `x` must be vectors of one length, not shapes {:?} and {:?}",
@@ -164,11 +168,18 @@ impl<'p, T: Inexact> Problem<'p, T> {
             )));
         }
         let size = norm(&b.expr()).item()?;
-        if size == 0.0 {
-            x.assign(T::default())?;
+        if size < 1e-140 && b.ne(T::default()).any().item()? {
+            return Err(Error::numerical("`b` is so small that its squares underflow: scale it up"));
         }
         let max_iterations = options.max_iterations.unwrap_or(10 * b.len());
-        Ok(Self { a, b, preconditioner, goal: atol.max(rtol * size), max_iterations })
+        Ok(Self {
+            a,
+            b,
+            preconditioner,
+            goal: atol.max(rtol * size),
+            max_iterations,
+            is_homogeneous: size == 0.0,
+        })
     }
 
     /// `b - a x`, and its norm, for which it waits.
@@ -194,25 +205,39 @@ impl<'p, T: Inexact> Problem<'p, T> {
     fn solve(
         &self,
         name: &str,
-        x: &mut Array<T>,
+        target: &mut impl StoredMut<T>,
         mut round: impl FnMut(&mut Array<T>, Array<T>, f64, usize) -> Result<usize>,
     ) -> Result<Convergence> {
-        let mut iterations = 0;
+        let mut x = Expr::<T>::new(Ok(Edge::read(target.storage().shared(), T::LAYOUT))).eval()?;
+        if self.is_homogeneous {
+            x.assign(T::default())?;
+        }
+        let (mut iterations, mut before) = (0, f64::INFINITY);
         loop {
-            let ((vector, residual), goal) = (self.residual(x)?, self.goal);
-            if residual <= goal && residual.is_finite() {
-                return Ok(Convergence { iterations, residual });
+            let ((vector, residual), goal) = (self.residual(&x)?, self.goal);
+            if residual.is_finite() {
+                graph::assign(&[(target.storage(), x.expr().edge()?)])?;
             }
-            if iterations >= self.max_iterations || !residual.is_finite() {
-                let advice = match residual.is_finite() {
-                    true => "allow more steps or a greater tolerance, or use a preconditioner",
-                    false => "check that the numbers are finite, and that the matrix suits the method",
-                };
-                return Err(Error::numerical(format_args!(
-                    "{name} has not converged after {iterations} steps: the residual is {residual:.3e}, and the goal {goal:.3e}; {advice}"
-                )));
-            }
-            iterations += round(x, vector, residual, self.max_iterations - iterations)?;
+            let advice = match () {
+                _ if !residual.is_finite() => {
+                    "check that the numbers are finite, and that the matrix suits the method"
+                }
+                _ if residual <= goal => return Ok(Convergence { iterations, residual }),
+                _ if iterations >= self.max_iterations => {
+                    "allow more steps or a greater tolerance, or use a preconditioner"
+                }
+                _ if residual >= before => {
+                    "it has stalled, as the type is too narrow for this tolerance, or the method does not suit the matrix"
+                }
+                _ => {
+                    iterations += round(&mut x, vector, residual, self.max_iterations - iterations)?;
+                    before = residual;
+                    continue;
+                }
+            };
+            return Err(Error::numerical(format_args!(
+                "{name} has not converged after {iterations} steps: the residual is {residual:.3e}, and the goal {goal:.3e}; {advice}"
+            )));
         }
     }
 }

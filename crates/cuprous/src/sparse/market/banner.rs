@@ -3,7 +3,7 @@
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Field {
     Pattern,
-    Integer,
+    /// Or integer: the type that is asked for decides how they are read.
     Real,
     Complex,
 }
@@ -38,11 +38,11 @@ impl Banner {
             Self { is_vector: false, is_dense: false, field: Field::Real, symmetry: Symmetry::General };
         for word in rest.split_whitespace() {
             match word {
-                "matrix" | "coordinate" | "real" | "double" | "general" => {}
+                "matrix" | "coordinate" | "real" | "double" | "integer" | "unsigned-integer" | "general" => {}
                 "vector" => banner.is_vector = true,
                 "array" => banner.is_dense = true,
                 "pattern" => banner.field = Field::Pattern,
-                "integer" | "unsigned-integer" => banner.field = Field::Integer,
+
                 "complex" => banner.field = Field::Complex,
                 "symmetric" => banner.symmetry = Symmetry::Symmetric,
                 "skew-symmetric" => banner.symmetry = Symmetry::Skew,

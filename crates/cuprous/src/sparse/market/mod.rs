@@ -1,13 +1,14 @@
 //! Matrix Market files.
 
 mod banner;
+mod number;
 mod parse;
 
 use std::fs;
 use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
-use cuprous_compiler::ir::Constant;
+use cuprous_compiler::build::Layout;
 use cuprous_cuda::libraries::sparse::Format;
 use flate2::read::MultiGzDecoder;
 use parse::{Contents, Values};
@@ -22,9 +23,9 @@ use crate::{Array, Complex, Device, IntoExpr, Number, Result};
 ///
 /// # Errors
 /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be read, and [`ErrorKind::Format`](crate::ErrorKind::Format),
-/// with the line, if it is no such file or `T` cannot hold its kind of number.
+/// with the line, if it is no such file or `T` cannot hold one of its numbers.
 pub fn mmread<T: Number>(dev: &Device, path: impl AsRef<Path>) -> Result<Coo<T>> {
-    let matrix = contents(path.as_ref()).and_then(|Contents { shape, rows, columns, values }| {
+    let matrix = contents(path.as_ref(), T::LAYOUT).and_then(|Contents { shape, rows, columns, values }| {
         let [rows, columns] =
             [rows, columns].map(|list| Array::from_slice(dev, list.len(), &list).map(IntoExpr::into_expr));
         Entries::assemble(Format::Coo, shape, [rows?, columns?], converted::<T>(dev, &values)?.into_expr())
@@ -32,7 +33,7 @@ pub fn mmread<T: Number>(dev: &Device, path: impl AsRef<Path>) -> Result<Coo<T>>
     matrix.map(Coo).map_err(|cause| failure("read", path.as_ref(), cause))
 }
 
-fn contents(path: &Path) -> Result<Contents> {
+fn contents(path: &Path, element: &Layout) -> Result<Contents> {
     let mut bytes = fs::metadata(path)
         .and_then(|file| require_file(&file))
         .and_then(|()| fs::read(path))
@@ -43,35 +44,19 @@ fn contents(path: &Path) -> Result<Contents> {
     if bytes.get(257..262) == Some(b"ustar") {
         return Err(malformed("it is a tar archive: unpack it, and read the .mtx file inside"));
     }
-    parse::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(malformed)
+    parse::parse(&encoding_rs::UTF_8.decode(&bytes).0, element).map_err(malformed)
 }
 
 fn converted<T: Number>(dev: &Device, values: &Values) -> Result<Array<T>> {
-    let refuse = |what| Err(malformed(format_args!("it has {what}, which {} cannot hold", T::LAYOUT)));
-    let integer = T::LAYOUT.scalar().filter(|ty| ty.is_integer());
     match values {
-        Values::Complex(_) if T::LAYOUT.scalar().is_some() => refuse("complex numbers"),
-        Values::Complex(list) => Array::from_slice(dev, list.len(), list)?.cast().eval(),
-        Values::Real(list) => match Array::from_slice(dev, list.len(), list)? {
-            own if integer.is_some() && own.cast::<T>().cast::<f64>().ne(&own).any().item()? => {
-                refuse("fractions or large numbers")
-            }
-            own => own.cast().eval(),
-        },
-        Values::Integer(list) => match integer
-            .map(|ty| Constant::lowest(ty).as_integer()..=Constant::highest(ty).as_integer())
-        {
-            Some(range) if list.iter().any(|n| !range.contains(n)) => refuse("large or negative integers"),
-            // The cast keeps the low bits, which are also right for a `u64`.
-            Some(_) => {
-                Array::from_slice(dev, list.len(), &list.iter().map(|&n| n as i64).collect::<Vec<_>>())?
-                    .cast()
-                    .eval()
-            }
-            None => Array::from_slice(dev, list.len(), &list.iter().map(|&n| n as f64).collect::<Vec<_>>())?
+        // The cast keeps the low bits, which are also right for a `u64`.
+        Values::Integer(list) => {
+            Array::from_slice(dev, list.len(), &list.iter().map(|&n| n as i64).collect::<Vec<_>>())?
                 .cast()
-                .eval(),
-        },
+                .eval()
+        }
+        Values::Real(list) => Array::from_slice(dev, list.len(), list)?.cast().eval(),
+        Values::Complex(list) => Array::from_slice(dev, list.len(), list)?.cast().eval(),
     }
 }
 

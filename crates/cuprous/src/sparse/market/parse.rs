@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use cuprous_compiler::build::Layout;
+use cuprous_compiler::ir::Type;
 use smallvec::SmallVec;
 
 use super::banner::{Banner, Field, Symmetry};
+use super::number::{held_integer, held_real, integer};
 use crate::Complex;
 
 pub(super) enum Values {
@@ -26,7 +29,8 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|own: char| own.is_whitespace() || own == '\x1a').filter(|word| !word.is_empty())
 }
 
-pub(super) fn parse(text: &str) -> Result<Contents, String> {
+/// For a matrix of `element`.
+pub(super) fn parse(text: &str, element: &Layout) -> Result<Contents, String> {
     let mut lines = (1..)
         .zip(text.lines().flat_map(|line| line.split('\r')))
         .filter(|(_, line)| words(line).next().is_some());
@@ -47,9 +51,12 @@ pub(super) fn parse(text: &str) -> Result<Contents, String> {
     let (number, sizes) = lines.next().ok_or("it ends before the line with its sizes")?;
     let (shape, count) = banner.sizes(&sizes).map_err(at(number))?;
     let values = match banner.field {
-        Field::Pattern | Field::Integer => Values::Integer(Vec::new()),
-        Field::Real => Values::Real(Vec::new()),
+        Field::Complex if element.scalar().is_some() => {
+            return Err(format!("it has complex numbers, which {element} cannot hold"));
+        }
         Field::Complex => Values::Complex(Vec::new()),
+        _ if element.scalar().is_some_and(Type::is_integer) => Values::Integer(Vec::new()),
+        _ => Values::Real(Vec::new()),
     };
     let (mut contents, mut found) = (Contents { shape, rows: Vec::new(), columns: Vec::new(), values }, 0);
     let mut places =
@@ -61,7 +68,7 @@ pub(super) fn parse(text: &str) -> Result<Contents, String> {
             )));
         }
         contents
-            .add(&banner, &words, banner.is_dense.then(|| places.next()).flatten())
+            .add(&banner, element, &words, banner.is_dense.then(|| places.next()).flatten())
             .map_err(at(number))?;
         found += 1;
     }
@@ -109,11 +116,17 @@ impl Banner {
 
 impl Contents {
     /// A dense matrix gives the `place`.
-    fn add(&mut self, banner: &Banner, words: &[&str], place: Option<[usize; 2]>) -> Result<(), String> {
+    fn add(
+        &mut self,
+        banner: &Banner,
+        element: &Layout,
+        words: &[&str],
+        place: Option<[usize; 2]>,
+    ) -> Result<(), String> {
         let indices = if banner.is_dense { 0 } else { 2 - usize::from(banner.is_vector) };
         let parts = match banner.field {
             Field::Pattern => 0,
-            Field::Integer | Field::Real => 1,
+            Field::Real => 1,
             Field::Complex => 2,
         };
         if words.len() != indices + parts {
@@ -130,19 +143,24 @@ impl Contents {
             }
             place[axis] = index as i64 - 1;
         }
-        fn push<V: Default + PartialEq>(list: &mut Vec<V>, value: V, keeps_zeros: bool) -> bool {
-            (keeps_zeros || value != V::default()).then(|| list.push(value)).is_some()
+        let (is_skew, real) = (banner.symmetry == Symmetry::Skew, |n: usize| {
+            parts.get(n).map_or(Ok(1.0), |word| held_real(word, element))
+        });
+        let is_zero =
+            (is_skew || banner.is_dense) && !parts.is_empty() && (0..parts.len()).all(|n| real(n) == Ok(0.0));
+        if is_skew && place[0] == place[1] && !is_zero {
+            return Err("a skew-symmetric matrix has only zeros on its diagonal".into());
         }
-        let is_kept = match &mut self.values {
-            Values::Integer(list) => {
-                push(list, parts.first().map_or(Ok(1), |word| integer(word))?, !banner.is_dense)
+        if !(is_zero && banner.is_dense) {
+            match &mut self.values {
+                Values::Integer(list) => {
+                    let value = held_integer(parts.first().map_or(Ok(1), |word| integer(word))?, element)?;
+                    held_integer(if is_skew { -value } else { 0 }, element)?;
+                    list.push(value);
+                }
+                Values::Real(list) => list.push(real(0)?),
+                Values::Complex(list) => list.push(Complex::new(real(0)?, real(1)?)),
             }
-            Values::Real(list) => push(list, real(parts[0])?, !banner.is_dense),
-            Values::Complex(list) => {
-                push(list, Complex::new(real(parts[0])?, real(parts[1])?), !banner.is_dense)
-            }
-        };
-        if is_kept {
             self.rows.push(place[0]);
             self.columns.push(place[1]);
         }
@@ -170,9 +188,7 @@ impl Contents {
                 self.rows.push(column);
                 self.columns.push(row);
                 match &mut self.values {
-                    Values::Integer(list) => {
-                        list.push(if is_skew { list[entry].wrapping_neg() } else { list[entry] })
-                    }
+                    Values::Integer(list) => list.push(if is_skew { -list[entry] } else { list[entry] }),
                     Values::Real(list) => list.push(if is_skew { -list[entry] } else { list[entry] }),
                     Values::Complex(list) if symmetry == Symmetry::Hermitian => list.push(list[entry].conj()),
                     Values::Complex(list) => list.push(if is_skew { -list[entry] } else { list[entry] }),
@@ -181,27 +197,4 @@ impl Contents {
         }
         Ok(())
     }
-}
-
-/// MATLAB and NumPy write whole numbers as floats unless they are told not to.
-fn integer(word: &str) -> Result<i128, String> {
-    let as_float =
-        || real(word).ok().filter(|x| x.fract() == 0.0 && x.abs() <= 2f64.powi(53)).map(|x| x as i128);
-    word.parse()
-        .ok()
-        .or_else(as_float)
-        .ok_or_else(|| format!("`{word:.40}` is no whole number, or too large"))
-}
-
-/// Fortran writes `1.5D+10`, and `1.5+100`.
-fn real(word: &str) -> Result<f64, String> {
-    let fortran = || match word
-        .rfind(['+', '-'])
-        .filter(|&sign| word[..sign].ends_with(|own: char| own.is_ascii_digit() || own == '.'))
-    {
-        Some(sign) => format!("{}e{}", &word[..sign], &word[sign..]),
-        None => word.replace(['d', 'D'], "e"),
-    };
-    let hint = if word.contains(',') { ": the decimal mark is a point" } else { "" };
-    word.parse().or_else(|_| fortran().parse()).map_err(|_| format!("`{word:.40}` is no number{hint}"))
 }

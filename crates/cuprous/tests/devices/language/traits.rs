@@ -336,23 +336,23 @@ fn halves_and_complex_numbers_everywhere(dev: &Device) -> Result<()> {
     macro_rules! each_half {
         ($($t:ident)*) => { $({
             #[device]
-            fn operate([a, b]: [$t; 2]) -> [$t; 6] {
+            fn operate([a, b]: [$t; 2]) -> [$t; 5] {
                 let mut pair = (a, [b, $t::ONE]);
                 pair.0 *= &b;
                 pair.1[1] -= &a % b;
                 let wide = $t::from_f32(f32::from(a) + b.to_f32());
                 let least = if a.total_cmp(&b).is_lt() && Some(a) != None { -&a } else { $t::default() };
-                [pair.0, pair.1[1], [a, b, a].iter().sum(), wide, least, $t::from(7u8)]
+                [pair.0, pair.1[1], wide, least, $t::from(7u8)]
             }
             #[device]
-            fn multiply([a, b]: [$t; 2]) -> $t {
-                [a, b, b].into_iter().product()
+            fn fold([a, b]: [$t; 2]) -> [$t; 2] {
+                [[a, b, a].iter().sum(), [a, b, b].into_iter().product()]
             }
             let values = [0.0, 0.1, -3.0, 300.0].map($t::from_f32);
-            agree!(dev, operate: [$t; 2] => [$t; 6], pairs(&values));
-            // On ARM, the crate `half` starts its own product of `f16`s from zero.
+            agree!(dev, operate: [$t; 2] => [$t; 5], pairs(&values));
+            // On ARM, the crate `half` folds `f16`s without widening them, and starts a product from zero.
             if [$t::ONE].into_iter().product::<$t>() == $t::ONE {
-                agree!(dev, multiply: [$t; 2] => $t, pairs(&values));
+                agree!(dev, fold: [$t; 2] => [$t; 2], pairs(&values));
             }
         })* };
     }

@@ -1,4 +1,4 @@
-//! Singular values and eigenvalues by rotating columns until they are orthogonal.
+//! Singular values and eigenvalues by Jacobi's rotations.
 
 use super::matrix::{Field, Matrix, inner, shrunk};
 use super::plain::Plain;
@@ -6,7 +6,7 @@ use super::{Methods, Singular};
 
 /// Ten are usual.
 const MAX_SWEEPS: usize = 100;
-/// Beside elements of size 1, a column whose square is below this is as good as zero.
+/// Beside elements of size 1, an element or a square that is below this is as good as zero.
 const NEGLIGIBLE: f64 = 1e-280;
 
 /// Divides `a` by about its greatest magnitude, which it gives, so that no square is out of range.
@@ -19,35 +19,51 @@ fn normalise<W: Field>(a: &mut Matrix<W>) -> f64 {
     scale
 }
 
-/// Makes the columns of `a` orthogonal, and gives the unitary matrix that it was multiplied by.
-fn orthogonalise<W: Field>(a: &mut Matrix<W>) -> Option<Matrix<W>> {
-    let (mut v, tolerance) =
-        (Matrix::identity(a.columns, a.columns), f64::EPSILON * (a.rows as f64 + 3.0).sqrt());
-    for _ in 0..MAX_SWEEPS {
-        let mut is_done = true;
-        for (p, q) in (0..v.columns).flat_map(|q| (0..q).map(move |p| (p, q))) {
-            let (x, y) = (a.column(p), a.column(q));
-            let (alpha, beta, gamma) = (inner(x, x).re(), inner(y, y).re(), inner(x, y));
-            if alpha.min(beta) < NEGLIGIBLE || gamma.abs() <= tolerance * alpha.sqrt() * beta.sqrt() {
-                continue;
-            }
+/// What makes the Hermitian matrix with the rows `[alpha, gamma]` and `[conj(gamma), beta]` diagonal.
+#[derive(Clone, Copy)]
+struct Rotation<W> {
+    cosine: W,
+    sine: W,
+    /// What it moves from `alpha` to `beta`.
+    transfer: f64,
+}
+
+impl<W: Field> Rotation<W> {
+    /// `None` if `gamma` is within `tolerance` of nothing, beside the other two.
+    fn new(alpha: f64, beta: f64, gamma: W, tolerance: f64) -> Option<Self> {
+        (gamma.abs() > NEGLIGIBLE.max(tolerance * alpha.abs().sqrt() * beta.abs().sqrt())).then(|| {
             let zeta = (beta - alpha) / (2.0 * gamma.abs());
             let tangent = zeta.signum() / (zeta.abs() + zeta.hypot(1.0));
             let cosine = tangent.hypot(1.0).recip();
-            let (c, s): (W, W) = (cosine.into(), shrunk(gamma, gamma.abs()) * (cosine * tangent).into());
-            for matrix in [&mut *a, &mut v] {
-                let (skipped, (x, later)) = ((q - p - 1) * matrix.rows, matrix.split_at(p));
-                x.iter_mut()
-                    .zip(&mut later[skipped..])
-                    .for_each(|(x, y)| (*x, *y) = (c * *x - s.conj() * *y, s * *x + c * *y));
+            Self {
+                cosine: cosine.into(),
+                sine: shrunk(gamma, gamma.abs()) * (cosine * tangent).into(),
+                transfer: tangent * gamma.abs(),
             }
-            is_done = false;
-        }
-        if is_done {
-            return Some(v);
-        }
+        })
     }
-    None
+
+    /// To the columns `p` and `q`, which are in order.
+    fn apply(self, matrix: &mut Matrix<W>, p: usize, q: usize) {
+        let (Self { cosine, sine, .. }, skipped, (x, later)) =
+            (self, (q - p - 1) * matrix.rows, matrix.split_at(p));
+        x.iter_mut()
+            .zip(&mut later[skipped..])
+            .for_each(|(x, y)| (*x, *y) = (cosine * *x - sine.conj() * *y, sine * *x + cosine * *y));
+    }
+}
+
+/// Gives `turn` each pair below `order` until it turns none, and gives the product of its rotations.
+fn sweep<W: Field>(
+    order: usize,
+    mut turn: impl FnMut(usize, usize) -> Option<Rotation<W>>,
+) -> Option<Matrix<W>> {
+    let mut v = Matrix::identity(order, order);
+    let is_still = |_| {
+        let pairs = (0..order).flat_map(|q| (0..q).map(move |p| (p, q)));
+        pairs.filter_map(|(p, q)| turn(p, q).map(|rotation| rotation.apply(&mut v, p, q))).count() == 0
+    };
+    (0..MAX_SWEEPS).any(is_still).then_some(v)
 }
 
 /// The positions of the `values`, from the least on.
@@ -63,7 +79,14 @@ fn picked<W: Field>(a: &Matrix<W>, order: &[usize]) -> Matrix<W> {
 
 pub(super) fn svd<W: Field>(mut a: Matrix<W>, u_columns: Option<usize>) -> Option<Singular<W>> {
     let scale = normalise(&mut a);
-    let v = orthogonalise(&mut a)?;
+    let tolerance = f64::EPSILON * (a.rows as f64 + 3.0).sqrt();
+    let v = sweep(a.columns, |p, q| {
+        let (x, y) = (a.column(p), a.column(q));
+        let (alpha, beta) = (inner(x, x).re(), inner(y, y).re());
+        Rotation::new(alpha, beta, inner(x, y), tolerance)
+            .filter(|_| alpha.min(beta) > NEGLIGIBLE)
+            .inspect(|rotation| rotation.apply(&mut a, p, q))
+    })?;
     let negated: Vec<f64> =
         (0..a.columns).map(|column| -inner(a.column(column), a.column(column)).re().sqrt()).collect();
     let order = ascending(&negated);
@@ -79,7 +102,6 @@ pub(super) fn svd<W: Field>(mut a: Matrix<W>, u_columns: Option<usize>) -> Optio
     Some((order.iter().map(|&column| -negated[column] * scale).collect(), vectors))
 }
 
-/// A shift makes `a` positive definite, and then its singular vectors are its eigenvectors.
 pub(super) fn eigh<W: Field>(a: &mut Matrix<W>) -> Option<Vec<f64>> {
     let mut whole = Matrix::new(a.rows, a.rows, |row, column| match row.cmp(&column) {
         std::cmp::Ordering::Less => a[(column, row)].conj(),
@@ -87,12 +109,19 @@ pub(super) fn eigh<W: Field>(a: &mut Matrix<W>) -> Option<Vec<f64>> {
         std::cmp::Ordering::Greater => a[(row, column)],
     });
     let scale = normalise(&mut whole);
-    let (mut shifted, shift) = (whole.clone(), 1.5 * inner(&whole.data, &whole.data).re().sqrt());
-    (0..a.rows).for_each(|k| shifted[(k, k)] += shift.into());
-    let v = orthogonalise(&mut shifted)?;
-    // Rayleigh's quotient keeps the digits that taking the shift off again would lose.
-    let value = |v: &[W]| (0..a.rows).map(|k| (inner(v, whole.column(k)) * v[k]).re()).sum::<f64>() * scale;
-    let values: Vec<f64> = (0..a.rows).map(|column| value(v.column(column))).collect();
+    let v = sweep(a.rows, |p, q| {
+        let (alpha, beta) = (whole[(p, p)].re(), whole[(q, q)].re());
+        Rotation::new(alpha, beta, whole[(p, q)], f64::EPSILON).inspect(|rotation| {
+            rotation.apply(&mut whole, p, q);
+            (whole[(p, p)], whole[(q, q)]) =
+                ((alpha - rotation.transfer).into(), (beta + rotation.transfer).into());
+            (whole[(p, q)], whole[(q, p)]) = Default::default();
+            // The rows turn as the columns did.
+            (0..whole.rows)
+                .for_each(|k| (whole[(p, k)], whole[(q, k)]) = (whole[(k, p)].conj(), whole[(k, q)].conj()));
+        })
+    })?;
+    let values: Vec<f64> = (0..a.rows).map(|k| whole[(k, k)].re() * scale).collect();
     let order = ascending(&values);
     *a = picked(&v, &order);
     Some(order.iter().map(|&column| values[column]).collect())
