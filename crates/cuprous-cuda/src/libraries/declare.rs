@@ -78,12 +78,15 @@ macro_rules! declare {
 macro_rules! function {
     (family $family:ident [$s:ident, $d:ident, $c:ident, $z:ident] ($($argument:ident: $type:ty),* $(,)?)) => {
         #[allow(clippy::too_many_arguments)]
-        pub(in crate::libraries) unsafe fn $family(ty: crate::libraries::DataType, $($argument: $type),*) -> crate::Result<()> {
+        pub(in crate::libraries) unsafe fn $family(
+            ty: crate::libraries::DataType,
+            $($argument: $type),*
+        ) -> crate::Result<()> {
             use crate::libraries::DataType::*;
-            function!(pub(self) $s($($argument: $type),*));
-            function!(pub(self) $d($($argument: $type),*));
-            function!(pub(self) $c($($argument: $type),*));
-            function!(pub(self) $z($($argument: $type),*));
+            function!($s($($argument: $type),*));
+            function!($d($($argument: $type),*));
+            function!($c($($argument: $type),*));
+            function!($z($($argument: $type),*));
             let member = match ty {
                 F32 => $s,
                 F64 => $d,
@@ -101,7 +104,8 @@ macro_rules! function {
     ($visibility:vis $name:ident($($argument:ident: $type:ty),*)) => {
         #[allow(clippy::too_many_arguments)]
         $visibility unsafe fn $name($($argument: $type),*) -> crate::Result<()> {
-            static SYMBOL: std::sync::OnceLock<unsafe extern "system" fn($($type),*) -> std::ffi::c_int> = std::sync::OnceLock::new();
+            static SYMBOL: std::sync::OnceLock<unsafe extern "system" fn($($type),*) -> std::ffi::c_int> =
+                std::sync::OnceLock::new();
             let name = stringify!($name);
             // SAFETY: the signature is the header's, and the caller vouches for the arguments.
             STATUSES.check(name, unsafe { STATUSES.resolve(&SYMBOL, name)?($($argument),*) })
@@ -149,6 +153,9 @@ pub(super) fn load(library: Library) -> Result<&'static Loaded> {
     toolkit::require(library).map_err(|finding| Error::Toolkit(finding.into()))
 }
 
+#[cfg(test)]
+type Offsets = Vec<(&'static str, usize)>;
+
 /// What one `declare!` lists, as text.
 #[cfg(test)]
 pub(crate) struct Declarations {
@@ -157,7 +164,7 @@ pub(crate) struct Declarations {
     /// Each with its type, name and value.
     pub(crate) constants: Vec<(&'static str, &'static str, i64)>,
     /// Each with its size, and the offsets of its fields.
-    pub(crate) structs: Vec<(&'static str, usize, Vec<(&'static str, usize)>)>,
+    pub(crate) structs: Vec<(&'static str, usize, Offsets)>,
     /// Each with the types of its arguments.
     pub(crate) functions: Vec<(&'static str, Vec<&'static str>)>,
 }

@@ -29,7 +29,8 @@ impl Device {
             else {
                 return self.0.known_lineage(parents, None);
             };
-            // What it wrote may be half done, and so gives this error. The caller gets it now, so no wait need repeat it.
+            // What it wrote may be half done, and so gives this error. The caller gets it now, so no wait need repeat
+            // it.
             let lineage = self.0.drain().and_then(|()| self.0.known_lineage(parents, Some(failure)))?;
             outcome = lineage.as_ref().map_or(Ok(()), Lineage::outcome);
             Ok(lineage)

@@ -44,7 +44,8 @@ impl LibraryCall for Pass {
             lens: signal.shape()[self.axes.clone()].into(),
             batch,
         };
-        // SAFETY: both are contiguous, aligned and apart, the transform has their shapes, and what it destroys is a copy.
+        // SAFETY: both are contiguous, aligned and apart, the transform has their shapes, and what it destroys is a
+        // copy.
         unsafe {
             let on_gpu = |stream: &_| {
                 fft::transform(stream, self.plans.as_deref(), &transform, input.start(), output.start())

@@ -75,8 +75,8 @@ impl<'a, T: Float> Expr<'a, Complex<T>>
 where
     Complex<T>: Element,
 {
-    /// The inverse of [`rfft`](Expr::rfft), with `len` places along the last of `axes`. As in NumPy, the spectrum is cut
-    /// or padded with zeros to fit, and what a real signal could not have is ignored.
+    /// The inverse of [`rfft`](Expr::rfft), with `len` places along the last of `axes`. As in NumPy, the spectrum is
+    /// cut or padded with zeros to fit, and what a real signal could not have is ignored.
     #[track_caller]
     pub fn irfft(&self, axes: impl Axes, len: usize, norm: Norm) -> Expr<'a, T> {
         Expr::new(Request::new(&axes, norm, layout_of::<Complex<T>>()).real_inverse(

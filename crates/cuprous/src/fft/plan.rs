@@ -14,8 +14,8 @@ use crate::{Axes, Complex, Element, Error, Expr, Float, Inexact, IntoExpr, Resul
 
 /// The transforms over some axes of signals of one shape.
 ///
-/// A queue keeps the last 32 of cuFFT's plans by itself. This owns its plans, from their first use until it is dropped, and
-/// shares them with its clones and between queues.
+/// A queue keeps the last 32 of cuFFT's plans by itself. This owns its plans, from their first use until it is
+/// dropped, and shares them with its clones and between queues.
 ///
 /// ```
 /// use cuprous::{fft::Norm, prelude::*};

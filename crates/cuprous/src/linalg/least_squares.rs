@@ -20,8 +20,8 @@ pub struct LeastSquares<T: Inexact> {
     pub singular_values: Array<T::Real>,
 }
 
-/// Of the `x` that make `a x - b` shortest, the one that is shortest itself. `a` may have any shape and rank, and `b` is as
-/// for [`solve`](super::solve). It waits, and fails as [`svd`](super::svd) does.
+/// Of the `x` that make `a x - b` shortest, the one that is shortest itself. `a` may have any shape and rank, and `b`
+/// is as for [`solve`](super::solve). It waits, and fails as [`svd`](super::svd) does.
 ///
 /// Singular values of at most `rcond` times the greatest count as zero. The default is NumPy's: the longer side of `a`
 /// times the epsilon of `f64`, or of `f32` for narrower types.

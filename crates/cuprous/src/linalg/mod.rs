@@ -1,8 +1,9 @@
 //! Dense linear algebra, on cuBLAS and cuSOLVER. The last two axes hold a matrix, and any before them are a batch.
 //!
-//! Products and norms are [`Expr`](crate::Expr)s, as [`matmul`](crate::Expr::matmul) is. Solvers and factorisations run
-//! at once. Those that can meet an unfit matrix wait, and fail with [`ErrorKind::Numerical`](crate::ErrorKind::Numerical),
-//! naming its place in the batch. They compute halves in `f32`.
+//! Products and norms are [`Expr`](crate::Expr)s, as [`matmul`](crate::Expr::matmul) is. Solvers and factorisations
+//! run at once. Those that can meet an unfit matrix wait, and fail with
+//! [`ErrorKind::Numerical`](crate::ErrorKind::Numerical), naming its place in the batch. They compute halves in
+//! `f32`.
 //!
 //! ```
 //! use cuprous::prelude::*;

@@ -51,8 +51,8 @@ pub fn norm<'a, T: Inexact>(x: impl IntoExpr<'a, Elem = T>) -> Expr<'a, T::Real>
     squares(&x.into_expr()).sum().sqrt().cast()
 }
 
-/// `(Σ |x|^p)^(1/p)` along `axes`. As in NumPy, a `p` of 0 counts the elements that are not zero, and the infinities give
-/// the greatest and the least magnitude.
+/// `(Σ |x|^p)^(1/p)` along `axes`. As in NumPy, a `p` of 0 counts the elements that are not zero, and the infinities
+/// give the greatest and the least magnitude.
 #[track_caller]
 pub fn vector_norm<'a, T: Inexact>(
     x: impl IntoExpr<'a, Elem = T>,

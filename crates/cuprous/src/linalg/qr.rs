@@ -8,8 +8,8 @@ use crate::{Array, Ellipsis, Expr, Inexact, IntoExpr, Result, concat, s};
 /// With twice as many, the size of cuSOLVER's workspace for `q` overflows.
 const MAX_LIBRARY_ROWS: usize = 1 << 23;
 
-/// The `q` with orthonormal columns and the upper triangular `r` for which `a = q r`. The signs of the diagonal of `r` may
-/// differ between devices.
+/// The `q` with orthonormal columns and the upper triangular `r` for which `a = q r`. The signs of the diagonal of
+/// `r` may differ between devices.
 #[track_caller]
 pub fn qr<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, mode: Mode) -> Result<(Array<T>, Array<T>)> {
     let a = Stack::copy_of(&a.into_expr().cast::<T::Wide>())?;

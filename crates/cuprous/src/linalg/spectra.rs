@@ -9,8 +9,8 @@ use crate::{Array, Ellipsis, Expr, Inexact, IntoExpr, Result, s};
 const NOT_FINITE: &str = "has a NaN or an infinity";
 const STUCK: &str = "made the iteration fail to converge";
 
-/// The eigenvalues of each symmetric or Hermitian matrix in ascending order, and its eigenvectors as columns. It reads the
-/// lower triangle, and waits.
+/// The eigenvalues of each symmetric or Hermitian matrix in ascending order, and its eigenvectors as columns. It
+/// reads the lower triangle, and waits.
 ///
 /// ```
 /// use cuprous::prelude::*;

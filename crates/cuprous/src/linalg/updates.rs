@@ -28,8 +28,8 @@ fn scaled<'a, T: Inexact>(beta: T, c: &Expr<'a, T>) -> Expr<'a, T> {
     if beta == T::default() { beta.into_expr() } else { c * beta }
 }
 
-/// `c = alpha a b + beta c`, where `c` has the shape of [`a.matmul(b)`](Expr::matmul). With a `beta` of zero, `c` is not
-/// read, so a NaN in it does no harm.
+/// `c = alpha a b + beta c`, where `c` has the shape of [`a.matmul(b)`](Expr::matmul). With a `beta` of zero, `c` is
+/// not read, so a NaN in it does no harm.
 ///
 /// ```
 /// use cuprous::prelude::*;
@@ -87,7 +87,8 @@ pub fn gemv<'a, T: Inexact>(
     add_product([alpha, beta], factors, y)
 }
 
-/// Sets that `triangle` of `c` to the same of `alpha a aᵀ + beta c`, for half the work of [`gemm`]. The rest of `c` stays.
+/// Sets that `triangle` of `c` to the same of `alpha a aᵀ + beta c`, for half the work of [`gemm`]. The rest of `c`
+/// stays.
 #[track_caller]
 pub fn syrk<'a, T: Inexact>(
     alpha: T,

@@ -14,8 +14,8 @@ use crate::{Device, Error, Expr, Float, Inexact, IntoExpr, Operand, Result};
 
 /// The settings of batch normalisation: `y = scale (x - mean) / √(variance + epsilon) + bias`, for each channel.
 ///
-/// `x` is `[batch, channels, space…]`, with any number of axes of space. The other arrays have one number for each channel,
-/// which for halves is an `f32`.
+/// `x` is `[batch, channels, space…]`, with any number of axes of space. The other arrays have one number for each
+/// channel, which for halves is an `f32`.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct BatchNorm {
@@ -48,7 +48,8 @@ impl BatchNorm {
         Self { channels: Channels::Last, ..self }
     }
 
-    /// In training: `y`, and the `mean` and the `variance` of `x` that it used. The variance divides by the count itself.
+    /// In training: `y`, and the `mean` and the `variance` of `x` that it used. The variance divides by the count
+    /// itself.
     #[track_caller]
     pub fn forward<'a, T: Float>(
         &self,
@@ -78,8 +79,8 @@ impl BatchNorm {
         }
     }
 
-    /// The gradients for `x`, `scale` and `bias`, from the gradient `dy` for the result, and the `mean` and the `variance`
-    /// that [`forward`](Self::forward) gave.
+    /// The gradients for `x`, `scale` and `bias`, from the gradient `dy` for the result, and the `mean` and the
+    /// `variance` that [`forward`](Self::forward) gave.
     #[track_caller]
     pub fn backward<'a, T: Float>(
         &self,

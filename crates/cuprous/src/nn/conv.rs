@@ -14,8 +14,8 @@ use crate::{Device, Error, Expr, Float, IntoExpr, Operand, Result, Shape};
 
 /// The settings of a convolution over one, two or three axes. As in every neural network, the weights are not flipped.
 ///
-/// `x` is `[batch, channels, space…]`, and `w` is `[outputs, channels / groups, window…]`. A setting is one number for all
-/// the axes of space, or one for each. Halves add in `f32`.
+/// `x` is `[batch, channels, space…]`, and `w` is `[outputs, channels / groups, window…]`. A setting is one number
+/// for all the axes of space, or one for each. Halves add in `f32`.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Conv {

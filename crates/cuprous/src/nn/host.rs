@@ -12,7 +12,8 @@ use crate::linalg::product::host::{Matrix, gemm};
 /// About the most elements of windows that are laid out at a time.
 const BLOCK: usize = 1 << 18;
 
-/// A matrix with a row for the window at each of some `places` of one group. Its columns are in the order of the weights.
+/// A matrix with a row for the window at each of some `places` of one group. Its columns are in the order of the
+/// weights.
 struct Windows<'p> {
     problem: &'p Convolution,
     group: usize,

@@ -11,8 +11,8 @@ use crate::device::{Argument, Touch};
 use crate::graph::{Edge, LibraryCall};
 use crate::{Device, Error, Expr, Float, IntoExpr, Operand, Result, Shape};
 
-/// The settings of pooling over one, two or three axes of `[batch, channels, space…]`. A setting is one number for all the
-/// axes of space, or one for each. A window that would pass the end is left out.
+/// The settings of pooling over one, two or three axes of `[batch, channels, space…]`. A setting is one number for
+/// all the axes of space, or one for each. A window that would pass the end is left out.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Pool {
@@ -139,7 +139,7 @@ impl Windows {
         );
         let fits = self.x.batch.max(self.x.channels) <= u16::MAX.into()
             && i32::try_from(x.len().max(outputs)).is_ok();
-        std::env::var_os("OWN").is_none()
+        self.statistic == Statistic::Mean
             && x.device().is_some_and(Device::is_gpu)
             && fits
             && (outputs <= 1 << 23 || window <= 64.0)

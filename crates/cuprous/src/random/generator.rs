@@ -30,10 +30,11 @@ pub enum Engine {
     Philox,
 }
 
-/// Random arrays from one of cuRAND's generators, for work that has to use that one. [`Rng`] needs no library, and gives
-/// the same numbers everywhere.
+/// Random arrays from one of cuRAND's generators, for work that has to use that one. [`Rng`] needs no library, and
+/// gives the same numbers everywhere.
 ///
-/// The CPU has no cuRAND. There every engine stands for [`Rng`], so the distributions are the same but the numbers are not.
+/// The CPU has no cuRAND. There every engine stands for [`Rng`], so the distributions are the same but the numbers
+/// are not.
 ///
 /// ```
 /// use cuprous::prelude::*;

@@ -11,8 +11,8 @@ use crate::{Array, Device, Result};
 pub(super) fn on_host(dev: &Device, key: Key, shape: &[usize], mean: f64) -> Result<Array<i64>> {
     let counts = Array::unwritten(dev, shape)?;
     let to = Argument::of(&counts);
-    // SAFETY: the array is new, and on the CPU.
     let fill = || {
+        // SAFETY: the array is new, and on the CPU.
         unsafe { to.slice_mut() }
             .par_iter_mut()
             .enumerate()

@@ -14,8 +14,9 @@ use crate::{Array, Device, Error, Expr, Float, IntoExpr, Result, s};
 /// As many as cuRAND has direction numbers for.
 const MAX_DIMENSIONS: usize = 20_000;
 
-/// Points that fill the unit cube more evenly than random ones: Sobol's sequence, with the direction numbers of Joe and
-/// Kuo. They are the same on every device, and those of SciPy's `qmc.Sobol` without scrambling. Take them in powers of two.
+/// Points that fill the unit cube more evenly than random ones: Sobol's sequence, with the direction numbers of Joe
+/// and Kuo. They are the same on every device, and those of SciPy's `qmc.Sobol` without scrambling. Take them in
+/// powers of two.
 ///
 /// ```
 /// use cuprous::{prelude::*, random::Sobol};
@@ -59,8 +60,8 @@ impl Sobol {
         Ok(Self { source, shift: Array::zeros(dev, dimensions)?, next: 0 })
     }
 
-    /// As [`new`](Self::new), with a random digital shift. The points stay as even, and means over them are unbiased, so
-    /// several seeds give an estimate of the error.
+    /// As [`new`](Self::new), with a random digital shift. The points stay as even, and means over them are unbiased,
+    /// so several seeds give an estimate of the error.
     #[track_caller]
     pub fn shifted(dev: &Device, dimensions: usize, seed: u64) -> Result<Self> {
         let plain = Self::new(dev, dimensions)?;
@@ -80,8 +81,8 @@ impl Sobol {
         ((self.fractions(points)? >> (64 - digits) as u64).cast::<f64>() * 0.5f64.powi(digits)).cast().eval()
     }
 
-    /// The next `points`, with each coordinate taken to the standard normal distribution. The origin gives -8.2, which would spoil a mean: use
-    /// [`shifted`](Self::shifted), or [`skip`](Self::skip) it.
+    /// The next `points`, with each coordinate taken to the standard normal distribution. The origin gives -8.2,
+    /// which would spoil a mean: use [`shifted`](Self::shifted), or [`skip`](Self::skip) it.
     #[track_caller]
     pub fn normal<T: Float>(&mut self, points: usize) -> Result<Array<T>> {
         let centred = ((self.fractions(points)? >> 12).cast::<f64>() + 0.5) * 0.5f64.powi(51) - 1.0;
@@ -94,8 +95,8 @@ impl Sobol {
         let (dev, first, shape) = (self.shift.device(), self.next, [self.shift.len(), points]);
         checked_len(&shape)?;
         let by_dimension = match &mut self.source {
-            // SAFETY: the generator is this queue's, and the array has room.
             Source::Gpu(generator) => {
+                // SAFETY: the generator is this queue's, and the array has room.
                 drawn::<u64>(&dev, &shape, |start, len| unsafe { generator.points(first, start, len) })?
                     .into_expr()
             }

@@ -1,6 +1,7 @@
 //! Sparse matrices, on cuSPARSE.
 //!
-//! A matrix has its entries in order, with no repeats, and never changes. It has fewer than 2³¹ rows, columns and entries.
+//! A matrix has its entries in order, with no repeats, and never changes. It has fewer than 2³¹ rows, columns and
+//! entries.
 //!
 //! ```
 //! use cuprous::prelude::*;

@@ -11,7 +11,8 @@ use crate::device::{Argument, Mode, Touch, data_type, typed};
 use crate::graph::{Edge, LibraryCall};
 use crate::{Array, Device, Error, Expr, IntoExpr, Number, Result};
 
-/// The most terms of a sparse product that are formed at once. Each takes tens of bytes, and cuSPARSE counts them in 32 bits.
+/// The most terms of a sparse product that are formed at once. Each takes tens of bytes, and cuSPARSE counts them in
+/// 32 bits.
 const MAX_TERMS_ON_GPU: usize = 1 << 28;
 const MAX_TERMS_ON_CPU: usize = 1 << 24;
 
@@ -155,9 +156,9 @@ impl<T: Number> Entries<T> {
         };
         let (a, b) =
             (describe(Format::Csr, self.shape, &lists[0]), describe(Format::Csr, other.shape, &lists[1]));
-        // SAFETY: both are valid and fit together, and the result's arrays are new, on this queue.
         device.dispatch(
             &touches,
+            // SAFETY: both are valid and fit together, and the result's arrays are new, on this queue.
             |stream| unsafe { sparse::times_sparse(stream, &a, &b, Argument::of(&starts).start(), allocate) },
             || (),
         )?;
@@ -181,7 +182,8 @@ impl LibraryCall for TimesDense {
         touches: &[Touch],
     ) -> Result<()> {
         let (x, y, columns) = (inputs[3], results[0], results[0].shape()[1]);
-        // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous, apart and of fitting shapes.
+        // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous, apart and of fitting
+        // shapes.
         unsafe {
             let on_gpu = |stream: &_| {
                 sparse::times_dense(

@@ -77,8 +77,8 @@ impl<T: Inexact> Csr<T> {
         Triangular::new(&self.0.cast::<T::Wide>()?, triangle, diagonal)
     }
 
-    /// ILU(0): the triangular factors that have entries only where this square matrix does, and whose product agrees with
-    /// it there. It does not pivot. It waits.
+    /// ILU(0): the triangular factors that have entries only where this square matrix does, and whose product agrees
+    /// with it there. It does not pivot. It waits.
     ///
     /// # Errors
     /// A row with no entry on the diagonal, or whose pivot is zero or not finite.
@@ -171,19 +171,22 @@ impl LibraryCall for Substitution {
     ) -> Result<()> {
         let (&System { order, triangle, diagonal, .. }, b, x) = (&*self.0, inputs[3], results[0]);
         let Some(analysis) = &self.0.analysis else {
-            // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous and apart.
-            return device.run_on_host(touches, || typed!(x.ty(), T => unsafe {
-                let (a, rows) = (host::Lists::<T>::of(inputs), b.slice().par_chunks(order).zip(x.slice_mut().par_chunks_mut(order)));
-                rows.for_each(|(b, x)| a.substitute(triangle, diagonal, b, x));
-            }));
+            return device.run_on_host(touches, || {
+                // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous and apart.
+                typed!(x.ty(), T => unsafe {
+                    let a = host::Lists::<T>::of(inputs);
+                    let rows = b.slice().par_chunks(order).zip(x.slice_mut().par_chunks_mut(order));
+                    rows.for_each(|(b, x)| a.substitute(triangle, diagonal, b, x));
+                })
+            });
         };
         let (analysis, memory) = &mut *analysis.lock().unwrap_or_else(PoisonError::into_inner);
         // As an overwrite, this orders the solves without passing one's failure to the next.
         let touches = [touches, &[Argument::of(memory).touch(Mode::Overwrite)]].concat();
-        // SAFETY: as on the CPU, and the touches put the queue behind all other work with the analysis.
         let on_gpu = |stream: &_| {
             (0..x.len() as isize)
                 .step_by(order)
+                // SAFETY: as on the CPU, and the touches put the queue behind all other work with the analysis.
                 .try_for_each(|row| unsafe { analysis.solve(stream, b.at(row), x.at(row)) })
         };
         device.dispatch(&touches, on_gpu, || ())

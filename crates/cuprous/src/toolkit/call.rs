@@ -8,8 +8,8 @@ use crate::device::{Argument, Mode, Touch};
 use crate::error::driver;
 use crate::{Device, Element, Error, ErrorKind, Result, Stored, StoredMut};
 
-/// One piece of a GPU queue's work that calls a library directly. cuprous loads the library, lends a handle, and keeps the
-/// call in order with all other work on the arrays that it names.
+/// One piece of a GPU queue's work that calls a library directly. cuprous loads the library, lends a handle, and
+/// keeps the call in order with all other work on the arrays that it names.
 ///
 /// ```no_run
 /// use std::ffi::{c_int, c_void};
@@ -51,8 +51,9 @@ impl<'a> Call<'a> {
         Ok(Self { dev, stream, library, loaded: load(library)?, touches: Vec::new() })
     }
 
-    /// The queue's handle of cuBLAS, cuSOLVER's dense routines, cuSPARSE or cuDNN, which is set to its stream. That of
-    /// cuBLAS also serves cuBLASLt. It lasts as long as the queue. cuprous uses others, so its settings are the caller's.
+    /// The queue's handle of cuBLAS, cuSOLVER's dense routines, cuSPARSE or cuDNN, which is set to its stream. That
+    /// of cuBLAS also serves cuBLASLt. It lasts as long as the queue. cuprous uses others, so its settings are the
+    /// caller's.
     pub fn handle(&self) -> Result<*mut c_void> {
         let handle = self.stream.lend_handle(self.library.inner()).map_err(driver)?;
         handle.ok_or_else(|| {
@@ -101,11 +102,12 @@ impl<'a> Call<'a> {
         Ok(std::ptr::without_provenance_mut(array.start().address() as usize))
     }
 
-    /// Calls `work` with the GPU's context current, and gives its result. Reading the library's status is up to the caller.
+    /// Calls `work` with the GPU's context current, and gives its result. Reading the library's status is up to the
+    /// caller.
     ///
     /// # Safety
-    /// `work` queues work only on this stream. Of cuprous's memory, that uses only the named arrays, as they were named. No
-    /// other thread uses the handle meanwhile.
+    /// `work` queues work only on this stream. Of cuprous's memory, that uses only the named arrays, as they were
+    /// named. No other thread uses the handle meanwhile.
     pub unsafe fn run<R>(self, work: impl FnOnce() -> R) -> Result<R> {
         let mut result = None;
         self.dev.dispatch(&self.touches, |stream| stream.bind().map(|()| result = Some(work())), || ())?;

@@ -143,7 +143,7 @@ fn pooling_and_its_gradient_follow_the_definition(dev: &Device) -> Result<()> {
         );
         for is_max in [true, false] {
             let (mut y, mut dx) = (zeros(&of_y), zeros(shape));
-            for at in 0..y.data.len() {
+            for (at, slope) in slopes.iter().enumerate() {
                 let mut reads: Vec<usize> = taps
                     .iter()
                     .filter(|tap| tap[0] == at % result)
@@ -162,7 +162,7 @@ fn pooling_and_its_gradient_follow_the_definition(dev: &Device) -> Result<()> {
                 let share = if is_max { 1.0 } else { 1.0 / count as f64 };
                 reads.into_iter().for_each(|read| {
                     (y.data[at], dx.data[read]) =
-                        (y.data[at] + share * values[read], dx.data[read] + share * slopes[at])
+                        (y.data[at] + share * values[read], dx.data[read] + share * slope)
                 });
             }
             let pool =

@@ -15,7 +15,9 @@ super::super::declare::declare! {
         CUBLAS_STATUS_ARCH_MISMATCH = 8, CUBLAS_STATUS_MAPPING_ERROR = 11, CUBLAS_STATUS_EXECUTION_FAILED = 13,
         CUBLAS_STATUS_INTERNAL_ERROR = 14, CUBLAS_STATUS_NOT_SUPPORTED = 15,
     }
-    handles { cublasHandle_t, cublasLtHandle_t, cublasLtMatmulDesc_t, cublasLtMatrixLayout_t, cublasLtMatmulPreference_t }
+    handles {
+        cublasHandle_t, cublasLtHandle_t, cublasLtMatmulDesc_t, cublasLtMatrixLayout_t, cublasLtMatmulPreference_t,
+    }
     enums {
         cublasOperation_t { CUBLAS_OP_N = 0, CUBLAS_OP_T = 1, CUBLAS_OP_C = 2 }
         cublasFillMode_t { CUBLAS_FILL_MODE_LOWER = 0, CUBLAS_FILL_MODE_UPPER = 1 }
@@ -44,12 +46,16 @@ super::super::declare::declare! {
         cublasDestroy_v2(handle: cublasHandle_t);
         cublasSetStream_v2(handle: cublasHandle_t, stream: Stream);
 
-        cublasLtMatmulDescCreate(description: *mut cublasLtMatmulDesc_t, compute: cublasComputeType_t, scale: cudaDataType);
+        cublasLtMatmulDescCreate(
+            description: *mut cublasLtMatmulDesc_t, compute: cublasComputeType_t, scale: cudaDataType,
+        );
         cublasLtMatmulDescDestroy(description: cublasLtMatmulDesc_t);
         cublasLtMatmulDescSetAttribute(
             description: cublasLtMatmulDesc_t, name: cublasLtMatmulDescAttributes_t, value: *const c_void, bytes: usize,
         );
-        cublasLtMatrixLayoutCreate(layout: *mut cublasLtMatrixLayout_t, ty: cudaDataType, rows: u64, columns: u64, pitch: i64);
+        cublasLtMatrixLayoutCreate(
+            layout: *mut cublasLtMatrixLayout_t, ty: cudaDataType, rows: u64, columns: u64, pitch: i64,
+        );
         cublasLtMatrixLayoutDestroy(layout: cublasLtMatrixLayout_t);
         cublasLtMatrixLayoutSetAttribute(
             layout: cublasLtMatrixLayout_t, name: cublasLtMatrixLayoutAttribute_t, value: *const c_void, bytes: usize,
@@ -75,7 +81,8 @@ super::super::declare::declare! {
     }
     families {
         gemv = [cublasSgemv_v2, cublasDgemv_v2, cublasCgemv_v2, cublasZgemv_v2](
-            handle: cublasHandle_t, operation: cublasOperation_t, m: c_int, n: c_int, alpha: *const c_void, a: DevicePtr,
+            handle: cublasHandle_t, operation: cublasOperation_t, m: c_int, n: c_int, alpha: *const c_void,
+            a: DevicePtr,
             lda: c_int, x: DevicePtr, x_step: c_int, beta: *const c_void, y: DevicePtr, y_step: c_int,
         );
         syrk = [cublasSsyrk_v2, cublasDsyrk_v2, cublasCsyrk_v2, cublasZsyrk_v2](
@@ -88,16 +95,19 @@ super::super::declare::declare! {
         );
         trsm = [cublasStrsm_v2, cublasDtrsm_v2, cublasCtrsm_v2, cublasZtrsm_v2](
             handle: cublasHandle_t, side: cublasSideMode_t, fill: cublasFillMode_t, operation: cublasOperation_t,
-            diagonal: cublasDiagType_t, m: c_int, n: c_int, alpha: *const c_void, a: DevicePtr, lda: c_int, b: DevicePtr,
+            diagonal: cublasDiagType_t, m: c_int, n: c_int, alpha: *const c_void, a: DevicePtr, lda: c_int,
+            b: DevicePtr,
             ldb: c_int,
         );
         trsmBatched = [cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched](
             handle: cublasHandle_t, side: cublasSideMode_t, fill: cublasFillMode_t, operation: cublasOperation_t,
-            diagonal: cublasDiagType_t, m: c_int, n: c_int, alpha: *const c_void, a: DevicePtr, lda: c_int, b: DevicePtr,
+            diagonal: cublasDiagType_t, m: c_int, n: c_int, alpha: *const c_void, a: DevicePtr, lda: c_int,
+            b: DevicePtr,
             ldb: c_int, count: c_int,
         );
         getrfBatched = [cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched](
-            handle: cublasHandle_t, n: c_int, a: DevicePtr, lda: c_int, pivots: DevicePtr, info: DevicePtr, count: c_int,
+            handle: cublasHandle_t, n: c_int, a: DevicePtr, lda: c_int, pivots: DevicePtr, info: DevicePtr,
+            count: c_int,
         );
         getrsBatched = [cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched](
             handle: cublasHandle_t, operation: cublasOperation_t, n: c_int, columns: c_int, a: DevicePtr, lda: c_int,

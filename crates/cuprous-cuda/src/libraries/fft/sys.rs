@@ -28,9 +28,11 @@ super::super::declare::declare! {
         cufftSetStream(plan: cufftHandle, stream: Stream);
         cufftSetWorkArea(plan: cufftHandle, workspace: DevicePtr);
         cufftXtMakePlanMany(
-            plan: cufftHandle, rank: c_int, lens: *mut c_longlong, input_lens: *mut c_longlong, input_stride: c_longlong,
+            plan: cufftHandle, rank: c_int, lens: *mut c_longlong, input_lens: *mut c_longlong,
+            input_stride: c_longlong,
             input_step: c_longlong, input_type: cudaDataType, output_lens: *mut c_longlong, output_stride: c_longlong,
-            output_step: c_longlong, output_type: cudaDataType, count: c_longlong, bytes: *mut usize, compute: cudaDataType,
+            output_step: c_longlong, output_type: cudaDataType, count: c_longlong, bytes: *mut usize,
+            compute: cudaDataType,
         );
         cufftXtExec(plan: cufftHandle, input: DevicePtr, output: DevicePtr, direction: sign);
     }

@@ -10,10 +10,12 @@ use crate::sys::Stream;
 super::super::declare::declare! {
     Curand in "curand.h";
     status curandStatus_t {
-        CURAND_STATUS_VERSION_MISMATCH = 100, CURAND_STATUS_NOT_INITIALIZED = 101, CURAND_STATUS_ALLOCATION_FAILED = 102,
+        CURAND_STATUS_VERSION_MISMATCH = 100, CURAND_STATUS_NOT_INITIALIZED = 101,
+        CURAND_STATUS_ALLOCATION_FAILED = 102,
         CURAND_STATUS_TYPE_ERROR = 103, CURAND_STATUS_OUT_OF_RANGE = 104, CURAND_STATUS_LENGTH_NOT_MULTIPLE = 105,
         CURAND_STATUS_LAUNCH_FAILURE = 201, CURAND_STATUS_PREEXISTING_FAILURE = 202,
-        CURAND_STATUS_INITIALIZATION_FAILED = 203, CURAND_STATUS_ARCH_MISMATCH = 204, CURAND_STATUS_INTERNAL_ERROR = 999,
+        CURAND_STATUS_INITIALIZATION_FAILED = 203, CURAND_STATUS_ARCH_MISMATCH = 204,
+        CURAND_STATUS_INTERNAL_ERROR = 999,
     }
     handles { curandGenerator_t }
     enums {
@@ -36,7 +38,9 @@ super::super::declare::declare! {
         curandGenerateUniform(generator: curandGenerator_t, output: DevicePtr, len: usize);
         curandGenerateUniformDouble(generator: curandGenerator_t, output: DevicePtr, len: usize);
         curandGenerateNormal(generator: curandGenerator_t, output: DevicePtr, len: usize, mean: f32, deviation: f32);
-        curandGenerateNormalDouble(generator: curandGenerator_t, output: DevicePtr, len: usize, mean: f64, deviation: f64);
+        curandGenerateNormalDouble(
+            generator: curandGenerator_t, output: DevicePtr, len: usize, mean: f64, deviation: f64,
+        );
         curandGeneratePoisson(generator: curandGenerator_t, output: DevicePtr, len: usize, mean: f64);
     }
     families {}

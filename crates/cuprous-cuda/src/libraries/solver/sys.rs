@@ -36,20 +36,24 @@ super::super::declare::declare! {
         );
         cusolverDnXgetrf(
             handle: cusolverDnHandle_t, params: cusolverDnParams_t, m: i64, n: i64, a_type: cudaDataType, a: DevicePtr,
-            lda: i64, pivots: DevicePtr, compute: cudaDataType, device: DevicePtr, device_bytes: usize, host: *mut c_void,
+            lda: i64, pivots: DevicePtr, compute: cudaDataType, device: DevicePtr, device_bytes: usize,
+            host: *mut c_void,
             host_bytes: usize, info: DevicePtr,
         );
         cusolverDnXgetrs(
             handle: cusolverDnHandle_t, params: cusolverDnParams_t, operation: cublasOperation_t, n: i64, columns: i64,
-            a_type: cudaDataType, a: DevicePtr, lda: i64, pivots: DevicePtr, b_type: cudaDataType, b: DevicePtr, ldb: i64,
+            a_type: cudaDataType, a: DevicePtr, lda: i64, pivots: DevicePtr, b_type: cudaDataType, b: DevicePtr,
+            ldb: i64,
             info: DevicePtr,
         );
         cusolverDnXpotrf_bufferSize(
-            handle: cusolverDnHandle_t, params: cusolverDnParams_t, fill: cublasFillMode_t, n: i64, a_type: cudaDataType,
+            handle: cusolverDnHandle_t, params: cusolverDnParams_t, fill: cublasFillMode_t, n: i64,
+            a_type: cudaDataType,
             a: DevicePtr, lda: i64, compute: cudaDataType, device_bytes: *mut usize, host_bytes: *mut usize,
         );
         cusolverDnXpotrf(
-            handle: cusolverDnHandle_t, params: cusolverDnParams_t, fill: cublasFillMode_t, n: i64, a_type: cudaDataType,
+            handle: cusolverDnHandle_t, params: cusolverDnParams_t, fill: cublasFillMode_t, n: i64,
+            a_type: cudaDataType,
             a: DevicePtr, lda: i64, compute: cudaDataType, device: DevicePtr, device_bytes: usize, host: *mut c_void,
             host_bytes: usize, info: DevicePtr,
         );
@@ -64,12 +68,14 @@ super::super::declare::declare! {
             device_bytes: usize, host: *mut c_void, host_bytes: usize, info: DevicePtr,
         );
         cusolverDnXsyevd_bufferSize(
-            handle: cusolverDnHandle_t, params: cusolverDnParams_t, job: cusolverEigMode_t, fill: cublasFillMode_t, n: i64,
+            handle: cusolverDnHandle_t, params: cusolverDnParams_t, job: cusolverEigMode_t, fill: cublasFillMode_t,
+            n: i64,
             a_type: cudaDataType, a: DevicePtr, lda: i64, w_type: cudaDataType, w: DevicePtr, compute: cudaDataType,
             device_bytes: *mut usize, host_bytes: *mut usize,
         );
         cusolverDnXsyevd(
-            handle: cusolverDnHandle_t, params: cusolverDnParams_t, job: cusolverEigMode_t, fill: cublasFillMode_t, n: i64,
+            handle: cusolverDnHandle_t, params: cusolverDnParams_t, job: cusolverEigMode_t, fill: cublasFillMode_t,
+            n: i64,
             a_type: cudaDataType, a: DevicePtr, lda: i64, w_type: cudaDataType, w: DevicePtr, compute: cudaDataType,
             device: DevicePtr, device_bytes: usize, host: *mut c_void, host_bytes: usize, info: DevicePtr,
         );
@@ -87,13 +93,19 @@ super::super::declare::declare! {
         );
     }
     families {
-        potrfBatched = [cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched, cusolverDnZpotrfBatched](
+        potrfBatched = [
+            cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched, cusolverDnZpotrfBatched
+        ](
             handle: cusolverDnHandle_t, fill: cublasFillMode_t, n: c_int, a: DevicePtr, lda: c_int, info: DevicePtr,
             count: c_int,
         );
         orgqr_bufferSize = [
-            cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize, cusolverDnCungqr_bufferSize, cusolverDnZungqr_bufferSize
-        ](handle: cusolverDnHandle_t, m: c_int, n: c_int, k: c_int, a: DevicePtr, lda: c_int, tau: DevicePtr, len: *mut c_int);
+            cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize, cusolverDnCungqr_bufferSize,
+            cusolverDnZungqr_bufferSize
+        ](
+            handle: cusolverDnHandle_t, m: c_int, n: c_int, k: c_int, a: DevicePtr, lda: c_int, tau: DevicePtr,
+            len: *mut c_int,
+        );
         orgqr = [cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr](
             handle: cusolverDnHandle_t, m: c_int, n: c_int, k: c_int, a: DevicePtr, lda: c_int, tau: DevicePtr,
             workspace: DevicePtr, len: c_int, info: DevicePtr,
@@ -102,22 +114,30 @@ super::super::declare::declare! {
             cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
             cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize
         ](
-            handle: cusolverDnHandle_t, job: cusolverEigMode_t, fill: cublasFillMode_t, n: c_int, a: DevicePtr, lda: c_int,
+            handle: cusolverDnHandle_t, job: cusolverEigMode_t, fill: cublasFillMode_t, n: c_int, a: DevicePtr,
+            lda: c_int,
             w: DevicePtr, len: *mut c_int, settings: syevjInfo_t, count: c_int,
         );
-        syevjBatched = [cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched, cusolverDnZheevjBatched](
-            handle: cusolverDnHandle_t, job: cusolverEigMode_t, fill: cublasFillMode_t, n: c_int, a: DevicePtr, lda: c_int,
+        syevjBatched = [
+            cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched, cusolverDnZheevjBatched
+        ](
+            handle: cusolverDnHandle_t, job: cusolverEigMode_t, fill: cublasFillMode_t, n: c_int, a: DevicePtr,
+            lda: c_int,
             w: DevicePtr, workspace: DevicePtr, len: c_int, info: DevicePtr, settings: syevjInfo_t, count: c_int,
         );
         gesvdjBatched_bufferSize = [
             cusolverDnSgesvdjBatched_bufferSize, cusolverDnDgesvdjBatched_bufferSize,
             cusolverDnCgesvdjBatched_bufferSize, cusolverDnZgesvdjBatched_bufferSize
         ](
-            handle: cusolverDnHandle_t, job: cusolverEigMode_t, m: c_int, n: c_int, a: DevicePtr, lda: c_int, s: DevicePtr,
+            handle: cusolverDnHandle_t, job: cusolverEigMode_t, m: c_int, n: c_int, a: DevicePtr, lda: c_int,
+            s: DevicePtr,
             u: DevicePtr, ldu: c_int, v: DevicePtr, ldv: c_int, len: *mut c_int, settings: gesvdjInfo_t, count: c_int,
         );
-        gesvdjBatched = [cusolverDnSgesvdjBatched, cusolverDnDgesvdjBatched, cusolverDnCgesvdjBatched, cusolverDnZgesvdjBatched](
-            handle: cusolverDnHandle_t, job: cusolverEigMode_t, m: c_int, n: c_int, a: DevicePtr, lda: c_int, s: DevicePtr,
+        gesvdjBatched = [
+            cusolverDnSgesvdjBatched, cusolverDnDgesvdjBatched, cusolverDnCgesvdjBatched, cusolverDnZgesvdjBatched
+        ](
+            handle: cusolverDnHandle_t, job: cusolverEigMode_t, m: c_int, n: c_int, a: DevicePtr, lda: c_int,
+            s: DevicePtr,
             u: DevicePtr, ldu: c_int, v: DevicePtr, ldv: c_int, workspace: DevicePtr, len: c_int, info: DevicePtr,
             settings: gesvdjInfo_t, count: c_int,
         );

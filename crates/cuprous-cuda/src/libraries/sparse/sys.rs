@@ -42,7 +42,8 @@ super::super::declare::declare! {
 
         cusparseCreateCsr(
             matrix: *mut cusparseSpMatDescr_t, rows: i64, columns: i64, len: i64, starts: DevicePtr, indices: DevicePtr,
-            values: DevicePtr, start_type: cusparseIndexType_t, index_type: cusparseIndexType_t, base: cusparseIndexBase_t,
+            values: DevicePtr, start_type: cusparseIndexType_t, index_type: cusparseIndexType_t,
+            base: cusparseIndexBase_t,
             ty: cudaDataType,
         );
         cusparseCreateCoo(
@@ -52,7 +53,9 @@ super::super::declare::declare! {
         );
         cusparseDestroySpMat(matrix: cusparseSpMatDescr_t);
         cusparseSpMatGetSize(matrix: cusparseSpMatDescr_t, rows: *mut i64, columns: *mut i64, len: *mut i64);
-        cusparseSpMatSetAttribute(matrix: cusparseSpMatDescr_t, name: cusparseSpMatAttribute_t, value: *mut c_void, bytes: usize);
+        cusparseSpMatSetAttribute(
+            matrix: cusparseSpMatDescr_t, name: cusparseSpMatAttribute_t, value: *mut c_void, bytes: usize,
+        );
         cusparseCsrSetPointers(matrix: cusparseSpMatDescr_t, starts: DevicePtr, indices: DevicePtr, values: DevicePtr);
         cusparseCreateDnVec(vector: *mut cusparseDnVecDescr_t, len: i64, values: DevicePtr, ty: cudaDataType);
         cusparseDestroyDnVec(vector: cusparseDnVecDescr_t);
@@ -128,20 +131,24 @@ super::super::declare::declare! {
     }
     families {
         csrilu02_bufferSize = [
-            cusparseScsrilu02_bufferSize, cusparseDcsrilu02_bufferSize, cusparseCcsrilu02_bufferSize, cusparseZcsrilu02_bufferSize
+            cusparseScsrilu02_bufferSize, cusparseDcsrilu02_bufferSize, cusparseCcsrilu02_bufferSize,
+            cusparseZcsrilu02_bufferSize
         ](
             handle: cusparseHandle_t, rows: c_int, len: c_int, description: cusparseMatDescr_t, values: DevicePtr,
             starts: DevicePtr, indices: DevicePtr, state: csrilu02Info_t, bytes: *mut c_int,
         );
         csrilu02_analysis = [
-            cusparseScsrilu02_analysis, cusparseDcsrilu02_analysis, cusparseCcsrilu02_analysis, cusparseZcsrilu02_analysis
+            cusparseScsrilu02_analysis, cusparseDcsrilu02_analysis, cusparseCcsrilu02_analysis,
+            cusparseZcsrilu02_analysis
         ](
             handle: cusparseHandle_t, rows: c_int, len: c_int, description: cusparseMatDescr_t, values: DevicePtr,
-            starts: DevicePtr, indices: DevicePtr, state: csrilu02Info_t, policy: cusparseSolvePolicy_t, workspace: DevicePtr,
+            starts: DevicePtr, indices: DevicePtr, state: csrilu02Info_t, policy: cusparseSolvePolicy_t,
+            workspace: DevicePtr,
         );
         csrilu02 = [cusparseScsrilu02, cusparseDcsrilu02, cusparseCcsrilu02, cusparseZcsrilu02](
             handle: cusparseHandle_t, rows: c_int, len: c_int, description: cusparseMatDescr_t, values: DevicePtr,
-            starts: DevicePtr, indices: DevicePtr, state: csrilu02Info_t, policy: cusparseSolvePolicy_t, workspace: DevicePtr,
+            starts: DevicePtr, indices: DevicePtr, state: csrilu02Info_t, policy: cusparseSolvePolicy_t,
+            workspace: DevicePtr,
         );
     }
 }

@@ -1,4 +1,5 @@
-//! Products of integer matrices, which no library has. A block takes a tile of the result, and each thread a square of it.
+//! Products of integer matrices, which no library has. A block takes a tile of the result, and each thread a square
+//! of it.
 
 use cuprous_compiler::build::{Builder, Layout};
 use cuprous_compiler::ir::{Access, Coordinate, Type};

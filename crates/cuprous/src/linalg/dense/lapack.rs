@@ -1,7 +1,7 @@
 //! LAPACK's routines, on the arrays of [`Stack`](super::Stack)s. Each does nothing to an empty one.
 //!
-//! They are safe for the callers in `linalg`, which give them whole arrays that are apart, on one queue, and of the shapes
-//! that each routine names. Those that are written are the caller's own.
+//! They are safe for the callers in `linalg`, which give them whole arrays that are apart, on one queue, and of the
+//! shapes that each routine names. Those that are written are the caller's own.
 
 use cuprous_cuda::libraries::blas::{self, Reading};
 use cuprous_cuda::libraries::solver::{self, MAX_JACOBI_ORDER, Vectors};
@@ -73,9 +73,9 @@ pub(in crate::linalg) fn getrf(a: Argument, batching: Batching) -> Result<Array<
             Argument::of(&pivots),
             [(a, Mode::Write), (Argument::of(&pivots), Mode::Overwrite), (info, Mode::Write)],
         );
-        // SAFETY: see the module.
         run(
             &touches,
+            // SAFETY: see the module.
             |stream| unsafe { blas::getrf_batched(stream, &own, to.start(), info.start()) },
             || (),
         )?;
@@ -177,7 +177,8 @@ pub(in crate::linalg) fn qr_on_host(a: Argument, q: Argument) -> Result<()> {
     run(&[(a, Mode::Write), (q, Mode::Overwrite)], |_| Ok(()), || unsafe { host::qr(a, q) })
 }
 
-/// From the lower triangle of the square `a`, writes the columns of `values`, and the vectors over `a`. Gives the `info`.
+/// From the lower triangle of the square `a`, writes the columns of `values`, and the vectors over `a`. Gives the
+/// `info`.
 pub(in crate::linalg) fn syev(a: Argument, values: Argument, vectors: Vectors) -> Result<Array<i32>> {
     let info = info(a)?;
     let to = Argument::of(&info);

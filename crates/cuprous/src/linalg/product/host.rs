@@ -28,7 +28,8 @@ impl Matrix {
 /// `c = alpha a b + beta c`. With a `beta` of zero, `c` is not read.
 ///
 /// # Safety
-/// The three are live and `m` by `k`, `k` by `n` and `m` by `n`. `c` is writable, and overlaps nothing. `ty` is no half.
+/// The three are live and `m` by `k`, `k` by `n` and `m` by `n`. `c` is writable, and overlaps nothing. `ty` is no
+/// half.
 pub(crate) unsafe fn gemm(
     ty: DataType,
     [m, k, n]: [usize; 3],

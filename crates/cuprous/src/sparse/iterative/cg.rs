@@ -7,11 +7,12 @@ use crate::{Array, Complex, Expr, Inexact, Operand, Result, StoredMut, eval};
 /// The host looks at the residual after this many steps. In between, every scalar stays on the device.
 const STEPS_BETWEEN_WAITS: usize = 8;
 
-/// Solves `a x = b` by conjugate gradients, from the `x` that it is given. `a` and any preconditioner must be symmetric or
-/// Hermitian, and positive definite. It waits.
+/// Solves `a x = b` by conjugate gradients, from the `x` that it is given. `a` and any preconditioner must be
+/// symmetric or Hermitian, and positive definite. It waits.
 ///
 /// # Errors
-/// [`ErrorKind::Numerical`](crate::ErrorKind::Numerical) if it does not converge. `x` then has the last iterate that was finite.
+/// [`ErrorKind::Numerical`](crate::ErrorKind::Numerical) if it does not converge. `x` then has the last iterate that
+/// was finite.
 #[track_caller]
 pub fn cg<'a, T: Inexact>(
     a: &dyn Operator<T>,
@@ -23,8 +24,8 @@ pub fn cg<'a, T: Inexact>(
     problem.solve("cg", x, |x, residual, _, most| problem.descend(x, residual, most))
 }
 
-/// The real part of `xᴴ y`, which is all that a Hermitian map leaves. In `f64`, it neither underflows nor overflows before
-/// narrower vectors do.
+/// The real part of `xᴴ y`, which is all that a Hermitian map leaves. In `f64`, it neither underflows nor overflows
+/// before narrower vectors do.
 fn inner<'a, T: Inexact>(x: &'a Array<T>, y: &'a Array<T>) -> Expr<'a, f64> {
     if T::LAYOUT.scalar().is_some() {
         x.cast::<f64>() * y.cast()

@@ -7,8 +7,8 @@ use crate::{Array, Complex, Inexact, Operand, Result, StoredMut, concat, s};
 
 type Scalar = Complex<f64>;
 
-/// Solves `a x = b` for any square `a` by restarted GMRES, from the `x` that it is given. A preconditioner acts from the
-/// right, so the residual that it minimises is the true one. Each step waits.
+/// Solves `a x = b` for any square `a` by restarted GMRES, from the `x` that it is given. A preconditioner acts from
+/// the right, so the residual that it minimises is the true one. Each step waits.
 ///
 /// # Errors
 /// As for [`cg`](super::cg).

@@ -18,8 +18,8 @@ mod sealed {
     pub trait Operator<T> {}
 }
 
-/// A linear map of vectors: a sparse matrix, a dense [`Array`] or [`View`], or a closure `|x: &Array<T>| -> Result<Array<T>>`. An
-/// [`Ilu`] or a [`Triangular`] stands for its `solve`.
+/// A linear map of vectors: a sparse matrix, a dense [`Array`] or [`View`], or a closure
+/// `|x: &Array<T>| -> Result<Array<T>>`. An [`Ilu`] or a [`Triangular`] stands for its `solve`.
 pub trait Operator<T>: sealed::Operator<T> {
     #[doc(hidden)]
     fn apply(&self, x: &Array<T>) -> Result<Array<T>>;
@@ -199,8 +199,8 @@ impl<'p, T: Inexact> Problem<'p, T> {
         }
     }
 
-    /// Runs `round` from the true residual until that is small enough. A round takes the residual, its norm and the most
-    /// steps, and gives how many it took: one at least.
+    /// Runs `round` from the true residual until that is small enough. A round takes the residual, its norm and the
+    /// most steps, and gives how many it took: one at least.
     #[track_caller]
     fn solve(
         &self,

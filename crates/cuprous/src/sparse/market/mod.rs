@@ -22,8 +22,9 @@ use crate::{Array, Complex, Device, IntoExpr, Number, Result};
 /// halves, a pattern gets ones, and a dense one loses its zeros.
 ///
 /// # Errors
-/// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be read, and [`ErrorKind::Format`](crate::ErrorKind::Format),
-/// with the line, if it is no such file or `T` cannot hold one of its numbers.
+/// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be read, and
+/// [`ErrorKind::Format`](crate::ErrorKind::Format), with the line, if it is no such file or `T` cannot hold one of
+/// its numbers.
 pub fn mmread<T: Number>(dev: &Device, path: impl AsRef<Path>) -> Result<Coo<T>> {
     let matrix = contents(path.as_ref(), T::LAYOUT).and_then(|Contents { shape, rows, columns, values }| {
         let [rows, columns] =
@@ -60,8 +61,8 @@ fn converted<T: Number>(dev: &Device, values: &Values) -> Result<Array<T>> {
     }
 }
 
-/// Waits for a matrix, and saves every entry so that it reads back exactly. A file that is already at `path` is replaced
-/// in one step.
+/// Waits for a matrix, and saves every entry so that it reads back exactly. A file that is already at `path` is
+/// replaced in one step.
 ///
 /// # Errors
 /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be written.

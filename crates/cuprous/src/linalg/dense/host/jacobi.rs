@@ -9,16 +9,6 @@ const MAX_SWEEPS: usize = 100;
 /// Beside elements of size 1, an element or a square that is below this is as good as zero.
 const NEGLIGIBLE: f64 = 1e-280;
 
-/// Divides `a` by about its greatest magnitude, which it gives, so that no square is out of range.
-fn normalise<W: Field>(a: &mut Matrix<W>) -> f64 {
-    let greatest =
-        a.data.iter().map(|value| value.re().abs().max(value.im().abs())).fold(f64::MIN_POSITIVE, f64::max);
-    // Only a power of two divides exactly.
-    let scale = f64::from_bits(greatest.to_bits() & f64::INFINITY.to_bits());
-    a.data.iter_mut().for_each(|value| *value = shrunk(*value, scale));
-    scale
-}
-
 /// What makes the Hermitian matrix with the rows `[alpha, gamma]` and `[conj(gamma), beta]` diagonal.
 #[derive(Clone, Copy)]
 struct Rotation<W> {
@@ -78,7 +68,6 @@ fn picked<W: Field>(a: &Matrix<W>, order: &[usize]) -> Matrix<W> {
 }
 
 pub(super) fn svd<W: Field>(mut a: Matrix<W>, u_columns: Option<usize>) -> Option<Singular<W>> {
-    let scale = normalise(&mut a);
     let tolerance = f64::EPSILON * (a.rows as f64 + 3.0).sqrt();
     let v = sweep(a.columns, |p, q| {
         let (x, y) = (a.column(p), a.column(q));
@@ -99,7 +88,7 @@ pub(super) fn svd<W: Field>(mut a: Matrix<W>, u_columns: Option<usize>) -> Optio
         }
         [u, picked(&v, &order).adjoint()]
     });
-    Some((order.iter().map(|&column| -negated[column] * scale).collect(), vectors))
+    Some((order.iter().map(|&column| -negated[column]).collect(), vectors))
 }
 
 pub(super) fn eigh<W: Field>(a: &mut Matrix<W>) -> Option<Vec<f64>> {
@@ -108,7 +97,7 @@ pub(super) fn eigh<W: Field>(a: &mut Matrix<W>) -> Option<Vec<f64>> {
         std::cmp::Ordering::Equal => a[(row, row)].re().into(),
         std::cmp::Ordering::Greater => a[(row, column)],
     });
-    let scale = normalise(&mut whole);
+
     let v = sweep(a.rows, |p, q| {
         let (alpha, beta) = (whole[(p, p)].re(), whole[(q, q)].re());
         Rotation::new(alpha, beta, whole[(p, q)], f64::EPSILON).inspect(|rotation| {
@@ -121,7 +110,7 @@ pub(super) fn eigh<W: Field>(a: &mut Matrix<W>) -> Option<Vec<f64>> {
                 .for_each(|k| (whole[(p, k)], whole[(q, k)]) = (whole[(k, p)].conj(), whole[(k, q)].conj()));
         })
     })?;
-    let values: Vec<f64> = (0..a.rows).map(|k| whole[(k, k)].re() * scale).collect();
+    let values: Vec<f64> = (0..a.rows).map(|k| whole[(k, k)].re()).collect();
     let order = ascending(&values);
     *a = picked(&v, &order);
     Some(order.iter().map(|&column| values[column]).collect())

@@ -87,6 +87,24 @@ impl<W: Field> Matrix<W> {
         self.data.chunks_mut(self.rows).for_each(|column| column.swap(one, other));
     }
 
+    /// Divides it by about its greatest magnitude, which it gives, so that no square is out of range.
+    pub(super) fn normalise(&mut self) -> f64 {
+        let greatest = self
+            .data
+            .iter()
+            .map(|value| value.re().abs().max(value.im().abs()))
+            .fold(f64::MIN_POSITIVE, f64::max);
+        // Only a power of two divides exactly.
+        let scale = f64::from_bits(greatest.to_bits() & f64::INFINITY.to_bits());
+        self.data.iter_mut().for_each(|value| *value = shrunk(*value, scale));
+        scale
+    }
+
+    pub(super) fn times(mut self, scale: f64) -> Self {
+        self.data.iter_mut().for_each(|value| *value *= scale.into());
+        self
+    }
+
     pub(super) fn adjoint(&self) -> Self {
         Self::new(self.columns, self.rows, |row, column| self[(column, row)].conj())
     }

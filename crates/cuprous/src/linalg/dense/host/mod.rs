@@ -22,7 +22,8 @@ use crate::device::Argument;
 /// The values in descending order, with `u` and the adjoint of `v` if those were asked for.
 type Singular<W> = (Vec<f64>, Option<[Matrix<W>; 2]>);
 
-/// One way to do each job. `None` and `false` stand for a matrix that is unfit.
+/// One way to do each job. The last three get a matrix that is normalised. `None` and `false` stand for a matrix that
+/// is unfit.
 trait Methods<W>: Sync {
     /// Gives the row that each step swapped with its own. A zero pivot is passed over.
     fn lu(&self, a: &mut Matrix<W>) -> Vec<usize>;
@@ -114,8 +115,9 @@ pub(super) unsafe fn qr(a: Argument, q: Argument) {
     // SAFETY: see the module.
     with_methods!(a, |methods| (0..all.count).into_par_iter().for_each(|index| unsafe {
         let mut a = Matrix::load(&all, index);
+        let scale = a.normalise();
         methods.qr(&mut a, q.columns).store(&q, index);
-        a.store(&all, index);
+        a.times(scale).store(&all, index);
     }));
 }
 
@@ -124,8 +126,9 @@ pub(super) unsafe fn syev(a: Argument, values: Argument, vectors: Vectors, info:
     // SAFETY: see the module.
     with_methods!(a, |methods| info.par_iter_mut().enumerate().for_each(|(index, info)| unsafe {
         let mut a = Matrix::load(&all, index);
+        let scale = a.normalise();
         let Some(own) = methods.eigh(&mut a, vectors) else { return *info = 1 };
-        Matrix::column_of(own).store(&values, index);
+        Matrix::column_of(own).times(scale).store(&values, index);
         a.store(&all, index);
     }));
 }
@@ -134,11 +137,12 @@ pub(super) unsafe fn gesvd(a: Argument, values: Argument, vectors: Option<[Argum
     let (all, values, vectors) = (matrices(a), matrices(values), vectors.map(|both| both.map(matrices)));
     // SAFETY: see the module.
     with_methods!(a, |methods| info.par_iter_mut().enumerate().for_each(|(index, info)| unsafe {
-        let Some((own, found)) = methods.svd(Matrix::load(&all, index), vectors.map(|[u, _]| u.columns))
-        else {
+        let mut a = Matrix::load(&all, index);
+        let scale = a.normalise();
+        let Some((own, found)) = methods.svd(a, vectors.map(|[u, _]| u.columns)) else {
             return *info = 1;
         };
-        Matrix::column_of(own).store(&values, index);
+        Matrix::column_of(own).times(scale).store(&values, index);
         found.iter().flatten().zip(vectors.iter().flatten()).for_each(|(own, to)| own.store(to, index));
     }));
 }
