@@ -1,9 +1,14 @@
 //! Pooling as an expression, one axis after another: for the CPU, and for what cuDNN cannot do.
 
-use cuprous_cuda::libraries::dnn::Statistic;
-
 use crate::array::positions;
 use crate::{Expr, Float, IntoExpr};
+
+/// What pooling takes from each window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Statistic {
+    Max,
+    Mean,
+}
 
 /// The windows along one axis of the array, which has that `len`.
 pub(super) struct Along {

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use cuprous_cuda::libraries::dnn::{self, Pooling, Statistic, Steps};
+use cuprous_cuda::libraries::dnn::{self, Pooling, Steps};
 
-use super::axiswise::{Along, Axiswise};
+use super::axiswise::{Along, Axiswise, Statistic};
 use super::layout::{Channels, Motion, Parts, for_each_axis, planar};
 use crate::array::{Lens, exact};
 use crate::device::{Argument, Touch};
@@ -131,7 +131,8 @@ struct Windows {
 }
 
 impl Windows {
-    /// cuDNN refuses batches beyond a grid's second axis, and gets large windows wrong if there are very many.
+    /// cuDNN's maximum of `-inf` is finite. It refuses batches beyond a grid's second axis, and gets large windows wrong
+    /// if there are very many.
     fn is_for_library(&self, x: &Edge) -> bool {
         let (outputs, window) = (
             self.channels.join(&self.y).iter().product::<usize>(),
@@ -176,9 +177,9 @@ impl LibraryCall for Windows {
         results: &[Argument],
         touches: &[Touch],
     ) -> Result<()> {
-        let (Self { statistic, window, steps, .. }, result) = (self.clone(), results[0]);
+        let (Self { window, steps, .. }, result) = (self.clone(), results[0]);
         let [x, y] = [&self.x, &self.y].map(|parts| self.channels.tensor(parts));
-        let problem = Pooling { statistic, ty: result.ty(), x, y, window, steps };
+        let problem = Pooling { ty: result.ty(), x, y, window, steps };
         // SAFETY: all are dense and apart, and the problem has their shapes.
         unsafe {
             let on_gpu = |stream: &_| match *inputs {
@@ -192,7 +193,6 @@ impl LibraryCall for Windows {
 
 impl fmt::Display for Windows {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let name = if self.statistic == Statistic::Max { "max" } else { "mean" };
-        write!(f, "{name} pooling{}", if self.is_backward { "'s gradient" } else { "" })
+        f.write_str(if self.is_backward { "mean pooling's gradient" } else { "mean pooling" })
     }
 }

@@ -6,20 +6,10 @@ use crate::libraries::handles::Owned;
 use crate::libraries::{DataType, Factor, narrow};
 use crate::{DevicePtr, Result, Stream};
 
-/// What pooling takes from each window.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Statistic {
-    /// The greatest, or NaN. Padding does not count.
-    Max,
-    /// Padding counts as zeros.
-    Mean,
-}
-
-/// Pooling of `x` to `y`, with no dilation.
+/// The means of windows of `x`, in `y`. Padding counts as zeros, and there is no dilation.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the types say it")]
 pub struct Pooling {
-    pub statistic: Statistic,
     pub ty: DataType,
     pub x: Tensor,
     pub y: Tensor,
@@ -62,17 +52,13 @@ impl Pooling {
     fn describe(&self) -> Result<(Owned<cudnnPoolingDescriptor_t>, [Owned<cudnnTensorDescriptor_t>; 2])> {
         let (window, padding, stride) =
             (integers(&self.window)?, integers(&self.steps.padding)?, integers(&self.steps.stride)?);
-        let mode = match self.statistic {
-            Statistic::Max => CUDNN_POOLING_MAX_DETERMINISTIC,
-            Statistic::Mean => CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
-        };
         // SAFETY: these make, fill in and destroy a descriptor, and the three lists have that length.
         unsafe {
             let pooling = Owned::new(|new| cudnnCreatePoolingDescriptor(new), cudnnDestroyPoolingDescriptor)?;
             let rank = window.len() as i32;
             cudnnSetPoolingNdDescriptor(
                 pooling.raw,
-                mode,
+                CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
                 CUDNN_PROPAGATE_NAN,
                 rank,
                 window.as_ptr(),

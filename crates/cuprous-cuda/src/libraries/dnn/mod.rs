@@ -8,7 +8,7 @@ pub(super) mod sys;
 use std::ffi::{c_char, c_void};
 
 pub use convolution::{Convolution, Unknown, convolve};
-pub use layers::{Pooling, Statistic, normalise, normalise_backward, pool, pool_backward};
+pub use layers::{Pooling, normalise, normalise_backward, pool, pool_backward};
 use sys::*;
 
 use super::handles::{Handle, Owned, Recent};

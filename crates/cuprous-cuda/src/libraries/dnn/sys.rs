@@ -22,7 +22,7 @@ super::super::declare::declare! {
     enums {
         cudnnDataType_t { CUDNN_DATA_FLOAT = 0, CUDNN_DATA_DOUBLE = 1, CUDNN_DATA_HALF = 2, CUDNN_DATA_BFLOAT16 = 9 }
         cudnnConvolutionMode_t { CUDNN_CROSS_CORRELATION = 1 }
-        cudnnPoolingMode_t { CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING = 1, CUDNN_POOLING_MAX_DETERMINISTIC = 3 }
+        cudnnPoolingMode_t { CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING = 1 }
         cudnnNanPropagation_t { CUDNN_PROPAGATE_NAN = 1 }
         cudnnBatchNormMode_t { CUDNN_BATCHNORM_SPATIAL = 1 }
         cudnnBackendHeurMode_t { CUDNN_HEUR_MODE_FALLBACK = 2, CUDNN_HEUR_MODE_A = 3 }
