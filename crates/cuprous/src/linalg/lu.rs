@@ -43,13 +43,15 @@ impl<T: Inexact> Lu<T> {
     #[track_caller]
     fn new(a: &Expr<T>, batching: Batching) -> Result<Self> {
         let mut factors = Stack::<T::Wide>::copy_of(&a.cast())?;
-        let is_finite = factors.expr().is_finite().all_axis([-2, -1]).eval()?;
+        let (is_finite, has_nan) = eval((
+            factors.expr().is_finite().all_axis([-2, -1]),
+            factors.expr().is_nan().any_axis([-2, -1]),
+        ))?;
         let pivots = lapack::getrf(factors.argument(), batching)?;
-        // cuSOLVER takes a column of NaNs for one of zeros.
-
+        // NVIDIA's routines take a column of NaNs for one of zeros, and may keep a lone NaN off the diagonal.
         factors.diagonal_mut()?.update(|pivot| {
-            (pivot.eq(T::Wide::default()) & !is_finite.expr().expand_dims(-1))
-                .select(real::<T::Wide>(f64::NAN), &pivot)
+            let is_lost = pivot.eq(T::Wide::default()) & !is_finite.expr().expand_dims(-1);
+            (is_lost | has_nan.expr().expand_dims(-1)).select(real::<T::Wide>(f64::NAN), &pivot)
         })?;
         Ok(Self { factors, pivots })
     }
