@@ -1,4 +1,4 @@
-"""CuPy's and PyTorch's side of the workloads that call a library."""
+"""CuPy's and PyTorch's side of the workloads that call a library, or that copy."""
 
 import math
 
@@ -29,11 +29,17 @@ def stencil(xp, u):
 
 def prepare(peer, xp, name, x, y):
     """The call, how many of it make one run, and a result's error as a fraction of what is allowed."""
-    if peer not in ("cupy", "torch") or peer == "cupy" and ("bf16" in name or "conv" in name):
+    if peer not in ("cupy", "torch") or peer == "cupy" and ("bf16" in name or "conv" in name or "load" in name):
         raise NotImplementedError("not in this comparison")
 
     def cast(a, dtype):
         return xp.asarray(a, dtype=getattr(xp, dtype))
+
+    if name.startswith("upload"):
+        host = x.cpu().pin_memory() if name == "upload_pinned" else x.cpu()
+        return lambda: host.to("cuda", non_blocking=True), 1, lambda found: relative(found, x, 1e-30)
+    if name == "download":
+        return lambda: x.cpu(), 1, lambda found: relative(found.cuda(), x, 1e-30)
 
     dtype, tolerance = ("bfloat16", 1e-2) if "bf16" in name else ("float32", 1e-4)
     if name.startswith("matmul"):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pins import VERSIONS, files, project
 
-LIBRARIES = ("cublas", "cusparse", "cusolver", "cufft", "curand", "cudnn")
+LIBRARIES = ("cublas", "cusparse", "cusolver", "cufft", "curand", "cudnn", "cupti", "nccl")
 
 # The driver's headers, and those that the libraries' include.
 SUPPORT = {
@@ -69,11 +69,13 @@ def extract(index, name, version, folder):
 def main(index, root):
     for column, cuda in enumerate(SUPPORT):
         folder, partial = Path(root, str(cuda)), Path(root, "partial")
-        if not folder.exists():
-            shutil.rmtree(partial, ignore_errors=True)
-            wheels = SUPPORT[cuda] | {project(library, cuda): VERSIONS[library][column] for library in LIBRARIES}
+        wheels = SUPPORT[cuda] | {project(library, cuda): VERSIONS[library][column] for library in LIBRARIES}
+        if not (folder / "wheels").exists() or (folder / "wheels").read_text() != repr(wheels):
+            for old in folder, partial:
+                shutil.rmtree(old, ignore_errors=True)
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda name: extract(index, name, wheels[name], partial), wheels))
+            (partial / "wheels").write_text(repr(wheels))
             partial.rename(folder)
 
 

@@ -2,6 +2,7 @@
 
 mod cases;
 mod check;
+mod copies;
 mod inputs;
 mod kernels;
 mod libraries;

@@ -43,7 +43,7 @@ impl Workload {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Workload> + Clone {
-    WORKLOADS.iter().chain(crate::libraries::WORKLOADS)
+    WORKLOADS.iter().chain(crate::libraries::WORKLOADS).chain(crate::copies::WORKLOADS)
 }
 
 /// The kinds of input that a workload takes.

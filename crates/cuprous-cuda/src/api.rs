@@ -3,14 +3,15 @@
 //! Each is bound by its exact exported name, in the oldest revision that CUDA 11 has. The bare names
 //! of `_v2` functions are a 32-bit ABI, and `cuGetProcAddress` varies signatures with the version.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use libloading::Library;
 
 use crate::sys::{
-    Context, Device, DeviceAddress, Event, Function, JitOption, MemPoolProps, MemoryPool, Module, Stream,
+    Context, Device, DeviceAddress, Event, Function, Graph, GraphExec, GraphNode, JitOption, MemAccessDesc,
+    MemPoolProps, MemoryPool, Module, Stream,
 };
 use crate::{Error, Result, Status, diagnosis, search};
 
@@ -82,7 +83,10 @@ macro_rules! driver_functions {
                 headers: &[],
                 status: "CUresult",
                 constants: crate::sys::CONSTANTS.into(),
-                structs: vec![("CUmemPoolProps", size_of::<MemPoolProps>(), Vec::new())],
+                structs: vec![
+                    ("CUmemPoolProps", size_of::<MemPoolProps>(), Vec::new()),
+                    ("CUmemAccessDesc", size_of::<MemAccessDesc>(), Vec::new()),
+                ],
                 functions: vec![$((stringify!($name), vec![$(stringify!($type)),*])),*],
             }
         }
@@ -99,12 +103,15 @@ driver_functions! {
     fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: Device);
     fn cuDeviceGetCount(count: *mut c_int);
     fn cuDeviceGetName(name: *mut c_char, capacity: c_int, device: Device);
+    fn cuDeviceGetPCIBusId(id: *mut c_char, capacity: c_int, device: Device);
+    fn cuDeviceCanAccessPeer(can: *mut c_int, device: Device, peer: Device);
     fn cuDeviceTotalMem_v2(bytes: *mut usize, device: Device);
 
     fn cuDevicePrimaryCtxRetain(context: *mut Context, device: Device);
     fn cuCtxGetCurrent(context: *mut Context);
     fn cuCtxSetCurrent(context: Context);
-    fn cuCtxSynchronize();
+    fn cuCtxEnablePeerAccess(peer: Context, flags: c_uint);
+    fn cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
 
     fn cuModuleLoadDataEx(
         module: *mut Module, image: *const c_void, count: c_uint, options: *mut JitOption, values: *mut *mut c_void,
@@ -128,15 +135,29 @@ driver_functions! {
         blocks: *mut c_int, function: Function, threads: c_int, shared_bytes: usize,
     );
 
-    fn cuStreamCreate(stream: *mut Stream, flags: c_uint);
+    fn cuStreamCreateWithPriority(stream: *mut Stream, flags: c_uint, priority: c_int);
     fn cuStreamDestroy_v2(stream: Stream);
     fn cuStreamSynchronize(stream: Stream);
     fn cuStreamWaitEvent(stream: Stream, event: Event, flags: c_uint);
     fn cuEventCreate(event: *mut Event, flags: c_uint);
     fn cuEventDestroy_v2(event: Event);
     fn cuEventRecord(event: Event, stream: Stream);
+    fn cuEventQuery(event: Event);
+    fn cuEventSynchronize(event: Event);
+    fn cuEventElapsedTime(milliseconds: *mut f32, start: Event, end: Event);
+
+    fn cuStreamBeginCapture_v2(stream: Stream, mode: c_int);
+    fn cuStreamEndCapture(stream: Stream, graph: *mut Graph);
+    fn cuGraphInstantiate_v2(
+        executable: *mut GraphExec, graph: Graph, culprit: *mut GraphNode, log: *mut c_char, capacity: usize,
+    );
+    fn cuGraphLaunch(executable: GraphExec, stream: Stream);
+    fn cuGraphDestroy(graph: Graph);
+    fn cuGraphExecDestroy(executable: GraphExec);
 
     fn cuMemAlloc_v2(address: *mut DeviceAddress, bytes: usize);
+    fn cuMemAllocManaged(address: *mut DeviceAddress, bytes: usize, flags: c_uint);
+    fn cuMemPrefetchAsync(address: DeviceAddress, bytes: usize, to: Device, stream: Stream);
     fn cuMemFree_v2(address: DeviceAddress);
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     fn cuMemHostAlloc(host: *mut *mut c_void, bytes: usize, flags: c_uint);
@@ -144,14 +165,23 @@ driver_functions! {
     fn cuMemFreeHost(host: *mut c_void);
     fn cuMemcpyHtoDAsync_v2(dst: DeviceAddress, src: *const c_void, bytes: usize, stream: Stream);
     fn cuMemcpyDtoHAsync_v2(dst: *mut c_void, src: DeviceAddress, bytes: usize, stream: Stream);
+    fn cuMemcpyAsync(dst: DeviceAddress, src: DeviceAddress, bytes: usize, stream: Stream);
+    fn cuMemcpyPeerAsync(
+        dst: DeviceAddress, dst_context: Context, src: DeviceAddress, src_context: Context, bytes: usize, stream: Stream,
+    );
     fn cuMemsetD8Async(dst: DeviceAddress, value: u8, bytes: usize, stream: Stream);
 
     // From CUDA 11.2.
     fn cuMemPoolCreate(pool: *mut MemoryPool, properties: *const MemPoolProps);
     fn cuMemPoolSetAttribute(pool: MemoryPool, attribute: c_int, value: *mut c_void);
+    fn cuMemPoolGetAttribute(pool: MemoryPool, attribute: c_int, value: *mut c_void);
+    fn cuMemPoolSetAccess(pool: MemoryPool, grants: *const MemAccessDesc, count: usize);
     fn cuMemPoolTrimTo(pool: MemoryPool, bytes_to_keep: usize);
     fn cuMemAllocFromPoolAsync(address: *mut DeviceAddress, bytes: usize, pool: MemoryPool, stream: Stream);
     fn cuMemFreeAsync(address: DeviceAddress, stream: Stream);
+
+    // From CUDA 11.4.
+    fn cuGraphInstantiateWithFlags(executable: *mut GraphExec, graph: Graph, flags: c_ulonglong);
 
     // From CUDA 12.4.
     fn cuFuncGetParamInfo(function: Function, index: usize, offset: *mut usize, bytes: *mut usize);

@@ -1,10 +1,11 @@
 //! A GPU and its primary context.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Weak};
 
 use crate::api::Api;
+use crate::pinned::PinnedPool;
 use crate::pool::Pool;
-use crate::{Driver, Properties, Result, Status, diagnosis, fork, sys};
+use crate::{Budget, Driver, Properties, Result, Status, Stream, diagnosis, fork, lock, sys};
 
 /// An open GPU. It uses the primary context, which other CUDA code in the process shares.
 #[derive(Debug)]
@@ -12,15 +13,22 @@ pub struct Gpu {
     driver: &'static Driver,
     ordinal: usize,
     properties: Properties,
-    context: sys::Context,
+    pub(crate) device: sys::Device,
+    pub(crate) context: sys::Context,
     pub(crate) pool: Option<Pool>,
+    pub(crate) budget: Budget,
+    pub(crate) pinned: PinnedPool,
+    /// Those that we made, and so may wait for at any time.
+    pub(crate) streams: Mutex<Vec<Weak<Stream>>>,
+    /// The ordinals of the GPUs that it has tried to reach directly.
+    pub(crate) peers: Mutex<Vec<usize>>,
 }
 
 impl Gpu {
     /// Opens a GPU for the rest of the process. Each ordinal has one `Gpu`.
     pub fn open(ordinal: usize) -> Result<&'static Gpu> {
         static OPEN: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
-        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&OPEN);
         if let Some(gpu) = open.iter().find(|gpu| gpu.ordinal == ordinal) {
             return Ok(gpu);
         }
@@ -42,8 +50,9 @@ impl Gpu {
             Err(error) if error.is_out_of_memory() => return Err(diagnosis::full().into()),
             retained => retained?,
         }
-        let gpu = Gpu { driver, ordinal, properties, context, pool: None };
-        Ok(Gpu { pool: Pool::create(&gpu, device)?, ..gpu })
+        let (pool, budget, pinned, streams, peers) = Default::default();
+        let gpu = Gpu { driver, ordinal, properties, device, context, pool, budget, pinned, streams, peers };
+        Ok(Gpu { pool: Pool::create(&gpu)?, ..gpu })
     }
 
     /// Its number among the GPUs that this process can see.

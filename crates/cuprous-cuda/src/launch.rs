@@ -36,7 +36,7 @@ impl Stream {
         let ([bx, by, bz], [tx, ty, tz]) = (blocks, threads);
         // SAFETY: the driver only reads `extra` and what it points to, during the call. The caller
         // vouches for the kernel and its parameters.
-        let launched = unsafe {
+        let launched = self.gpu().with_room(|| unsafe {
             api.cuLaunchKernel(
                 function.handle,
                 bx,
@@ -50,7 +50,7 @@ impl Stream {
                 ptr::null_mut(),
                 extra,
             )
-        };
+        });
         launched.map_err(|error| blame(error, function, blocks, threads))
     }
 
@@ -72,8 +72,10 @@ impl Stream {
         let ([bx, by, bz], [tx, ty, tz], params) = (blocks, threads, params.as_mut_ptr());
         let (kernel, stream) = (function.handle, self.handle);
         // SAFETY: the driver only reads the parameters, during the call. The caller vouches for them.
-        unsafe { api.cuLaunchCooperativeKernel(kernel, bx, by, bz, tx, ty, tz, shared_bytes, stream, params) }
-            .map_err(|error| blame(error, function, blocks, threads))
+        let launch = || unsafe {
+            api.cuLaunchCooperativeKernel(kernel, bx, by, bz, tx, ty, tz, shared_bytes, stream, params)
+        };
+        self.gpu().with_room(launch).map_err(|error| blame(error, function, blocks, threads))
     }
 }
 

@@ -9,6 +9,10 @@
 //! [`libraries`] calls them.
 
 mod api;
+mod arena;
+mod budget;
+mod bytes;
+mod copy;
 pub mod diagnosis;
 mod driver;
 mod error;
@@ -16,6 +20,7 @@ mod event;
 mod finding;
 mod fork;
 mod gpu;
+mod graph;
 mod image;
 mod launch;
 pub mod libraries;
@@ -24,7 +29,10 @@ mod mapped;
 mod memory;
 mod module;
 mod nvml;
+pub mod nvtx;
+mod pinned;
 mod pool;
+mod pressure;
 mod properties;
 mod search;
 mod spares;
@@ -33,16 +41,30 @@ mod stream;
 mod sys;
 pub mod system;
 pub mod toolkit;
+mod unified;
 mod version;
 
+pub use arena::Arena;
+pub use budget::Budget;
+pub use bytes::Bytes;
 pub use driver::Driver;
 pub use error::{Error, Result};
+pub use event::Event;
 pub use finding::{Finding, notify};
 pub use gpu::Gpu;
+pub use graph::Graph;
 pub use mapped::MappedMemory;
 pub use memory::DevicePtr;
 pub use module::{Function, Module};
+pub use nvml::Readings;
+pub use pinned::Pinned;
 pub use properties::Properties;
 pub use status::Status;
-pub use stream::Stream;
+pub use stream::{Priority, Stream};
+pub use unified::Unified;
 pub use version::CudaVersion;
+
+/// No code that holds one of our locks can panic halfway through a change, so poison means nothing.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -21,6 +21,11 @@ unsafe impl Sync for MappedMemory {}
 impl MappedMemory {
     /// Allocates `bytes`, all zero.
     pub fn zeroed(gpu: &'static Gpu, bytes: usize) -> Result<MappedMemory> {
+        // SAFETY: the allocation is at least this long, and nothing else knows of it.
+        Self::new(gpu, bytes).inspect(|memory| unsafe { memory.host.write_bytes(0, bytes) })
+    }
+
+    pub(crate) fn new(gpu: &'static Gpu, bytes: usize) -> Result<MappedMemory> {
         let api = gpu.bind()?;
         let flags = sys::MEMHOSTALLOC_PORTABLE | sys::MEMHOSTALLOC_DEVICEMAP;
         let mut host = ptr::null_mut();
@@ -28,8 +33,6 @@ impl MappedMemory {
         unsafe { api.cuMemHostAlloc(&mut host, bytes.max(1), flags) }?;
         // Owned from here on, so that a failure to map frees it.
         let mut memory = MappedMemory { gpu, host: host.cast(), device: DevicePtr(0) };
-        // SAFETY: the allocation is at least this long, and nothing else knows of it.
-        unsafe { memory.host.write_bytes(0, bytes) };
         // SAFETY: the output is a live field, and `host` was allocated for mapping.
         unsafe { api.cuMemHostGetDevicePointer_v2(&mut memory.device.0, host, 0) }?;
         Ok(memory)

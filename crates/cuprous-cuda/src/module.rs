@@ -3,10 +3,10 @@
 use std::ffi::{CString, c_int, c_uint};
 use std::ops::Range;
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
 
-use crate::{Error, Gpu, Result, Status, diagnosis, image, sys};
+use crate::{Error, Gpu, Result, Status, diagnosis, image, lock, sys};
 
 const JIT_LOG_BYTES: usize = 16 * 1024;
 
@@ -63,7 +63,9 @@ impl Module {
         let missing = || Error::NoSuchEntry { entry: entry.to_owned() };
         let (name, mut handle) = (CString::new(entry).map_err(|_| missing())?, sys::Function::NULL);
         // SAFETY: the output is a live local, the module is loaded, and the name is terminated.
-        match unsafe { self.gpu.bind()?.cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()) } {
+        let find =
+            || unsafe { self.gpu.bind()?.cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()) };
+        match self.gpu.with_room(find) {
             Err(Error::Call { status: Status::NOT_FOUND | Status::INVALID_VALUE, .. }) => {
                 return Err(missing());
             }
@@ -96,7 +98,7 @@ unsafe fn load(gpu: &'static Gpu, image: &[u8], entry: &str) -> Result<Module> {
     let count = options.len() as c_uint;
     let mut module = sys::Module::NULL;
     // SAFETY: the caller vouches for the image, each option has its value, and the log has its size.
-    let loaded = unsafe {
+    let loaded = gpu.with_room(|| unsafe {
         api.cuModuleLoadDataEx(
             &mut module,
             copy.as_ptr().cast(),
@@ -104,7 +106,7 @@ unsafe fn load(gpu: &'static Gpu, image: &[u8], entry: &str) -> Result<Module> {
             options.as_mut_ptr(),
             values.as_mut_ptr(),
         )
-    };
+    });
     loaded.map(|()| Module { gpu, handle: module }).map_err(|error| diagnose_jit(error, entry, &log))
 }
 
@@ -121,6 +123,11 @@ fn diagnose_jit(error: Error, entry: &str, log: &[u8]) -> Error {
 }
 
 impl Function {
+    /// Its name in its module.
+    pub fn entry(&self) -> &str {
+        &self.entry
+    }
+
     /// The largest block that it can be launched with, given the registers that it uses.
     pub fn max_threads_per_block(&self) -> Result<u32> {
         self.attribute(sys::FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
@@ -181,7 +188,7 @@ impl Function {
     #[cold]
     fn raise_shared_limit(&self, bytes: u32) -> Result<()> {
         const LIMIT: c_int = sys::FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        let _raising = self.raising_limit.lock().unwrap_or_else(PoisonError::into_inner);
+        let _raising = lock(&self.raising_limit);
         let limit = self.attribute(LIMIT)?;
         if bytes > limit {
             let static_bytes = self.attribute(sys::FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;

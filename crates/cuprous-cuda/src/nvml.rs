@@ -1,4 +1,4 @@
-//! The driver's management library, which sees the GPUs that CUDA cannot use.
+//! The driver's management library, which reads sensors, and sees the GPUs that CUDA cannot use.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
@@ -6,11 +6,14 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
-use crate::{search, sys};
+use crate::{Gpu, Result, search, sys};
 
 const COMPUTE_MODE_PROHIBITED: c_uint = 2;
 const COMPUTE_MODE_EXCLUSIVE_PROCESS: c_uint = 3;
 const MIG_ENABLED: c_uint = 1;
+const CLOCK_SM: c_uint = 1;
+const CLOCK_MEM: c_uint = 2;
+const TEMPERATURE_GPU: c_uint = 0;
 
 type Handle = *mut c_void;
 
@@ -81,5 +84,57 @@ impl Nvml {
         call!(self, nvmlDeviceGetMaxMigDeviceCount(gpu => Handle, &mut most => *mut c_uint))?;
         let find = |n| call!(self, nvmlDeviceGetMigDeviceHandleByIndex(gpu => Handle, n => c_uint, &mut instance => *mut Handle));
         (mode == MIG_ENABLED).then(|| (0..most).filter_map(find).count())
+    }
+}
+
+/// What NVML measures on a GPU, for all processes together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names have the units")]
+pub struct Readings {
+    pub used_bytes: Option<u64>,
+    pub total_bytes: Option<u64>,
+    pub milliwatts: Option<u32>,
+    pub limit_milliwatts: Option<u32>,
+    pub core_megahertz: Option<u32>,
+    pub memory_megahertz: Option<u32>,
+    pub kernel_percent: Option<u32>,
+    pub memory_percent: Option<u32>,
+    pub celsius: Option<u32>,
+}
+
+impl Gpu {
+    /// `None` without NVML, or if it does not know this GPU.
+    pub fn readings(&self) -> Result<Option<Readings>> {
+        // NVML numbers the GPUs in another order, and counts the hidden ones.
+        let mut id = [0 as c_char; 32];
+        // SAFETY: the buffer has the stated capacity, and one more byte for a terminator.
+        unsafe { self.bind()?.cuDeviceGetPCIBusId(id.as_mut_ptr(), id.len() as c_int - 1, self.device) }?;
+        Ok(Nvml::get().and_then(|nvml| nvml.readings(id.as_ptr())))
+    }
+}
+
+impl Nvml {
+    fn readings(self, bus_id: *const c_char) -> Option<Readings> {
+        let mut gpu = ptr::null_mut();
+        call!(self, nvmlDeviceGetHandleByPciBusId_v2(bus_id => *const c_char, &mut gpu => *mut Handle))?;
+        macro_rules! read {
+            ($name:ident($($which:expr)?) -> $type:ty) => {{
+                let mut value = <$type>::default();
+                call!(self, $name(gpu => Handle, $($which => c_uint,)? &mut value => *mut $type)).map(|()| value)
+            }};
+        }
+        let memory = read!(nvmlDeviceGetMemoryInfo() -> [u64; 3]);
+        let busy = read!(nvmlDeviceGetUtilizationRates() -> [c_uint; 2]);
+        Some(Readings {
+            used_bytes: memory.map(|[_, _, used]| used),
+            total_bytes: memory.map(|[total, ..]| total),
+            milliwatts: read!(nvmlDeviceGetPowerUsage() -> c_uint),
+            limit_milliwatts: read!(nvmlDeviceGetEnforcedPowerLimit() -> c_uint),
+            core_megahertz: read!(nvmlDeviceGetClockInfo(CLOCK_SM) -> c_uint),
+            memory_megahertz: read!(nvmlDeviceGetClockInfo(CLOCK_MEM) -> c_uint),
+            kernel_percent: busy.map(|[kernels, _]| kernels),
+            memory_percent: busy.map(|[_, memory]| memory),
+            celsius: read!(nvmlDeviceGetTemperature(TEMPERATURE_GPU) -> c_uint),
+        })
     }
 }

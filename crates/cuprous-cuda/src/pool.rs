@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use crate::api::Api;
 use crate::{CudaVersion, Error, Gpu, Result, Status, sys};
 
 const FIRST_VERSION_WITH_POOLS: CudaVersion = CudaVersion { major: 11, minor: 2 };
@@ -14,8 +15,8 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Gives `None` where the driver or the device has no pools.
-    pub(crate) fn create(gpu: &Gpu, device: sys::Device) -> Result<Option<Pool>> {
-        let driver = gpu.driver();
+    pub(crate) fn create(gpu: &Gpu) -> Result<Option<Pool>> {
+        let (driver, device) = (gpu.driver(), gpu.device);
         // An older driver rejects the attribute itself.
         if driver.version() < FIRST_VERSION_WITH_POOLS
             || driver.attribute(device, sys::DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0
@@ -42,15 +43,24 @@ impl Pool {
         }
 
         // By default a pool gives its free memory back at every synchronisation.
-        let mut threshold = u64::MAX;
+        let pool = Pool { handle };
+        pool.keep_at_most(api, usize::MAX).map(|()| Some(pool))
+    }
+
+    /// What it holds beyond that goes back to the driver at each synchronisation.
+    pub(crate) fn keep_at_most(&self, api: &Api, bytes: usize) -> Result<()> {
+        let (attribute, mut threshold) = (sys::MEMPOOL_ATTR_RELEASE_THRESHOLD, bytes as u64);
         // SAFETY: the pool is live, and this attribute is a `u64`.
-        unsafe {
-            api.cuMemPoolSetAttribute(
-                handle,
-                sys::MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                (&raw mut threshold).cast(),
-            )
-        }?;
-        Ok(Some(Pool { handle }))
+        unsafe { api.cuMemPoolSetAttribute(self.handle, attribute, (&raw mut threshold).cast()) }
+    }
+
+    /// The bytes that it holds, used or not. CUDA 11.2 cannot tell.
+    pub(crate) fn reserved(&self, api: &Api) -> Result<Option<usize>> {
+        let (attribute, mut bytes) = (sys::MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 0u64);
+        // SAFETY: the pool is live, and this attribute is a `u64`.
+        match unsafe { api.cuMemPoolGetAttribute(self.handle, attribute, (&raw mut bytes).cast()) } {
+            Err(Error::Call { status: Status::INVALID_VALUE, .. }) => Ok(None),
+            asked => asked.map(|()| Some(bytes as usize)),
+        }
     }
 }

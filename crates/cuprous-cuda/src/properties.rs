@@ -23,6 +23,8 @@ pub struct Properties {
     pub max_shared_bytes_per_block: u32,
     /// Whether it can promise to run all the blocks of a grid at once.
     pub has_cooperative_launch: bool,
+    /// Whether the host may use unified memory while kernels run.
+    pub has_unified_memory: bool,
 }
 
 impl Properties {
@@ -49,6 +51,7 @@ impl Properties {
             max_shared_bytes_per_block: attribute(sys::DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
                 .max(attribute(sys::DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
             has_cooperative_launch: attribute(sys::DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
+            has_unified_memory: attribute(sys::DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
         })
     }
 }

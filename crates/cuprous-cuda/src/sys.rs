@@ -10,6 +10,7 @@ macro_rules! handles {
         pub(crate) struct $name(pub(crate) *mut c_void);
 
         impl $name {
+            #[allow(dead_code, reason = "not every kind is ever an output")]
             pub(crate) const NULL: Self = Self(ptr::null_mut());
         }
 
@@ -20,7 +21,7 @@ macro_rules! handles {
     )*};
 }
 
-handles!(Context, Event, Function, MemoryPool, Module, Stream);
+handles!(Context, Event, Function, Graph, GraphExec, GraphNode, MemoryPool, Module, Stream);
 
 pub(crate) type Device = c_int;
 pub(crate) type DeviceAddress = u64;
@@ -36,6 +37,14 @@ pub(crate) struct MemPoolProps {
     pub(crate) win32_security_attributes: *mut c_void,
     /// Newer drivers carve fields out of this, for which zero is the default.
     pub(crate) reserved: [u8; 64],
+}
+
+/// `CUmemAccessDesc`, with its `CUmemLocation` flattened.
+#[repr(C)]
+pub(crate) struct MemAccessDesc {
+    pub(crate) location_type: c_int,
+    pub(crate) location_id: c_int,
+    pub(crate) flags: c_int,
 }
 
 /// Each is the header's, less `CU_`.
@@ -55,6 +64,7 @@ constants! {
     DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: c_int = 39;
     DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
     DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
+    DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: c_int = 89;
     DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: c_int = 95;
     DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_int = 97;
     DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: c_int = 115;
@@ -73,13 +83,20 @@ constants! {
     MEM_HANDLE_TYPE_NONE: c_int = 0;
     MEM_LOCATION_TYPE_DEVICE: c_int = 1;
     MEMPOOL_ATTR_RELEASE_THRESHOLD: c_int = 4;
+    MEMPOOL_ATTR_RESERVED_MEM_CURRENT: c_int = 5;
+    MEM_ACCESS_FLAGS_PROT_READWRITE: c_int = 3;
+    MEM_ATTACH_GLOBAL: c_uint = 1;
 
     MEMHOSTALLOC_PORTABLE: c_uint = 1;
     MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
 
+    EVENT_DEFAULT: c_uint = 0;
     EVENT_DISABLE_TIMING: c_uint = 2;
+    STREAM_CAPTURE_MODE_RELAXED: c_int = 2;
     STREAM_NON_BLOCKING: c_uint = 1;
 }
+
+pub(crate) const DEVICE_CPU: Device = -1;
 
 pub(crate) const LAUNCH_PARAM_END: *mut c_void = ptr::null_mut();
 pub(crate) const LAUNCH_PARAM_BUFFER_POINTER: *mut c_void = ptr::without_provenance_mut(1);

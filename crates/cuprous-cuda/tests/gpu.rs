@@ -1,6 +1,6 @@
 //! The driver on real hardware: `cargo test -p cuprous-cuda -- --include-ignored`.
 
-use cuprous_cuda::{DevicePtr, Driver, Error, Function, Gpu, MappedMemory, Result, Stream};
+use cuprous_cuda::{DevicePtr, Driver, Error, Function, Gpu, MappedMemory, Priority, Result, Stream};
 
 const PTX: &str = "
 .version 7.0
@@ -30,7 +30,7 @@ fn objects_can_be_shared_between_threads() {
 #[ignore = "needs a GPU"]
 fn work_crosses_streams_and_threads() -> Result<()> {
     let gpu = Gpu::open(0)?;
-    let (first, second) = (Stream::new(gpu)?, Stream::new(gpu)?);
+    let (first, second) = (Stream::new(gpu, Priority::Normal)?, Stream::new(gpu, Priority::Normal)?);
     let store = gpu.load(PTX, "store")?;
     let ptr = first.alloc(12)?;
     assert_eq!(ptr.address() % 256, 0);
@@ -46,7 +46,7 @@ fn work_crosses_streams_and_threads() -> Result<()> {
         // SAFETY: both sides are 12 bytes, and `second` is ordered after every use.
         unsafe {
             second.download(values.as_mut_ptr().cast(), ptr, 12)?;
-            second.free(ptr)?;
+            second.free(ptr, 12)?;
         }
         Result::Ok(values)
     };
@@ -58,7 +58,7 @@ fn work_crosses_streams_and_threads() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn a_recycled_block_serves_only_its_own_stream() -> Result<()> {
     let gpu = Gpu::open(0)?;
-    let (own, other) = (Stream::new(gpu)?, Stream::new(gpu)?);
+    let (own, other) = (Stream::new(gpu, Priority::Normal)?, Stream::new(gpu, Priority::Normal)?);
     let ptr = own.alloc(12)?;
     // SAFETY: that is its size, and nothing uses it.
     unsafe { own.recycle(ptr, 12) }?;
@@ -72,7 +72,7 @@ fn a_recycled_block_serves_only_its_own_stream() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn a_kernel_writes_to_mapped_memory() -> Result<()> {
     let gpu = Gpu::open(0)?;
-    let (stream, memory) = (Stream::new(gpu)?, MappedMemory::zeroed(gpu, 8)?);
+    let (stream, memory) = (Stream::new(gpu, Priority::Normal)?, MappedMemory::zeroed(gpu, 8)?);
     // SAFETY: the memory outlives the wait, and is read only after it.
     let values = unsafe {
         stream.launch(&gpu.load(PTX, "store")?, [1; 3], [1; 3], 0, &store_params(memory.device_ptr(), 5))?;
@@ -87,7 +87,7 @@ fn a_kernel_writes_to_mapped_memory() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn shared_memory_reaches_the_opt_in_limit() -> Result<()> {
     let gpu = Gpu::open(0)?;
-    let (stream, nothing) = (Stream::new(gpu)?, gpu.load(PTX, "nothing")?);
+    let (stream, nothing) = (Stream::new(gpu, Priority::Normal)?, gpu.load(PTX, "nothing")?);
     // SAFETY: the kernel has no parameters and touches no memory.
     let launch = |shared_bytes| unsafe { stream.launch(&nothing, [1; 3], [1; 3], shared_bytes, &[]) };
     let limit = gpu.properties().max_shared_bytes_per_block;
@@ -100,13 +100,13 @@ fn shared_memory_reaches_the_opt_in_limit() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn failures_leave_the_gpu_usable() -> Result<()> {
     let gpu = Gpu::open(0)?;
-    let stream = Stream::new(gpu)?;
+    let stream = Stream::new(gpu, Priority::Normal)?;
     assert!(matches!(Gpu::open(usize::MAX), Err(Error::NoSuchGpu { .. })));
     assert!(matches!(gpu.load(PTX, "absent"), Err(Error::NoSuchEntry { .. })));
     let broken = gpu.load(&PTX.replace("st.u32", "nonsense"), "store");
     assert!(matches!(&broken, Err(Error::JitFailed { log, .. }) if !log.is_empty()), "{broken:?}");
     assert!(matches!(stream.alloc(usize::MAX), Err(Error::OutOfMemory { .. })));
     // SAFETY: the allocation is fresh and unused.
-    unsafe { stream.free(stream.alloc(1)?) }?;
+    unsafe { stream.free(stream.alloc(1)?, 1) }?;
     stream.sync()
 }

@@ -47,6 +47,8 @@ pub enum ErrorKind {
     Library,
     /// A matrix is singular or otherwise unfit for a method, or an iteration did not converge.
     Numerical,
+    /// Ranks disagree about an exchange, or one has gone.
+    Communication,
 }
 
 impl Error {

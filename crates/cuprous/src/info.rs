@@ -65,7 +65,9 @@ pub fn describe(tell: &mut dyn FnMut(Progress)) {
 }
 
 fn variables() -> impl Iterator<Item = String> {
-    let own = [DEVICE_VARIABLE, TARGET_VARIABLE, DUMP_VARIABLE].into_iter().chain(toolkit::VARIABLES);
+    let own = [DEVICE_VARIABLE, TARGET_VARIABLE, DUMP_VARIABLE, crate::profile::TIMER_VARIABLE]
+        .into_iter()
+        .chain(toolkit::VARIABLES);
     let names = own.chain([VISIBLE_DEVICES]).chain(JIT_SWITCHES).chain(FOREIGN_VARIABLES.split_whitespace());
     // On Windows the spellings in lower case are the same variables.
     let proxies = toolkit::PROXY_VARIABLES.into_iter().chain(["NO_PROXY", "no_proxy"]);

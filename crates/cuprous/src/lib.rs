@@ -38,6 +38,9 @@
 //! | transform, or convolve | [`fft`], [`nn`] |
 //! | draw random numbers | [`Rng`], and [`random`] inside kernels |
 //! | read and write files | [`npy`], [`npz`], and `safetensors` with the feature of that name |
+//! | overlap work, replay it, or mind memory | [`Event`], [`Graph`], [`Array::pinned`], [`Device::memory`] |
+//! | see where the time goes | [`Device::profile`], [`profile`], [`Device::telemetry`] |
+//! | share arrays with other code, or other GPUs | [`dlpack`], [`Device::with_ptr`], [`comm`] |
 //! | check the installation | [`functional`], [`versioninfo`], [`doctor`], [`toolkit`] |
 
 // The macros' output names this crate, also inside it.
@@ -54,7 +57,9 @@ pub mod __command;
 pub mod __twin;
 pub mod archive;
 mod array;
+pub mod comm;
 mod device;
+pub mod dlpack;
 pub mod doctor;
 mod element;
 mod error;
@@ -69,6 +74,7 @@ mod ndarray;
 pub mod nn;
 pub mod npy;
 pub mod npz;
+pub mod profile;
 pub mod random;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
@@ -78,12 +84,12 @@ pub mod toolkit;
 
 use __twin as twin;
 pub use array::{
-    Array, Axes, Ellipsis, Expr, Indexing, Integer, IntoExpr, Keep, Mapped, NewAxis, Operand, Pad, REST,
-    Receives, Shape, Side, Slice, Slices, Stored, StoredMut, Tree, Unique, View, ViewMut, Zip, assign,
+    Array, Axes, Download, Ellipsis, Expr, Indexing, Integer, IntoExpr, Keep, Mapped, NewAxis, Operand, Pad,
+    REST, Receives, Shape, Side, Slice, Slices, Stored, StoredMut, Tree, Unique, View, ViewMut, Zip, assign,
     broadcast_arrays, broadcast_shapes, complex, concat, eval, keep, meshgrid, plan, stack, zip,
 };
 pub use cuprous_macros::{Element, closure, device, kernel, ptx};
-pub use device::{Device, KernelInfo, functional};
+pub use device::{Device, Event, Graph, GraphState, KernelInfo, MemoryUse, Priority, Telemetry, functional};
 pub use element::{Arithmetic, Bitwise, Element, Float, Inexact, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};
 pub use graph::Plan;
@@ -117,7 +123,11 @@ mod sealed {
 #[doc = include_str!("../../../docs/fft.md")]
 #[doc = include_str!("../../../docs/indexing.md")]
 #[doc = include_str!("../../../docs/install.md")]
+#[doc = include_str!("../../../docs/interop.md")]
 #[doc = include_str!("../../../docs/kernels.md")]
+#[doc = include_str!("../../../docs/many-gpus.md")]
+#[doc = include_str!("../../../docs/profiling.md")]
+#[doc = include_str!("../../../docs/runtime.md")]
 #[doc = include_str!("../../../docs/language.md")]
 #[doc = include_str!("../../../docs/layers.md")]
 #[doc = include_str!("../../../docs/linear-algebra.md")]

@@ -58,6 +58,7 @@ fn main() {
         Trial::test("archives_pass_to_python_and_back", || Ok(archives_pass_to_python_and_back()?)),
         Trial::test("functions_give_numpys_values", || Ok(values::functions_give_numpys_values()?)),
         Trial::test("libraries_give_scipys_values", || Ok(libraries::libraries_give_scipys_values()?)),
+        Trial::test("tensors_pass_by_dlpack_and_back", || Ok(tensors_pass_by_dlpack_and_back()?)),
         Trial::test("the_manual_translates_numpy", || Ok(spellings::the_manual_translates_numpy()?)),
         Trial::test(
             "the_manuals_other_spellings_work",
@@ -101,6 +102,19 @@ fn archives_pass_to_python_and_back() -> Result<()> {
     npz::write(at("packed.copy"), &contents[1])?;
     safetensors::write(at("theirs.copy"), &contents[2])?;
     python(COMPARE_ARCHIVES, directory.path());
+    Ok(())
+}
+
+/// To PyTorch where there is a GPU, and to NumPy.
+fn tensors_pass_by_dlpack_and_back() -> Result<()> {
+    let name = format!("../examples/{}dlpack{}", std::env::consts::DLL_PREFIX, std::env::consts::DLL_SUFFIX);
+    let library = std::env::current_exe().unwrap().with_file_name(name);
+    assert!(library.exists(), "build it first, with `cargo build --example dlpack`");
+    for module in ["numpy"].into_iter().chain(Device::auto()?.is_gpu().then_some("torch")) {
+        let mut python = Command::new("python3");
+        python.args(["-c", include_str!("../examples/dlpack/round_trip.py")]).arg(&library).arg(module);
+        assert!(python.status().expect("python3 should start").success(), "{module}");
+    }
     Ok(())
 }
 

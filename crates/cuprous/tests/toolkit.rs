@@ -125,3 +125,20 @@ fn libraries_load_when_needed_and_find_room() -> Result<()> {
     assert_eq!(linalg::inv(a.matmul(&a))?.sum().item()?, 256.0);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU and Nsight Compute"]
+fn nsight_compute_sees_our_ranges() -> Result<()> {
+    if std::env::var_os("IS_CHILD").is_some() {
+        let x = Array::<f32>::ones(&Device::cuda(0)?, 1000)?;
+        let _range = cuprous::profile::range("wanted");
+        return x.sum().item().map(drop);
+    }
+    let mut ncu = Command::new("ncu");
+    ncu.args(["--nvtx", "--nvtx-include", "wanted/", "--section", "LaunchStats"])
+        .arg(std::env::current_exe().unwrap());
+    let text =
+        output(ncu.args(["--ignored", "--exact", "nsight_compute_sees_our_ranges"]).env("IS_CHILD", "1"));
+    assert!(text.contains("wanted") && text.contains("\"sum\"") && !text.contains("elementwise"), "{text}");
+    Ok(())
+}

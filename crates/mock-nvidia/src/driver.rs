@@ -75,6 +75,7 @@ exports! {
     fn cuDeviceGetName(name: *mut u8, capacity: i32, device: i32) {
         give_text(name, capacity as usize, &format!("Mock {}", visible()[device as usize]))
     }
+    fn cuDeviceGetPCIBusId(id: *mut u8, capacity: i32, device: i32) { give_text(id, capacity as usize, &format!("0000:0{device}:00.0")) }
     fn cuDeviceTotalMem_v2(bytes: *mut usize, _: i32) { give(bytes, 8 << 30) }
 
     fn cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) {
@@ -112,9 +113,9 @@ exports! {
         give(memory(out).cast(), number)
     }
 
-    fn cuStreamCreate(stream: *mut usize, _: u32) { give(stream, allocate(0)) }
+    fn cuStreamCreateWithPriority(stream: *mut usize, _: u32, _: i32) { give(stream, allocate(0)) }
     fn cuEventCreate(event: *mut usize, _: u32) { give(event, allocate(0)) }
-    fn cuMemPoolCreate(pool: *mut usize, _: usize) { give(pool, 1) }
+    fn cuMemPoolCreate(pool: *mut usize, _: usize) { give(pool, CONTEXT.get()) }
     fn cuMemAlloc_v2(address: *mut usize, bytes: usize) { give(address, allocate(bytes)) }
     fn cuMemAllocFromPoolAsync(address: *mut usize, bytes: usize, _: usize, _: usize) { give(address, allocate(bytes)) }
     fn cuMemHostAlloc(address: *mut usize, bytes: usize, _: u32) { give(address, allocate(bytes)) }
@@ -127,12 +128,29 @@ exports! {
         memory(from).copy_to(to, bytes);
         0
     }
+    fn cuMemcpyAsync(to: usize, from: usize, bytes: usize, _: usize) {
+        memory(from).copy_to(memory(to), bytes);
+        0
+    }
+    fn cuMemcpyPeerAsync(to: usize, to_context: usize, from: usize, from_context: usize, bytes: usize, stream: usize) {
+        log(&format!("{bytes} bytes from GPU {} to GPU {}", from_context - 1, to_context - 1));
+        cuMemcpyAsync(to, from, bytes, stream)
+    }
+    // Only equals can.
+    fn cuDeviceCanAccessPeer(can: *mut i32, device: i32, peer: i32) {
+        give(can, (visible()[device as usize] == visible()[peer as usize]).into())
+    }
+    fn cuMemPoolSetAccess(pool: usize, grant: *const [i32; 3], _: usize) {
+        log(&format!("GPU {} may use the pool of GPU {}", (*grant)[1], pool - 1));
+        0
+    }
     fn cuMemsetD8Async(to: usize, value: u8, bytes: usize, _: usize) {
         slice::from_raw_parts_mut(memory(to), bytes).fill(value);
         0
     }
 
-    fn cuCtxSynchronize() { 0 }
+    fn cuEventQuery(_: usize) { 0 }
+    fn cuEventSynchronize(_: usize) { 0 }
     fn cuFuncSetAttribute(_: usize, _: i32, _: i32) { 0 }
     fn cuStreamSynchronize(_: usize) { 0 }
     fn cuStreamDestroy_v2(_: usize) { 0 }

@@ -10,7 +10,7 @@
 //! | `MOCK_MODE` | `exclusive`, `prohibited` or `mig`, for NVML |
 //! | `MOCK_PTXAS`, `MOCK_ARCH` | the assembler that gets each module, and its target |
 //! | `MOCK_CRASH_ON` | the GPU whose opening crashes |
-//! | `MOCK_LOG` | a file that gets a line for each context and module |
+//! | `MOCK_LOG` | a file that gets a line for each context, module, copy between GPUs and NVTX range |
 //! | `MOCK_` and a function's name | the status that it gives, or `crash`, `hang`, or `skip` to do nothing |
 
 #![allow(non_snake_case, missing_docs, clippy::too_many_arguments)]
@@ -33,6 +33,7 @@ macro_rules! exports {
 
 mod driver;
 mod libraries;
+mod nvtx;
 
 fn setting(name: &str) -> Option<String> {
     env::var(format!("MOCK_{name}")).ok()

@@ -17,6 +17,9 @@ exports! {
     fn nvmlDeviceGetMigMode(_: usize, mode: *mut u32, _: *mut u32) { give(mode, is_in("mig").into()) }
     fn nvmlDeviceGetMaxMigDeviceCount(_: usize, count: *mut u32) { give(count, 7) }
     fn nvmlDeviceGetMigDeviceHandleByIndex(_: usize, _: u32, _: *mut usize) { NOT_FOUND }
+    fn nvmlDeviceGetHandleByPciBusId_v2(id: *const u8, gpu: *mut usize) { give(gpu, (*id.add(6) - b'0').into()) }
+    fn nvmlDeviceGetMemoryInfo(gpu: usize, memory: *mut [u64; 3]) { give(memory, [8 << 30, 0, (gpu as u64) << 30]) }
+    fn nvmlDeviceGetPowerUsage(_: usize, milliwatts: *mut u32) { give(milliwatts, 71_400) }
 
     fn nvJitLinkVersion(major: *mut i32, minor: *mut i32) { give(major, 1) + give(minor, 2) }
     fn nvrtcVersion(major: *mut i32, minor: *mut i32) { give(major, 1) + give(minor, 2) }

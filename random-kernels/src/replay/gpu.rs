@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Context, Result, ensure};
 use cuprous_compiler::ir::Type;
 use cuprous_compiler::ptx::{self, FaultRecord, Target};
-use cuprous_cuda::{Gpu, Stream};
+use cuprous_cuda::{Gpu, Priority, Stream};
 use random_kernels::memory::{ALIGNMENT, Pools};
 use random_kernels::outcome::Outcome;
 
@@ -15,7 +15,7 @@ use super::program::{Plan, outcome};
 const TICKET: u64 = 1;
 
 pub(super) struct Runner {
-    stream: Stream,
+    stream: std::sync::Arc<Stream>,
     target: Target,
 }
 
@@ -32,7 +32,7 @@ impl Runner {
         let version = gpu.driver().version();
         let newest = Target::choose((version.major, version.minor), gpu.properties().capability);
         Ok(Self {
-            stream: Stream::new(gpu)?,
+            stream: Stream::new(gpu, Priority::Normal)?,
             target: forced.or(newest).context("the GPU or its driver is too old")?,
         })
     }
@@ -72,7 +72,7 @@ impl Runner {
         // SAFETY: the allocation is as long as the image, and the download is its last use.
         unsafe {
             self.stream.download(image.as_mut_ptr(), base, image.len())?;
-            self.stream.free(base)?;
+            self.stream.free(base, image.len())?;
         }
 
         let outcomes = plan.launches.iter().zip(offsets).map(|(&(run, kernel), at)| {

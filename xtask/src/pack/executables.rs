@@ -46,9 +46,18 @@ struct Artefact {
 impl Artefact {
     fn from_message(message: &Value) -> Option<Self> {
         let text = |pointer| message.pointer(pointer)?.as_str();
+        let (path, name) = match text("/executable") {
+            Some(path) => (path.into(), text("/target/name")?.into()),
+            // An example that is a library.
+            None => {
+                let path =
+                    Path::new(text("/filenames/0").filter(|_| text("/target/kind/0") == Some("example"))?);
+                (path.into(), path.file_name()?.to_str()?.into())
+            }
+        };
         Some(Self {
-            path: text("/executable")?.into(),
-            name: text("/target/name")?.into(),
+            path,
+            name,
             kind: text("/target/kind/0")?.into(),
             is_test: message.pointer("/profile/test")?.as_bool()?,
             package: Path::new(text("/manifest_path")?).parent()?.into(),

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::{run, workspace_root};
 
 const NAME: &str = "cuprous-gpu";
-const MAX_MEBIBYTES: f64 = 40.0;
+const MAX_MEBIBYTES: f64 = 56.0;
 
 pub(crate) fn pack() -> Result<()> {
     let staging = tempfile::tempdir()?;

@@ -1,6 +1,8 @@
-//! Times the launch of a small checked kernel: its first with cold caches, and later ones against the bare driver.
+//! Times the launch of a small checked kernel: its first with cold caches, later ones against the bare driver,
+//! and those in a graph.
 
 mod bare;
+mod replay;
 
 use std::time::Instant;
 
@@ -84,5 +86,5 @@ fn main() -> Result<()> {
         println!("  {name:<44}{micros:6.3} µs {:6.2} {:6.2}", micros / medians[0], micros / medians[1]);
     }
     ensure!(results == [3.0; LEN], "the kernels gave wrong results");
-    Ok(())
+    replay::report(&dev)
 }

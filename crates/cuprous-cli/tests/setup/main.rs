@@ -9,6 +9,7 @@ mod libraries;
 mod linux;
 mod machine;
 mod programs;
+mod runtime;
 mod server;
 
 use std::env::{self, consts::ARCH};
@@ -62,7 +63,8 @@ fn main() {
     if !cfg!(any(windows, target_os = "linux")) {
         return eprintln!("The set-up's tests are ignored, since NVIDIA has no driver for this system");
     }
-    let modules = [assembly::CASES, downloads::CASES, drivers::CASES, libraries::CASES, linux::CASES];
+    let modules =
+        [assembly::CASES, downloads::CASES, drivers::CASES, libraries::CASES, linux::CASES, runtime::CASES];
     let trial = |&(name, needs, case): &Case| {
         let run = move || {
             let mut machine = Machine::working();

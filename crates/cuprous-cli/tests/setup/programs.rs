@@ -19,6 +19,8 @@ pub(crate) fn run(name: &str) {
             cuprous::versioninfo();
             load(name)
         }
+        ("peers", _) => peers(),
+        ("ranges", _) => ranges(),
         ("link", _) => link(),
         ("transform", _) => transform(),
         #[cfg(unix)]
@@ -57,6 +59,21 @@ fn kernels() -> Result<()> {
     eval((&e / e.sum_axis(keep(1)), x.t().cast::<cuprous::bf16>(), x.cumsum(1), x.sort(1)))?;
     total(Grid::cover(256), &Array::zeros(&dev, 256)?, &mut Array::zeros(&dev, 1)?)?;
     dev.sync().map(|()| println!("launched on {dev}"))
+}
+
+fn peers() -> Result<()> {
+    let gpus = (0..Device::cuda_count()?).map(Device::cuda).collect::<Result<Vec<_>>>()?;
+    let mut x = Array::from_slice(&gpus[0], 3, &[1, 2, 3])?;
+    for next in [1, 0, 2] {
+        x.move_to(&gpus[next])?;
+        println!("{:?} on {}: {}", x.to_vec()?, x.device(), x.device().telemetry()?);
+    }
+    Ok(())
+}
+
+fn ranges() -> Result<()> {
+    let (dev, _range) = (Device::cpu(), cuprous::profile::range("a\0step"));
+    Array::from_slice(&dev, 2, &[1.0f32, 4.0])?.sqrt().to_vec().map(|roots| println!("{roots:?}"))
 }
 
 fn transform() -> Result<()> {

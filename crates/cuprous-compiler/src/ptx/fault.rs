@@ -25,9 +25,20 @@ pub struct FaultRecord {
     failure: u32,
     block: [u32; 3],
     thread: [u32; 3],
+    step: u32,
 }
 
 impl FaultRecord {
+    /// Where the ticket is, as a `u64`.
+    pub const TICKET: usize = offset_of!(Self, ticket);
+    /// Where [`step`](Self::step) is, as a `u32`.
+    pub const STEP: usize = offset_of!(Self, step);
+
+    /// If several launches share the ticket, which of them failed. Whoever copies the record from theirs writes it.
+    pub fn step(&self) -> usize {
+        self.step as usize
+    }
+
     /// The fault, if the launch with this ticket wrote the record. Tickets start at 1.
     pub fn fault(&self, ticket: u64) -> Option<Fault> {
         (self.ticket == ticket).then(|| Fault {

@@ -5,7 +5,7 @@ mod tests;
 
 use std::path::PathBuf;
 
-use crate::{Finding, Status, notify};
+use crate::{Bytes, Finding, Status, notify};
 
 /// The result of a driver operation.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -56,10 +56,21 @@ pub enum Error {
     LaunchFailed { entry: String, blocks: [u32; 3], threads: [u32; 3], status: Status },
 
     #[error(
-        "out of GPU memory: asked for {requested} bytes, with {free} of {total} free; drop arrays that are \
-         no longer needed, or work in smaller pieces"
+        "out of GPU memory: asked for {}, while cuprous uses {} and {} of {} are free; drop arrays that are no \
+         longer needed, or work in smaller pieces",
+        Bytes(*.requested), Bytes(*.used), Bytes(*.free), Bytes(*.total)
     )]
-    OutOfMemory { requested: usize, free: usize, total: usize },
+    OutOfMemory { requested: usize, used: usize, free: usize, total: usize },
+
+    #[error(
+        "over the memory limit: asked for {}, while {} of the {} that `set_memory_limit` allows are in use; drop \
+         arrays that are no longer needed, or raise the limit",
+        Bytes(*.requested), Bytes(*.used), Bytes(*.limit)
+    )]
+    OverLimit { requested: usize, used: usize, limit: usize },
+
+    #[error("the system cannot pin another {} of the host's memory; work in smaller pieces", Bytes(*.requested))]
+    OutOfPinnedMemory { requested: usize },
 
     #[error("{function} failed: {status}")]
     Call { function: &'static str, status: Status },
@@ -89,10 +100,15 @@ impl Error {
     /// Whether freeing memory might let the operation succeed.
     pub fn is_out_of_memory(&self) -> bool {
         match self {
-            Self::OutOfMemory { .. } => true,
+            Self::OutOfMemory { .. } | Self::OverLimit { .. } | Self::OutOfPinnedMemory { .. } => true,
             Self::Library { name, .. } => name.contains("_ALLOC"),
             _ => self.status() == Some(Status::OUT_OF_MEMORY),
         }
+    }
+
+    /// Whether the driver has shut down at exit, and so has freed everything.
+    pub fn is_shutdown(&self) -> bool {
+        self.status() == Some(Status::DEINITIALIZED)
     }
 
     /// The driver's code, unless the variant has replaced it with a diagnosis.
@@ -113,10 +129,10 @@ fn jit_advice(status: Status) -> &'static str {
     }
 }
 
-/// Prints a failure that has no caller to go to. A driver that shut down at exit has freed everything.
+/// Prints a failure that has no caller to go to.
 pub(crate) fn report_from_drop(action: &str, result: Result<()>) {
     if let Err(error) = result
-        && error.status() != Some(Status::DEINITIALIZED)
+        && !error.is_shutdown()
     {
         notify(format_args!("could not {action}: {error}"));
     }

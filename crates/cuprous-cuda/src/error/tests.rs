@@ -42,12 +42,12 @@ fn kernel_messages() {
 
 #[test]
 fn out_of_memory_is_recognised_in_either_form() {
-    let error = Error::OutOfMemory { requested: 900, free: 100, total: 1000 };
+    let error = Error::OutOfMemory { requested: 3 << 30, used: 1536, free: 100, total: 80 << 30 };
     assert!(error.is_out_of_memory());
     assert_says(
         error,
-        "out of GPU memory: asked for 900 bytes, with 100 of 1000 free; drop arrays that are no longer \
-         needed, or work in smaller pieces",
+        "out of GPU memory: asked for 3.00 GiB, while cuprous uses 1.50 KiB and 100 bytes of 80.00 GiB are free; drop \
+         arrays that are no longer needed, or work in smaller pieces",
     );
     assert!(Error::Call { function: "cuMemHostAlloc", status: Status::OUT_OF_MEMORY }.is_out_of_memory());
     assert!(!Error::Call { function: "cuMemHostAlloc", status: UNKNOWN }.is_out_of_memory());

@@ -1,12 +1,12 @@
 //! The handles that a stream keeps, and the life of a library's objects.
 
 use std::ffi::c_void;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::{blas, dnn, fft, solver, sparse};
 use crate::error::report_from_drop;
 use crate::toolkit::Library;
-use crate::{Error, Result, Stream};
+use crate::{Error, Result, Stream, lock};
 
 /// Destroys an object of a library when it is dropped.
 pub(super) struct Owned<T: Copy> {
@@ -24,6 +24,12 @@ impl<T: Copy + Default> Owned<T> {
         let mut raw = T::default();
         create(&mut raw)?;
         Ok(Self { raw, destroy })
+    }
+
+    /// # Safety
+    /// As for `new`, with an object that has been made already.
+    pub(super) unsafe fn adopt(raw: T, destroy: unsafe fn(T) -> Result<()>) -> Self {
+        Self { raw, destroy }
     }
 }
 
@@ -54,7 +60,7 @@ impl<H: Handle> Slot<H> {
     /// Calls `work` with the stream's context bound.
     pub(super) fn with<R>(&self, stream: &Stream, work: impl FnOnce(&mut H) -> Result<R>) -> Result<R> {
         stream.gpu().bind()?;
-        work(match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        work(match &mut *lock(&self.0) {
             Some(handle) => handle,
             empty => empty.insert(with_room(stream, || H::create(stream))?),
         })
@@ -87,6 +93,13 @@ pub(crate) struct Handles {
     pub(super) plans: fft::Plans,
 }
 
+impl Handles {
+    /// Frees the GPU's memory that plans hold.
+    pub(crate) fn forget_plans(&self) {
+        self.plans.forget();
+    }
+}
+
 impl std::fmt::Debug for Handles {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("Handles")
@@ -94,6 +107,11 @@ impl std::fmt::Debug for Handles {
 }
 
 impl Stream {
+    /// How many plans to keep, where `usual` would do. A graph needs all of its own.
+    pub(super) fn plan_capacity(&self, usual: usize) -> usize {
+        if self.capture().is_some() { usize::MAX } else { usual }
+    }
+
     /// A handle of `library` that puts its work on this stream, and lives as long; or `None` if the library has no
     /// such thing.
     pub fn lend_handle(&self, library: Library) -> Result<Option<*mut c_void>> {

@@ -7,12 +7,17 @@ use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
-use super::{DataType, Declarations, blas, dnn, fft, rand, solver, sparse};
+use super::{DataType, Declarations, blas, cupti, dnn, fft, nccl, rand, solver, sparse};
 
 const FOLDER_VARIABLE: &str = "CUPROUS_TEST_HEADERS";
 
-/// Functions that only the later headers have, with the first of those.
-const SINCE: [(&str, u32); 1] = [("cuFuncGetParamInfo", 12)];
+/// Functions that only some headers have. The driver still exports those that were dropped.
+const DECLARED_IN: [(&str, &[u32]); 4] = [
+    ("cuFuncGetParamInfo", &[12, 13]),
+    ("cuEventElapsedTime", &[11, 12]),
+    ("cuGraphInstantiate_v2", &[11]),
+    ("cuMemPrefetchAsync", &[11, 12]),
+];
 
 /// Our own names for types.
 const PRELUDE: &str = "
@@ -22,6 +27,7 @@ typedef unsigned c_uint; typedef long long c_longlong; typedef unsigned long lon
 typedef CUresult Status; typedef CUcontext Context; typedef CUdevice Device; typedef CUdeviceptr DeviceAddress;
 typedef CUevent Event; typedef CUfunction Function; typedef CUmemoryPool MemoryPool; typedef CUmodule Module;
 typedef CUstream Stream; typedef CUmemPoolProps MemPoolProps; typedef CUjit_option JitOption;
+typedef CUgraph Graph; typedef CUgraphExec GraphExec; typedef CUgraphNode GraphNode; typedef CUmemAccessDesc MemAccessDesc;
 ";
 
 fn in_c(ty: &str) -> String {
@@ -54,7 +60,7 @@ fn source(
         writeln!(c, "_Static_assert(sizeof({name}) == {bytes}{offsets}, \"{name}\");").unwrap();
     }
     for (n, (name, types)) in functions.iter().enumerate() {
-        if SINCE.iter().all(|&(later, first)| later != *name || first <= cuda) {
+        if DECLARED_IN.iter().all(|&(special, versions)| special != *name || versions.contains(&cuda)) {
             let list = |item: fn(usize, &str) -> String| {
                 types.iter().enumerate().map(|(n, ty)| item(n, ty)).collect::<Vec<_>>().join(", ")
             };
@@ -71,10 +77,14 @@ fn source(
 
 /// What the compiler complains of.
 fn complaints(declarations: &Declarations, cuda: u32) -> String {
+    compile(&source(declarations, cuda), cuda)
+}
+
+fn compile(source: &str, cuda: u32) -> String {
     let headers =
         std::env::var_os(FOLDER_VARIABLE).unwrap_or_else(|| panic!("{FOLDER_VARIABLE} names no folder"));
     let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
-    std::fs::write(&file, source(declarations, cuda)).unwrap();
+    std::fs::write(&file, source).unwrap();
     let flags = "-fsyntax-only -Wcast-function-type -Wenum-conversion -Wconversion -Wno-sign-conversion -Wpointer-sign \
                  -Wno-deprecated-declarations -isystem";
     let output = Command::new("cc")
@@ -101,6 +111,8 @@ fn our_declarations_agree_with_the_headers() {
         sparse::sys::declarations,
         rand::sys::declarations,
         dnn::sys::declarations,
+        nccl::sys::declarations,
+        cupti::sys::declarations,
         crate::api::declarations,
     ];
     for declarations in others.map(|declarations| declarations()).iter().chain([&shared]) {
@@ -127,5 +139,18 @@ fn each_kind_of_slip_is_caught() {
         let mut declarations = rand::sys::declarations();
         slip(&mut declarations);
         assert!(!complaints(&declarations, 12).is_empty(), "slip {n}");
+    }
+}
+
+#[test]
+#[ignore = "needs a C compiler, and NVIDIA's headers in CUPROUS_TEST_HEADERS"]
+fn cupti_has_its_fields_where_we_read_them() {
+    for cuda in [11, 12, 13] {
+        let checks = cupti::sys::fields(cuda).into_iter().map(|(record, field, at, bytes)| {
+            format!("_Static_assert(offsetof({record}, {field}) == {at} && sizeof((({record} *)0)->{field}) == {bytes}, \"\");\n")
+        });
+        let source =
+            format!("#include <stddef.h>\n#include <cupti_activity.h>\n{}", checks.collect::<String>());
+        assert_eq!(compile(&source, cuda), "", "CUDA {cuda}");
     }
 }

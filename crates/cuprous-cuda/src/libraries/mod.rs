@@ -5,6 +5,7 @@
 //! Dense matrices are column-major here, as the libraries have them.
 
 pub mod blas;
+pub mod cupti;
 mod data;
 mod declare;
 pub mod dnn;
@@ -12,6 +13,7 @@ pub mod fft;
 mod handles;
 #[cfg(test)]
 mod headers;
+pub mod nccl;
 pub mod rand;
 mod scratch;
 pub mod solver;

@@ -13,7 +13,7 @@ mod wheel;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use cache::Shelf;
 pub use library::Library;
@@ -56,7 +56,7 @@ struct Process {
 
 fn process() -> MutexGuard<'static, Process> {
     static PROCESS: Mutex<Process> = Mutex::new(Process { set: None, loaded: Vec::new() });
-    PROCESS.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::lock(&PROCESS)
 }
 
 /// The set that this process uses, or else would.

@@ -82,6 +82,11 @@ pub(crate) fn reshape(from: &[usize], to: &[usize]) -> Result<Lens> {
     Ok(shape)
 }
 
+/// See [`Geometry::distinct_len`].
+pub(crate) fn distinct_len(shape: &[usize], strides: &[isize]) -> usize {
+    shape.iter().zip(strides).map(|(&len, &stride)| if stride == 0 { len.min(1) } else { len }).product()
+}
+
 /// Where the elements of an array or view are in its buffer. Everything counts elements.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Geometry {
@@ -102,6 +107,11 @@ impl Geometry {
 
     pub(crate) fn len(&self) -> usize {
         self.shape.iter().product()
+    }
+
+    /// The number of elements, less those that only repeat others.
+    pub(crate) fn distinct_len(&self) -> usize {
+        distinct_len(&self.shape, &self.strides)
     }
 
     /// The length and stride of each axis that has more than one element.

@@ -4,11 +4,13 @@ mod axes;
 mod axis_map;
 mod creation;
 mod display;
+mod download;
 mod expr;
 mod geometry;
 mod methods;
 mod operators;
 mod owned;
+mod placement;
 mod slice;
 mod tree;
 mod view;
@@ -17,9 +19,12 @@ pub(crate) use axes::resolve;
 pub use axes::{Axes, Integer, Keep, REST, Shape, keep};
 pub(crate) use axis_map::{Along, AxisMap, Source};
 pub(crate) use creation::positions;
+pub use download::Download;
 pub(crate) use expr::exact;
 pub use expr::{Expr, IntoExpr, Operand};
-pub(crate) use geometry::{Geometry, Lens, Strides, broadcast, checked_len, dims, element_count, reshape};
+pub(crate) use geometry::{
+    Geometry, Lens, Strides, broadcast, checked_len, dims, distinct_len, element_count, reshape,
+};
 pub use methods::{Indexing, broadcast_arrays, broadcast_shapes, complex, meshgrid};
 pub use methods::{Mapped, Pad, Side, Unique, Zip, concat, stack, zip};
 pub use owned::Array;

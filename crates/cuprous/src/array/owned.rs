@@ -8,6 +8,7 @@ use super::creation::positions;
 use super::geometry::checked_len;
 use super::{Geometry, Integer, IntoExpr, Shape, Storage, Strided};
 use crate::device::Buffer;
+use crate::profile::Place;
 use crate::{Device, Element, Error, Number, Result, Scalar};
 
 /// Elements of type `T` in a device's memory, in row-major order, with a shape of up to 32 axes.
@@ -36,6 +37,15 @@ impl<T> Array<T> {
     pub(super) fn parts(&self) -> Storage<'_, '_> {
         self.0.storage()
     }
+
+    /// The caller leaves it as [`new`](Self::new) would.
+    pub(crate) fn elements_mut(&mut self) -> &mut Strided {
+        &mut self.0
+    }
+
+    pub(crate) fn into_elements(self) -> Strided {
+        self.0
+    }
 }
 
 impl<T: Element> Array<T> {
@@ -49,12 +59,14 @@ impl<T: Element> Array<T> {
                 "shape {shape:?} has {len} elements, but the slice has {given}"
             )));
         }
+        let _place = Place::enter();
         Ok(Self::holding(Buffer::upload(dev, T::LAYOUT, data)?, shape))
     }
 
     /// An array whose bits are all zero.
     #[track_caller]
     pub fn zeros(dev: &Device, shape: impl Shape) -> Result<Self> {
+        let _place = Place::enter();
         Ok(Self::holding(Buffer::zeroed(dev, T::LAYOUT, checked_len(shape.lens())?)?, shape.lens()))
     }
 
@@ -93,7 +105,7 @@ impl<T: Element> Array<T> {
         Ok(Self::holding(Buffer::new(dev, T::LAYOUT, checked_len(shape)?)?, shape))
     }
 
-    fn holding(buffer: Buffer, shape: &[usize]) -> Self {
-        Self::new(Strided { buffer: Arc::new(buffer), geometry: Geometry::contiguous(shape) })
+    pub(crate) fn holding(buffer: Arc<Buffer>, shape: &[usize]) -> Self {
+        Self::new(Strided { buffer, geometry: Geometry::contiguous(shape) })
     }
 }

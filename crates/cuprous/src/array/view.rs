@@ -3,11 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use cuprous_compiler::ir::Type;
-
 use super::{Array, Geometry};
-use crate::device::Buffer;
-use crate::{Element, Result};
+use crate::device::{Buffer, Stretch};
 
 /// Elements in memory, of a type that is known elsewhere.
 #[derive(Clone)]
@@ -29,33 +26,19 @@ impl Strided {
     }
 }
 
-impl Storage<'_, '_> {
+impl<'b> Storage<'b, '_> {
     pub(crate) fn shared(self) -> Strided {
         Strided { buffer: self.buffer.clone(), geometry: self.geometry.clone() }
     }
 
-    /// Copies contiguous elements, which have the type `T`, to the host.
-    pub(super) fn download<T: Element>(self) -> Result<Vec<T>> {
-        let (len, size, mut host) = (self.geometry.len(), size_of::<T>(), Vec::<T>::new());
-        host.try_reserve_exact(len).map_err(|_| {
-            crate::Error::new(
-                crate::ErrorKind::OutOfMemory,
-                format!("the host has too little memory for {len} elements of {}", T::LAYOUT),
-            )
-        })?;
-        let start = host.as_mut_ptr().cast::<u8>();
-        // SAFETY: a geometry stays inside its buffer, the borrow rules out writers, and there is room.
-        unsafe { self.buffer.download(self.geometry.offset * size, start, len * size) }?;
-        for flag in T::LAYOUT.leaves().into_iter().filter(|leaf| leaf.ty == Type::Bool) {
-            for n in 0..len {
-                // SAFETY: this is a byte that was just copied.
-                let byte = unsafe { &mut *start.add(n * size + flag.offset) };
-                *byte = u8::from(*byte != 0);
-            }
+    /// The bytes of its elements, which are contiguous and have the type `T`.
+    pub(crate) fn stretch<T>(self) -> Stretch<'b> {
+        let size = size_of::<T>();
+        Stretch {
+            buffer: self.buffer,
+            offset: self.geometry.offset * size,
+            bytes: self.geometry.len() * size,
         }
-        // SAFETY: the elements are initialised, and with `bool`s in order any bits are valid.
-        unsafe { host.set_len(len) };
-        Ok(host)
     }
 }
 
@@ -71,7 +54,7 @@ pub struct View<'a, T> {
 pub struct ViewMut<'a, T>(View<'a, T>, PhantomData<&'a mut T>);
 
 impl<'a, T> View<'a, T> {
-    pub(super) fn new(buffer: &'a Arc<Buffer>, geometry: Geometry) -> Self {
+    pub(crate) fn new(buffer: &'a Arc<Buffer>, geometry: Geometry) -> Self {
         Self { buffer, geometry, element: PhantomData }
     }
 
@@ -82,7 +65,7 @@ impl<'a, T> View<'a, T> {
 
 impl<'a, T> ViewMut<'a, T> {
     /// The caller has the only access to the elements, and no two positions share one.
-    pub(super) fn new(view: View<'a, T>) -> Self {
+    pub(crate) fn new(view: View<'a, T>) -> Self {
         Self(view, PhantomData)
     }
 

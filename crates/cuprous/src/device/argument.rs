@@ -93,7 +93,7 @@ impl<'a> Argument<'a> {
     }
 
     pub(crate) fn touch(self, mode: Mode) -> Touch<'a> {
-        Touch { buffer: self.buffer, mode }
+        Touch { buffer: self.buffer, mode, bytes: self.geometry.distinct_len() * self.element.bytes }
     }
 
     /// As [`at`](Self::at), on the CPU.

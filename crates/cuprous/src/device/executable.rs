@@ -9,15 +9,16 @@ use cuprous_compiler::ir::Kernel;
 use cuprous_compiler::uniformity::check_uniformity;
 use cuprous_compiler::verify::{Invalid, Verified, verify};
 use cuprous_compiler::{opt, ptx};
-use cuprous_cuda::Function;
 use cuprous_cuda::system::setting;
+use cuprous_cuda::{DevicePtr, Function, Stream};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::faults::Lineage;
+use super::capture::Recorder;
+use super::faults::Author;
 use super::findings::{explain_fault, explain_finding, explain_jit, refuse_inline_ptx};
 use super::params::Params;
 use super::queue::{CodeId, Hardware};
-use super::{Device, Touch, lock};
+use super::{Device, Touch, Work, lock};
 use crate::error::driver;
 use crate::{Error, ErrorKind, Result};
 
@@ -34,6 +35,8 @@ pub(super) const SHARED_BYTES_ON_CPU: u64 = 227 << 10;
 pub(crate) struct Executable {
     /// Its tables explain failures. Like the machine code, it is never freed.
     pub(super) kernel: &'static Verified,
+    /// What a profile calls it.
+    title: String,
     pub(super) is_cooperative: bool,
     /// How much a launch may add to the kernel's own shared memory.
     spare_shared_bytes: u64,
@@ -54,9 +57,9 @@ pub(crate) struct Shape {
 }
 
 impl Executable {
-    /// Compiles a kernel whose generator has already fitted it to its launches.
-    pub(crate) fn compile(device: &Device, kernel: Kernel) -> Result<Arc<Self>> {
-        Self::load(device, Self::prepare(kernel)?)
+    /// Compiles a kernel whose generator has already fitted it to its launches. `detail` follows its name in a profile.
+    pub(crate) fn compile(device: &Device, kernel: Kernel, detail: &str) -> Result<Arc<Self>> {
+        Self::load_as(device, format!("{}{detail}", kernel.name), Self::prepare(kernel)?)
     }
 
     /// Optimises a kernel, and refuses it if no device could run it.
@@ -71,6 +74,11 @@ impl Executable {
     }
 
     pub(super) fn load(device: &Device, kernel: Verified) -> Result<Arc<Self>> {
+        Self::load_as(device, kernel.name.clone(), kernel)
+    }
+
+    fn load_as(device: &Device, title: String, kernel: Verified) -> Result<Arc<Self>> {
+        let _span = tracing::debug_span!(target: "cuprous", "compile", name = title, %device).entered();
         dump(&kernel, "ir", || kernel.to_string())?;
 
         refuse_inline_ptx(&kernel, device)?;
@@ -96,6 +104,7 @@ impl Executable {
         Ok(Arc::new(Self {
             spare_shared_bytes: shared_bytes.saturating_sub(kernel.shared_layout().1),
             kernel: Box::leak(Box::new(kernel)),
+            title,
             is_cooperative,
             code,
         }))
@@ -106,7 +115,7 @@ impl Executable {
     /// # Safety
     /// `args` has the bits of each parameter, and with them the kernel stays inside the `touches`.
     pub(crate) unsafe fn launch(
-        &self,
+        self: &Arc<Self>,
         device: &Device,
         shape: Shape,
         args: &[u64],
@@ -119,52 +128,78 @@ impl Executable {
         if self.is_cooperative {
             self.check_residence(device, shape)?;
         }
-        let (queue, shared_bytes) = (&device.0, shape.shared_bytes as u32);
-        let follow = |parents, error| queue.known_lineage(parents, error);
-        queue.submit(touches, |parents| match (&self.code, &queue.stream) {
-            (Code::Cuda { function, params, has_report }, Some(stream)) => {
-                let start = |extra: &[u64]| {
-                    let (blocks, threads) = (shape.blocks, self.kernel.threads);
-                    // SAFETY: the caller vouches for the arguments, and the queue for the order.
-                    unsafe {
-                        if self.is_cooperative {
-                            let words = [args, extra].concat();
-                            stream.launch_cooperative(function, blocks, threads, shared_bytes, &words)
-                        } else {
-                            params.pack([args, extra], |packed| {
-                                stream.launch(function, blocks, threads, shared_bytes, packed)
-                            })
-                        }
-                    }
-                    .map_err(driver)
-                };
-                if !has_report {
-                    return start(&[]).and_then(|()| follow(parents, None));
+        // SAFETY: the caller vouches for the arguments, and the queue or the graph for the order.
+        unsafe {
+            if let Some(recorder) = Recorder::current() {
+                return recorder.launch(device, self, shape, args, touches);
+            }
+            let queue = &device.0;
+            device.submit(Work::Named(&self.title), touches, |parents| match &queue.stream {
+                Some(stream) if self.has_report() => {
+                    let mut faults = lock(&queue.faults);
+                    faults.make_room(queue)?;
+                    let (report, evidence) = faults.next_report(stream, Author::Kernel(self.kernel))?;
+                    self.start(stream, shape, args, &report).map_err(driver)?;
+                    Ok(Some(faults.push(parents, evidence)))
                 }
-                let mut faults = lock(&queue.faults);
-                faults.make_room(queue)?;
-                let (report, evidence) = faults.next_report(stream, self)?;
-                start(&report).map(|()| Some(faults.push(parents, evidence)))
+                Some(stream) => {
+                    self.start(stream, shape, args, &[]).map_err(driver)?;
+                    queue.known_lineage(parents, None)
+                }
+                None => queue.run_unless_spoilt(parents, || self.run(shape, args)),
+            })
+        }
+    }
+
+    /// Whether it takes [`ptx::FAULT_PARAMS`].
+    pub(super) fn has_report(&self) -> bool {
+        matches!(self.code, Code::Cuda { has_report: true, .. })
+    }
+
+    /// Gives it to a GPU's stream, with the words of its `report` if it has one.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch), and the stream is behind all work that conflicts with it.
+    #[inline]
+    pub(super) unsafe fn start(
+        &self,
+        stream: &Stream,
+        shape: Shape,
+        args: &[u64],
+        report: &[u64],
+    ) -> cuprous_cuda::Result<()> {
+        let Code::Cuda { function, params, .. } = &self.code else { unreachable!("only a GPU has a stream") };
+        let (blocks, threads, shared_bytes) = (shape.blocks, self.kernel.threads, shape.shared_bytes as u32);
+        // SAFETY: the caller vouches for the arguments, and the grid's words follow the claim word in its allocation.
+        unsafe {
+            if !self.is_cooperative {
+                return params.pack([args, report], |packed| {
+                    stream.launch(function, blocks, threads, shared_bytes, packed)
+                });
             }
-            // On spoilt input a kernel might never end, and the error would never be seen.
-            (Code::Cpu(_) | Code::Checked(_), None) if parents.iter().any(Lineage::has_unseen_failure) => {
-                follow(parents, None)
+            stream.fill_zero(DevicePtr::at(report[0]).add(ptx::GRID_WORDS.start), ptx::GRID_WORDS.len())?;
+            stream.launch_cooperative(function, blocks, threads, shared_bytes, &[args, report].concat())
+        }
+    }
+
+    /// Runs it on the CPU. The error is the kernel's.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    pub(super) unsafe fn run(&self, shape: Shape, args: &[u64]) -> Result<()> {
+        let (blocks, shared_bytes) = (shape.blocks, shape.shared_bytes as u32);
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            match &self.code {
+                Code::Cpu(program) => program
+                    .run(blocks, shared_bytes, args)
+                    .map_err(|fault| explain_fault(self.kernel, &fault)),
+                Code::Checked(program) => program
+                    .run_checked(blocks, shared_bytes, args)
+                    .map_err(|finding| explain_finding(self.kernel, &finding)),
+                Code::Cuda { .. } => unreachable!("a GPU has a stream"),
             }
-            (Code::Cpu(program), None) => {
-                // SAFETY: the caller vouches for the arguments.
-                let outcome = unsafe { program.run(shape.blocks, shared_bytes, args) };
-                follow(parents, outcome.err().map(|fault| explain_fault(self.kernel, &fault)))
-            }
-            (Code::Checked(program), None) => {
-                // SAFETY: the caller vouches for the arguments.
-                let outcome = unsafe { program.run_checked(shape.blocks, shared_bytes, args) };
-                follow(parents, outcome.err().map(|finding| explain_finding(self.kernel, &finding)))
-            }
-            _ => Err(Error::new(
-                ErrorKind::Compile,
-                "internal error in cuprous: a kernel reached the wrong device",
-            )),
-        })
+        }
     }
 
     #[inline]

@@ -13,7 +13,6 @@ use cuprous_compiler::ptx::{FaultRecord, GRID_WORDS};
 use cuprous_cuda::{DevicePtr, Gpu, MappedMemory, Stream};
 use smallvec::SmallVec;
 
-use super::executable::Executable;
 use super::findings::explain_fault;
 use super::queue::Queue;
 use super::{lock, notify};
@@ -53,17 +52,27 @@ impl Drop for Failure {
 /// Where to learn how a launch itself went.
 pub(super) enum Evidence {
     Known(Option<Error>),
-    Record { records: &'static MappedMemory, ticket: u64, kernel: &'static Kernel },
+    Record { records: &'static MappedMemory, ticket: u64, author: Author },
+}
+
+/// Whose tables explain a record.
+pub(super) enum Author {
+    Kernel(&'static Kernel),
+    /// The kernel of each step that can fail.
+    Graph(Arc<[&'static Kernel]>),
 }
 
 impl Evidence {
     fn error(&self) -> Option<Error> {
         match *self {
             Self::Known(ref error) => error.clone(),
-            Self::Record { records, ticket, kernel } => {
+            Self::Record { records, ticket, ref author } => {
                 // SAFETY: the slot is inside the zeroed allocation, and its launch has finished.
                 let record = unsafe { &*records.host_ptr().add(slot(ticket)).cast::<FaultRecord>() };
-                record.fault(ticket).map(|fault| explain_fault(kernel, &fault))
+                record.fault(ticket).map(|fault| match author {
+                    Author::Kernel(kernel) => explain_fault(kernel, &fault),
+                    Author::Graph(kernels) => explain_fault(kernels[record.step()], &fault),
+                })
             }
         }
     }
@@ -185,11 +194,7 @@ impl FaultLog {
     }
 
     /// The fault parameters for the next launch, and where its report will be.
-    pub(super) fn next_report(
-        &mut self,
-        stream: &Stream,
-        executable: &Executable,
-    ) -> Result<([u64; 3], Evidence)> {
+    pub(super) fn next_report(&mut self, stream: &Stream, author: Author) -> Result<([u64; 3], Evidence)> {
         let (claim, records) = match self.reporting {
             Some(reporting) => reporting,
             None => {
@@ -199,13 +204,9 @@ impl FaultLog {
                 *self.reporting.insert((claim, blank_records(stream.gpu())?))
             }
         };
-        if executable.is_cooperative {
-            // SAFETY: the words follow the claim word in its allocation.
-            unsafe { stream.fill_zero(claim.add(GRID_WORDS.start), GRID_WORDS.len()) }.map_err(driver)?;
-        }
         let ticket = self.last_ticket + 1;
         let params = [claim.address(), records.device_ptr().add(slot(ticket)).address(), ticket];
-        Ok((params, Evidence::Record { records, ticket, kernel: executable.kernel }))
+        Ok((params, Evidence::Record { records, ticket, author }))
     }
 
     /// Gives the next ticket to work that was just submitted.
@@ -244,6 +245,6 @@ impl FaultLog {
         };
         lock(&SPARE_RECORDS).push((stream.gpu().ordinal(), records));
         // SAFETY: only this stream's kernels use the word.
-        unsafe { stream.free(claim) }.map_err(driver)
+        unsafe { stream.free(claim, GRID_WORDS.end) }.map_err(driver)
     }
 }

@@ -1,8 +1,8 @@
 //! Loading and launching code that cuprous did not compile.
 
-use cuprous_cuda::{Function, Module};
+use cuprous_cuda::{Function, Module, Stream};
 
-use super::{Device, LaunchShape, Touch};
+use super::{Device, LaunchShape, Touch, Work};
 use crate::error::driver;
 use crate::{Error, ErrorKind, Result};
 
@@ -31,15 +31,13 @@ impl Device {
         params: &[u8],
         touches: &[Touch],
     ) -> Result<()> {
-        let Some(stream) = self.0.stream.as_ref().filter(|_| !shape.blocks.contains(&0)) else {
+        if shape.blocks.contains(&0) {
             return Ok(());
-        };
+        }
         let shared_bytes = u32::try_from(shape.shared_bytes).unwrap_or(u32::MAX);
-        self.0.submit(touches, |parents| {
-            // SAFETY: the caller vouches for the arguments, and the queue for the order.
-            unsafe { stream.launch(function, shape.blocks, threads, shared_bytes, params) }
-                .map_err(driver)?;
-            self.0.known_lineage(parents, None)
-        })
+        // SAFETY: the caller vouches for the arguments, and the queue for the order.
+        let on_gpu =
+            |stream: &Stream| unsafe { stream.launch(function, shape.blocks, threads, shared_bytes, params) };
+        self.repeatable(Work::Named(&function.entry()), touches, on_gpu, || ())
     }
 }

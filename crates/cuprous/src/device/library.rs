@@ -1,36 +1,95 @@
-//! Giving a queue the work of a library.
+//! Giving a queue work that is not one of our kernels.
+
+use std::fmt::Display;
 
 use cuprous_cuda::Stream;
 use cuprous_cuda::libraries::DataType;
 
+use super::capture::Recorder;
 use super::faults::Lineage;
-use super::{Argument, Device, Mode, Touch};
+use super::queue::Hardware;
+use super::{Device, Touch, Work};
 use crate::error::driver;
 use crate::{ErrorKind, Result};
 
 impl Device {
     pub(crate) fn stream(&self) -> Option<&Stream> {
-        self.0.stream.as_ref()
+        self.0.stream.as_deref()
     }
 
-    /// Does one of the two as the next piece of this queue. What it writes inherits the failures of what it reads.
+    /// Whether it does some work in plain Rust, where interpreting a kernel would be far slower. The checked CPU's job is
+    /// to watch kernels, and a graph's to record them.
+    pub(crate) fn is_plain_cpu(&self) -> bool {
+        matches!(self.0.hardware, Hardware::Cpu) && Recorder::current().is_none()
+    }
+
+    /// Does `work` as the next piece of this CPU's queue. What it writes inherits the failures of what it reads.
+    pub(crate) fn run_on_host(
+        &self,
+        name: &dyn Display,
+        touches: &[Touch],
+        work: impl FnOnce(),
+    ) -> Result<()> {
+        self.submit(Work::Named(name), touches, |parents| {
+            work();
+            self.0.known_lineage(parents, None)
+        })
+    }
+
+    /// The same for either kind of device. A graph only takes it from within [`Recorder::library`].
     pub(crate) fn dispatch(
         &self,
+        name: &dyn Display,
         touches: &[Touch],
         on_gpu: impl FnOnce(&Stream) -> cuprous_cuda::Result<()>,
         on_host: impl FnOnce(),
     ) -> Result<()> {
-        let Some(stream) = self.stream() else { return self.run_on_host(touches, on_host) };
+        let Some(stream) = self.stream() else { return self.run_on_host(name, touches, on_host) };
+        let recorder = Recorder::current();
+        match recorder.as_deref().and_then(Recorder::library_stream) {
+            Some(recording) => on_gpu(recording).map_err(driver),
+            None => self.attempt(Work::Named(name), touches, || on_gpu(stream).map_err(driver)),
+        }
+    }
+
+    /// As [`dispatch`](Self::dispatch), for work that a graph can always take.
+    pub(super) fn repeatable(
+        &self,
+        work: Work,
+        touches: &[Touch],
+        on_gpu: impl FnOnce(&Stream) -> cuprous_cuda::Result<()>,
+        on_host: impl Fn() + Send + Sync + 'static,
+    ) -> Result<()> {
+        if let Some(recorder) = Recorder::current() {
+            return recorder.add(self, touches, on_gpu, move || {
+                on_host();
+                Ok(())
+            });
+        }
+        self.submit(work, touches, |parents| {
+            match self.stream() {
+                Some(stream) => on_gpu(stream).map_err(driver)?,
+                None => on_host(),
+            }
+            self.0.known_lineage(parents, None)
+        })
+    }
+
+    /// Submits work that may fail halfway. It may then have queued a part, which other queues must still follow.
+    pub(crate) fn attempt(
+        &self,
+        work: Work,
+        touches: &[Touch],
+        run: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let mut outcome = Ok(());
-        // A call that fails may have queued some work, which other queues must still follow.
-        self.0.submit(touches, |parents| {
-            outcome = on_gpu(stream).map_err(driver);
-            let Some(failure) = outcome.clone().err().filter(|error| error.kind() == ErrorKind::Library)
-            else {
+        self.submit(work, touches, |parents| {
+            outcome = run();
+            let is_partial = |kind| matches!(kind, ErrorKind::Library | ErrorKind::KernelFailed);
+            let Some(failure) = outcome.clone().err().filter(|error| is_partial(error.kind())) else {
                 return self.0.known_lineage(parents, None);
             };
-            // What it wrote may be half done, and so gives this error. The caller gets it now, so no wait need repeat
-            // it.
+            // What it wrote gives this error. The caller gets it now, so no wait need repeat it.
             let lineage = self.0.drain().and_then(|()| self.0.known_lineage(parents, Some(failure)))?;
             outcome = lineage.as_ref().map_or(Ok(()), Lineage::outcome);
             Ok(lineage)
@@ -42,15 +101,5 @@ impl Device {
     pub(crate) fn has_halves(&self, ty: DataType) -> bool {
         let first = if ty == DataType::BF16 { (8, 0) } else { (5, 3) };
         self.0.hardware.gpu().is_some_and(|gpu| gpu.properties().capability >= first)
-    }
-
-    /// Zeroes all of the buffer of `target`.
-    pub(crate) fn clear(&self, target: Argument) -> Result<()> {
-        let (start, bytes) = (target.start(), target.buffer.bytes());
-        // SAFETY: the range is the buffer, which the queue keeps others from.
-        unsafe {
-            let on_host = || target.pointer::<u8>(0).write_bytes(0, bytes);
-            self.dispatch(&[target.touch(Mode::Overwrite)], |stream| stream.fill_zero(start, bytes), on_host)
-        }
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use cuprous_compiler::ir::Formatter;
 use cuprous_cuda::{DevicePtr, Stream};
 
+use super::capture::Recorder;
 use super::{Device, lock, notify};
 use crate::Result;
 use crate::error::driver;
@@ -54,17 +55,40 @@ pub(crate) fn register(output: Output, formatter: Formatter, values: usize) -> u
 impl Device {
     /// Calls `launch` with the address of a log. By the end of the next wait, what it gets has been written out.
     pub(crate) fn with_log(&self, launch: impl FnOnce(u64) -> Result<()>) -> Result<()> {
-        let Some(stream) = &self.0.stream else {
-            let mut log = vec![0u64; WORDS];
-            launch(log.as_mut_ptr().expose_provenance() as u64)?;
-            write_out(&log);
-            return Ok(());
-        };
+        if let Some(recorder) = Recorder::current() {
+            return launch(recorder.log_address()?);
+        }
+        if self.is_gpu() { self.with_gpu_log(launch) } else { HostLog::new().during(launch) }
+    }
+
+    /// The address is always the same.
+    pub(super) fn with_gpu_log<R>(&self, launch: impl FnOnce(u64) -> Result<R>) -> Result<R> {
+        let Some(stream) = &self.0.stream else { return launch(0) };
         // Held throughout, so that the launch cannot come between another thread's reading and emptying.
         let mut log = lock(&self.0.log);
         let start = log.memory(stream)?;
         log.is_pending = true;
         launch(start.address())
+    }
+}
+
+/// A log for kernels on the CPU.
+pub(super) struct HostLog(Vec<u64>);
+
+impl HostLog {
+    pub(super) fn new() -> Self {
+        Self(vec![0; WORDS])
+    }
+
+    /// It is always the same.
+    pub(super) fn address(&mut self) -> u64 {
+        self.0.as_mut_ptr().expose_provenance() as u64
+    }
+
+    /// Writes out what `launch` prints.
+    pub(super) fn during(&mut self, launch: impl FnOnce(u64) -> Result<()>) -> Result<()> {
+        self.0[..RECORDS].fill(0);
+        launch(self.address()).map(|()| write_out(&self.0))
     }
 }
 
@@ -106,7 +130,7 @@ impl Log {
     pub(super) fn close(&mut self, stream: &Stream) -> Result<()> {
         self.flush(stream)?;
         // SAFETY: only this stream's kernels use the log.
-        self.memory.take().map_or(Ok(()), |start| unsafe { stream.free(start) }.map_err(driver))
+        self.memory.take().map_or(Ok(()), |start| unsafe { stream.free(start, 8 * WORDS) }.map_err(driver))
     }
 }
 

@@ -1,8 +1,11 @@
 //! Devices, their memory, and running compiled kernels on them.
 
+mod alarm;
 mod argument;
 mod buffer;
+pub(crate) mod capture;
 pub(crate) mod choice;
+mod event;
 mod executable;
 mod faults;
 mod findings;
@@ -11,29 +14,53 @@ mod host;
 mod inspect;
 mod library;
 pub(crate) mod log;
-mod native;
+mod memory;
 mod params;
 mod probe;
 mod queue;
+mod raw;
+mod staging;
 pub(crate) mod support;
+mod telemetry;
+mod touch;
+mod transfer;
 mod variants;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use argument::{Argument, data_type, typed};
-pub(crate) use buffer::{Buffer, Mode, Touch};
+pub(crate) use buffer::{Buffer, Sharing};
+pub use capture::{Graph, GraphState};
 pub use choice::functional;
-use cuprous_cuda::notify;
+use cuprous_cuda::{lock, notify};
+pub use event::Event;
 pub(crate) use executable::{
     DUMP_VARIABLE, Executable, KernelCache, MAX_STATIC_SHARED_BYTES, Shape as LaunchShape,
 };
 pub use inspect::KernelInfo;
-pub(crate) use queue::CodeId;
+pub use memory::MemoryUse;
+pub(crate) use queue::{CodeId, Work};
 use queue::{Hardware, Queue};
+pub(crate) use staging::copy_on_host;
+pub use telemetry::Telemetry;
+pub(crate) use touch::{Mode, Touch};
+pub(crate) use transfer::Stretch;
 pub(crate) use variants::Variants;
 
 use crate::Result;
+use crate::error::driver;
+
+/// Whose blocks a GPU starts first, when several queues have work. Blocks that have started are never interrupted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Priority {
+    /// That of every queue that did not ask for another.
+    #[default]
+    Normal,
+    /// The highest that the GPU has.
+    High,
+}
 
 /// What the CPU counts as. A constant, so that sums have the same bits on every CPU.
 const CPU_MULTIPROCESSORS: usize = 16;
@@ -61,7 +88,7 @@ impl Device {
     }
 
     pub(crate) fn quiet_cuda(ordinal: usize) -> Result<Self> {
-        let device = Self::on(choice::gpu(ordinal)?)?;
+        let device = Self::on(choice::gpu(ordinal)?, Priority::Normal)?;
         device.try_compiler().map(|()| device)
     }
 
@@ -77,13 +104,27 @@ impl Device {
         Self(Arc::new(Queue::checked()))
     }
 
-    /// Another queue on the same hardware.
-    pub fn new_stream(&self) -> Result<Self> {
-        Self::on(self.0.hardware)
+    /// How many GPUs this process can see, or an error that says why it sees none.
+    pub fn cuda_count() -> Result<usize> {
+        cuprous_cuda::Driver::get().and_then(|driver| driver.gpu_count()).map_err(driver)
     }
 
-    fn on(hardware: Hardware) -> Result<Self> {
-        Queue::new(hardware).map(|queue| Self(Arc::new(queue)))
+    /// Another queue on the same hardware.
+    pub fn new_stream(&self) -> Result<Self> {
+        self.new_stream_with(Priority::Normal)
+    }
+
+    /// As [`new_stream`](Self::new_stream), with a priority. The CPU ignores that.
+    pub fn new_stream_with(&self, priority: Priority) -> Result<Self> {
+        Self::on(self.0.hardware, priority)
+    }
+
+    fn on(hardware: Hardware, priority: Priority) -> Result<Self> {
+        let priority = match priority {
+            Priority::Normal => cuprous_cuda::Priority::Normal,
+            Priority::High => cuprous_cuda::Priority::High,
+        };
+        Queue::new(hardware, priority).map(|queue| Self(Arc::new(queue)))
     }
 
     /// Waits for this queue's work. Gives the error of the first kernel that failed since the last wait.
@@ -94,6 +135,21 @@ impl Device {
     /// Whether this is a GPU.
     pub fn is_gpu(&self) -> bool {
         self.0.hardware.gpu().is_some()
+    }
+
+    /// Its number for [`Device::cuda`], if it is a GPU.
+    pub fn ordinal(&self) -> Option<usize> {
+        self.0.hardware.id()
+    }
+
+    /// No other queue has it.
+    pub(crate) fn queue_id(&self) -> u64 {
+        self.0.id
+    }
+
+    /// As [`sync`](Self::sync), but failures are left for the next wait.
+    pub(crate) fn drain(&self) -> Result<()> {
+        self.0.drain()
     }
 
     /// Whether the two can use each other's arrays.
@@ -144,9 +200,4 @@ impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Device({self})")
     }
-}
-
-/// No code that holds one of our locks can panic halfway through a change, so poison means nothing.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

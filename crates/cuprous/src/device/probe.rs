@@ -24,7 +24,7 @@ impl Device {
         let (buffer, shape) = (out.storage().buffer, LaunchShape { blocks: [1; 3], shared_bytes: 0 });
         // SAFETY: it writes only the array's one element.
         unsafe {
-            kernel.launch(self, shape, &[buffer.address(), number], &[Touch { buffer, mode: Mode::Write }])
+            kernel.launch(self, shape, &[buffer.address(), number], &[Touch::whole(buffer, Mode::Write)])
         }?;
         if out.item()? != number {
             return Err(Error::new(
@@ -39,6 +39,6 @@ impl Device {
         let mut b = Builder::new(name, [1; 3]);
         let (out, number) = (b.param(Type::GlobalPtr), b.param(Type::U64));
         b.store(out.into(), number, Access::Plain);
-        Executable::compile(self, b.finish())
+        Executable::compile(self, b.finish(), "")
     }
 }

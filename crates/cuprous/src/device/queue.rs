@@ -1,17 +1,18 @@
 //! Submitting work in order, and waiting for it.
 
+use std::fmt::{self, Display};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cuprous_compiler::ptx::Target;
-use cuprous_cuda::{Gpu, Stream};
+use cuprous_cuda::{Gpu, Priority, Stream};
 use rustc_hash::FxHashMap;
 
-use super::buffer::{Mode, Touch};
 use super::faults::{Evidence, FaultLog, Lineage, Parents};
 use super::log::Log;
-use super::{lock, notify};
+use super::{Device, Mode, Touch, capture, lock, notify};
 use crate::error::driver;
+use crate::profile::Watch;
 use crate::{Error, Result};
 
 /// What a queue runs on.
@@ -48,10 +49,54 @@ pub(crate) enum CodeId {
     Cuda(usize),
 }
 
+/// What a piece of work is called in a profile, and in an error.
+#[derive(Clone, Copy)]
+pub(crate) enum Work<'a> {
+    Named(&'a dyn Display),
+    /// All of a graph, whose parts have their own names.
+    Replay,
+}
+
+impl Display for Work<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Named(name) => name.fmt(f),
+            Self::Replay => f.write_str("replay"),
+        }
+    }
+}
+
+impl Device {
+    /// Calls `run` after whatever it conflicts with on other queues. It gets the launches that its
+    /// inputs depend on, and gives the lineage of its outputs. Work that a graph can take does not get here in a capture.
+    pub(super) fn submit(
+        &self,
+        work: Work,
+        touches: &[Touch],
+        run: impl FnOnce(Parents) -> Result<Option<Arc<Lineage>>>,
+    ) -> Result<()> {
+        capture::refuse(&format_args!("`{work}`"))?;
+        let mut parents = Parents::new();
+        for touch in touches {
+            touch.prepare(&self.0, &mut parents)?;
+        }
+        let watch = Watch::begin(self, work, touches);
+        let mut lineage = run(parents)?;
+        drop(watch);
+        let (position, mut outcome) = (self.0.count_submission(), Ok(()));
+        let last_written = touches.iter().rposition(|touch| touch.mode != Mode::Read);
+        for (n, touch) in touches.iter().enumerate() {
+            let lineage = || if Some(n) == last_written { lineage.take() } else { lineage.clone() };
+            outcome = outcome.and(touch.record(&self.0, position, lineage));
+        }
+        outcome
+    }
+}
+
 pub(super) struct Queue {
     pub(super) hardware: Hardware,
     /// The CPU has none: it finishes each piece of work at once.
-    pub(super) stream: Option<Stream>,
+    pub(super) stream: Option<Arc<Stream>>,
     pub(super) id: u64,
     /// How many pieces of work have been submitted.
     submitted: AtomicU64,
@@ -72,11 +117,12 @@ impl Queue {
         Self::with_stream(Hardware::Checked, None)
     }
 
-    pub(super) fn new(hardware: Hardware) -> Result<Self> {
-        Ok(Self::with_stream(hardware, hardware.gpu().map(Stream::new).transpose().map_err(driver)?))
+    pub(super) fn new(hardware: Hardware, priority: Priority) -> Result<Self> {
+        let stream = hardware.gpu().map(|gpu| Stream::new(gpu, priority));
+        Ok(Self::with_stream(hardware, stream.transpose().map_err(driver)?))
     }
 
-    fn with_stream(hardware: Hardware, stream: Option<Stream>) -> Self {
+    pub(super) fn with_stream(hardware: Hardware, stream: Option<Arc<Stream>>) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let (submitted, behind, faults, log, closed) = Default::default();
         Self {
@@ -91,28 +137,6 @@ impl Queue {
         }
     }
 
-    /// Runs `work` after whatever it conflicts with on other queues. `work` gets the launches that its
-    /// inputs depend on, and gives the lineage of its outputs.
-    pub(super) fn submit(
-        self: &Arc<Self>,
-        touches: &[Touch],
-        work: impl FnOnce(Parents) -> Result<Option<Arc<Lineage>>>,
-    ) -> Result<()> {
-        let mut parents = Parents::new();
-        for touch in touches {
-            touch.prepare(self, &mut parents)?;
-        }
-        let mut lineage = work(parents)?;
-        let position = self.count_submission();
-        let last_written = touches.iter().rposition(|touch| touch.mode != Mode::Read);
-        for (n, touch) in touches.iter().enumerate() {
-            touch.record(self, position, || {
-                if Some(n) == last_written { lineage.take() } else { lineage.clone() }
-            });
-        }
-        Ok(())
-    }
-
     /// The lineage of work that has no record to read: it cannot fail, or has already ended with `error`.
     pub(super) fn known_lineage(
         &self,
@@ -125,6 +149,16 @@ impl Queue {
         let mut faults = lock(&self.faults);
         faults.make_room(self)?;
         Ok(Some(faults.push(parents, Evidence::Known(error))))
+    }
+
+    /// Runs kernels on the CPU. On spoilt input one might never end, and the error would never be seen.
+    pub(super) fn run_unless_spoilt(
+        &self,
+        parents: Parents,
+        run: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<Arc<Lineage>>> {
+        let failure = if parents.iter().any(Lineage::has_unseen_failure) { None } else { run().err() };
+        self.known_lineage(parents, failure)
     }
 
     /// The position of the work that was just submitted.
@@ -158,11 +192,17 @@ impl Queue {
     /// Calls `finish`, which must drain the queue, writes out what kernels printed, then gives the first
     /// failure that nobody has seen.
     pub(super) fn wait(&self, finish: impl FnOnce() -> Result<()>) -> Result<()> {
+        capture::refuse(&"a wait")?;
         let launched = lock(&self.faults).last_ticket();
         finish()?;
         self.stream.as_ref().map_or(Ok(()), |stream| lock(&self.log).flush(stream))?;
+        self.collect_through(launched)
+    }
+
+    /// The first failure that nobody has seen, given that the launches up to `ticket` have finished.
+    pub(super) fn collect_through(&self, ticket: u64) -> Result<()> {
         let mut faults = lock(&self.faults);
-        faults.settle_through(launched);
+        faults.settle_through(ticket);
         faults.collect()
     }
 }

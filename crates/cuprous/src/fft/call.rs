@@ -50,7 +50,7 @@ impl LibraryCall for Pass {
             let on_gpu = |stream: &_| {
                 fft::transform(stream, self.plans.as_deref(), &transform, input.start(), output.start())
             };
-            device.dispatch(touches, on_gpu, || host::transform(&transform, input, output))
+            device.dispatch(self, touches, on_gpu, || host::transform(&transform, input, output))
         }
     }
 }

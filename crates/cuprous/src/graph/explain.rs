@@ -8,7 +8,7 @@ use super::fuse::{Fusion, Input, Origin};
 use super::lookup::Method;
 use super::node::{Edge, EdgeId};
 use super::plan::{Delivery, Planner, Task};
-use super::program::{Action, Step, StepId};
+use super::program::{Action, Program, Step, StepId};
 
 /// How some expressions would be evaluated: see [`plan`](crate::plan).
 ///
@@ -99,8 +99,7 @@ impl Names {
             Action::Call(_) => return format!("closure({args})"),
             Action::Result(n) => format!("{args}.{n}"),
             Action::Lookup { method, table, .. } => {
-                let verb = if matches!(method, Method::Index(_)) { "take" } else { "search" };
-                format!("{verb}({args}) in {}", self.input(&job.inputs[table]))
+                format!("{}({args}) in {}", verb(method), self.input(&job.inputs[table]))
             }
             Action::Within(word) => {
                 let (start, len) = (job.constants.words[word], job.constants.words[word + 1]);
@@ -112,6 +111,35 @@ impl Names {
         let guard = step.guard.map_or(String::new(), |guard| format!(" where {}", name(&guard)));
         format!("{} = {value}{guard}", step.element)
     }
+}
+
+impl Program {
+    /// Such as `(mul, add)`: each kind of step that computes something, once, as far as a line has room.
+    pub(super) fn outline(&self) -> String {
+        const MAX_NAMES: usize = 6;
+        let (mut names, reductions) = (Vec::new(), self.reductions().count());
+        for step in &self.steps {
+            let name = match step.action {
+                Action::Apply(op) => op.to_string(),
+                Action::Call(_) => "closure".into(),
+                Action::Lookup { method, .. } => verb(method).into(),
+                // A kernel with only one is named after it.
+                Action::Reduce(accumulator) if reductions > 1 => accumulator.name().to_string(),
+                _ => continue,
+            };
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        if names.len() > MAX_NAMES {
+            names.splice(MAX_NAMES - 1.., ["…".into()]);
+        }
+        if names.is_empty() { String::new() } else { format!("({})", names.join(", ")) }
+    }
+}
+
+fn verb(method: Method) -> &'static str {
+    if matches!(method, Method::Index(_)) { "take" } else { "search" }
 }
 
 fn reduced(job: &Fusion) -> String {

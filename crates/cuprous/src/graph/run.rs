@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::codegen::{self, Job, Operand, Record};
+use super::codegen::{self, Job, Operand, Record, VECTOR_BYTES};
 use super::fuse::{Fusion, Origin};
 use super::node::{Edge, EdgeId, apart};
 use super::plan::{Delivery, Output, Planner, Task};
 use super::recipe::{Recipe, Signature};
 use crate::array::{AxisMap, Geometry, Storage, Strided};
 use crate::device::{Buffer, Mode};
+use crate::profile::Place;
 use crate::{Device, Error, Result};
 
 /// The result of `edge`, in new memory. It runs on `queue`, or else on that of its first array.
@@ -90,7 +91,9 @@ fn delivery(targets: &[Storage], first: &Edge) -> Delivery {
         [] => Delivery::Whole,
         [only]
             if only.geometry.is_contiguous()
-                && first.len() * first.element().bytes == only.buffer.bytes() =>
+                && first.len() * first.element().bytes == only.buffer.bytes()
+                // Other code's memory may be less aligned than routines need.
+                && only.buffer.address().is_multiple_of(VECTOR_BYTES as u64) =>
         {
             Delivery::Whole
         }
@@ -133,11 +136,20 @@ struct Run<'a> {
     computed: FxHashMap<EdgeId, (Arc<Buffer>, usize)>,
     /// Present while a recipe is being learnt.
     record: Option<Record>,
+    _place: Place,
 }
 
 impl<'a> Run<'a> {
+    #[track_caller]
     fn new(device: &'a Device, targets: &'a [Storage]) -> Self {
-        Self { device, targets, fresh: None, computed: FxHashMap::default(), record: None }
+        Self {
+            device,
+            targets,
+            fresh: None,
+            computed: FxHashMap::default(),
+            record: None,
+            _place: Place::enter(),
+        }
     }
 
     /// Writes `goals` by their recipe if they have one, and otherwise gives their plan to `execute`.
@@ -193,7 +205,7 @@ impl<'a> Run<'a> {
     fn allocate(&self, edge: &Edge) -> Result<Arc<Buffer>> {
         // Kernels do not write padding, and what was there before should not reach the host.
         let allocate = if edge.element().has_padding() { Buffer::zeroed } else { Buffer::new };
-        allocate(self.device, edge.element(), edge.len()).map(Arc::new)
+        allocate(self.device, edge.element(), edge.len())
     }
 
     fn launch(&self, task: &Task, outputs: &[Strided]) -> Result<()> {

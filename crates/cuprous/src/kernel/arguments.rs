@@ -193,7 +193,8 @@ impl<'host> Arguments<'host> {
             ));
             0
         });
-        let access = self.push_memory(buffer, geometry.offset * element.bytes, mode);
+        let access = self
+            .push_memory(Touch { buffer, mode, bytes: len * element.bytes }, geometry.offset * element.bytes);
         self.tokens.push(Token::Slice(element, access));
         self.words.push(len as u64);
     }
@@ -227,17 +228,18 @@ impl<'host> Arguments<'host> {
         if let Some(shared) = &mut self.shared {
             shared.push(buffer.clone());
         }
-        let access = self.push_memory(buffer, offset * element.bytes, mode);
+        let bytes = crate::array::distinct_len(shape, strides).saturating_mul(element.bytes);
+        let access = self.push_memory(Touch { buffer, mode, bytes }, offset * element.bytes);
         self.tokens.push(Token::Strided(element, access, shape.len()));
         self.words
             .extend(shape.iter().map(|&len| len as u64).chain(strides.iter().map(|&stride| stride as u64)));
     }
 
     #[inline]
-    fn push_memory(&mut self, buffer: &'host Buffer, offset: usize, mode: Mode) -> Access {
-        self.touches.push(Touch { buffer, mode });
-        self.words.push(buffer.address() + offset as u64);
-        if mode == Mode::Read { Access::ReadOnly } else { Access::Plain }
+    fn push_memory(&mut self, touch: Touch<'host>, offset: usize) -> Access {
+        self.touches.push(touch);
+        self.words.push(touch.buffer.address() + offset as u64);
+        if touch.mode == Mode::Read { Access::ReadOnly } else { Access::Plain }
     }
 
     /// The datum of each argument.

@@ -10,6 +10,7 @@ use super::arguments::{Arguments, Token};
 use super::launch::{Request, queue_for};
 use super::print::with_printing;
 use crate::device::{CodeId, KernelCache, Variants};
+use crate::profile::Place;
 use crate::twin::{Entry, trace};
 use crate::{Device, Error, Launch, Result};
 
@@ -56,6 +57,7 @@ impl Arguments<'_> {
         };
         let (threads, shape) = request.grid.checked(name)?;
         let traced = self.traced(name, entry, threads, device)?;
+        let _place = Place::enter();
         let launch = |words: &[u64]| {
             let executable = traced.variants.choose(device, shape, words)?;
             if let Some(found) = request.inspection {

@@ -125,7 +125,7 @@ impl<'a> Call<'a> {
             self.misfit
                 .get_or_insert(format!("argument {number} is not contiguous: copy it with `.eval()?`"));
         }
-        self.touches.push(Touch { buffer, mode });
+        self.touches.push(Touch { buffer, mode, bytes: geometry.len() * element_bytes });
         self.value(buffer.address() + (geometry.offset * element_bytes) as u64)
     }
 
@@ -144,6 +144,7 @@ impl<'a> Call<'a> {
             }
         };
         let (threads, shape) = request.grid.checked(name)?;
+        let _place = crate::profile::Place::enter();
         // SAFETY: the module is on this GPU, and the caller vouches for the rest.
         unsafe { device.launch_foreign(&self.entry.function, threads, shape, &self.packed, &self.touches) }
     }

@@ -179,7 +179,7 @@ impl LibraryCall for RankK {
         let on_gpu = |stream: &_| unsafe {
             blas::rank_k(stream, self.symmetry, self.factors, &a, &c, self.triangle.inner().transposed())
         };
-        device.dispatch(touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
+        device.dispatch(self, touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
     }
 }
 

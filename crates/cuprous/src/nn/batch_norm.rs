@@ -265,7 +265,7 @@ impl LibraryCall for Normalise {
                 _ => dnn::normalise_backward(stream, ty, &tensor, self.epsilon, std::array::from_fn(operand)),
             }
         };
-        device.dispatch(touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
+        device.dispatch(self, touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
     }
 }
 

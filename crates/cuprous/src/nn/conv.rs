@@ -210,7 +210,7 @@ impl LibraryCall for Convolve {
         unsafe {
             let on_gpu = |stream: &_| dnn::convolve(stream, &problem, operands.map(Argument::start));
             let on_host = || typed!(real problem.ty, T => host::convolve::<T>(&problem, first.slice(), second.slice(), result.slice_mut()));
-            device.dispatch(touches, on_gpu, on_host)
+            device.dispatch(self, touches, on_gpu, on_host)
         }
     }
 }

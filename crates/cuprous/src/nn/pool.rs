@@ -186,7 +186,7 @@ impl LibraryCall for Windows {
                 [dy, x, y] => dnn::pool_backward(stream, &problem, [dy, x, y, result].map(Argument::start)),
                 _ => dnn::pool(stream, &problem, [inputs[0], result].map(Argument::start)),
             };
-            device.dispatch(touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
+            device.dispatch(self, touches, on_gpu, || unreachable!("only an array on a GPU gets this node"))
         }
     }
 }

@@ -66,7 +66,7 @@ pub(super) fn drawn<T: Element>(
     let numbers = Array::unwritten(dev, shape)?;
     let to = Argument::of(&numbers);
     if to.len() > 0 {
-        dev.dispatch(&[to.touch(Mode::Overwrite)], |_| draw(to.start(), to.len()), || ())?;
+        dev.dispatch(&"random draw", &[to.touch(Mode::Overwrite)], |_| draw(to.start(), to.len()), || ())?;
     }
     Ok(numbers)
 }

@@ -38,6 +38,7 @@ pub use generator::{Engine, Generator};
 pub use quasi::Sobol;
 pub use sequence::{Key, Sequence};
 
+use crate::device::capture;
 use crate::{Array, Bitwise, Device, Float, Number, Result, Shape};
 
 /// A source of random arrays, and of [`Key`]s for kernels. Each call is one *draw*, whatever its size, and even if it
@@ -66,6 +67,8 @@ impl Rng {
 
     /// A new key, from which the threads of a kernel or a closure derive their sequences.
     pub fn key(&mut self) -> Key {
+        // The capture ends with this error.
+        _ = capture::refuse(&"a draw of random numbers");
         let key = Key::new(self.seed, self.draws);
         self.draws = self.draws.wrapping_add(1);
         key

@@ -18,7 +18,7 @@ pub(super) fn on_host(dev: &Device, key: Key, shape: &[usize], mean: f64) -> Res
             .enumerate()
             .for_each(|(n, count)| *count = sample(&mut key.sequence(n), mean))
     };
-    dev.run_on_host(&[to.touch(Mode::Overwrite)], fill).map(|()| counts)
+    dev.run_on_host(&"poisson", &[to.touch(Mode::Overwrite)], fill).map(|()| counts)
 }
 
 fn sample(sequence: &mut Sequence, mean: f64) -> i64 {

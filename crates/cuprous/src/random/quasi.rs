@@ -94,6 +94,7 @@ impl Sobol {
     fn fractions(&mut self, points: usize) -> Result<Expr<'_, u64>> {
         let (dev, first, shape) = (self.shift.device(), self.next, [self.shift.len(), points]);
         checked_len(&shape)?;
+        crate::device::capture::refuse(&"a draw of Sobol's points")?;
         let by_dimension = match &mut self.source {
             Source::Gpu(generator) => {
                 // SAFETY: the generator is this queue's, and the array has room.

@@ -136,7 +136,7 @@ impl<T: Number> Entries<T> {
         };
         let read = [self, other].map(|factor| Argument::of(&*factor.data).touch(Mode::Read));
         let touches = [&read[..], &product.arguments().map(|list| list.touch(Mode::Write))].concat();
-        self.major.device().dispatch(&touches, |_| Ok(()), || ()).map(|()| product.clone())
+        self.major.device().dispatch(&"sparse product", &touches, |_| Ok(()), || ()).map(|()| product.clone())
     }
 
     fn times_by_library(&self, other: &Self) -> Result<Self> {
@@ -157,6 +157,7 @@ impl<T: Number> Entries<T> {
         let (a, b) =
             (describe(Format::Csr, self.shape, &lists[0]), describe(Format::Csr, other.shape, &lists[1]));
         device.dispatch(
+            &"sparse product",
             &touches,
             // SAFETY: both are valid and fit together, and the result's arrays are new, on this queue.
             |stream| unsafe { sparse::times_sparse(stream, &a, &b, Argument::of(&starts).start(), allocate) },
@@ -195,7 +196,7 @@ impl LibraryCall for TimesDense {
                 )
             };
             let on_host = || typed!(y.ty(), T => host::Lists::<T>::of(inputs).times(self.format, columns, x.slice(), y.slice_mut()));
-            device.dispatch(touches, on_gpu, on_host)
+            device.dispatch(self, touches, on_gpu, on_host)
         }
     }
 }

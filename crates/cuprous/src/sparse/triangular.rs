@@ -94,7 +94,7 @@ impl<T: Inexact> Csr<T> {
             // SAFETY: the matrix is valid and has its diagonal, and these values are a copy that nothing else has.
             unsafe {
                 let on_gpu = |stream: &_| sparse::ilu0(stream, &describe(Format::Csr, factors.shape, &lists));
-                self.device().dispatch(&touches, on_gpu, || {
+                self.device().dispatch(&"ilu0", &touches, on_gpu, || {
                     host::ilu0::<T::Wide>(starts.slice(), columns.slice(), values.slice_mut())
                 })?;
             }
@@ -127,7 +127,12 @@ impl<T: Inexact> Triangular<T> {
                 unsafe { Analysis::new(stream, &matrix, triangle.inner(), diagonal.inner(), allocate) }
                     .map(|made| analysis = made)
             };
-            device.dispatch(&lists.map(|list| list.touch(Mode::Read)), on_gpu, || ())?;
+            device.dispatch(
+                &"sparse triangular analysis",
+                &lists.map(|list| list.touch(Mode::Read)),
+                on_gpu,
+                || (),
+            )?;
         }
         let analysis = analysis.zip(memory.transpose()?).map(Mutex::new);
         let system = System { analysis, lists: a.edges()?, order: a.shape[0], triangle, diagonal };
@@ -162,6 +167,10 @@ impl Substitution {
 }
 
 impl LibraryCall for Substitution {
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
     fn run(
         &self,
         device: &Device,
@@ -171,7 +180,7 @@ impl LibraryCall for Substitution {
     ) -> Result<()> {
         let (&System { order, triangle, diagonal, .. }, b, x) = (&*self.0, inputs[3], results[0]);
         let Some(analysis) = &self.0.analysis else {
-            return device.run_on_host(touches, || {
+            return device.run_on_host(self, touches, || {
                 // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous and apart.
                 typed!(x.ty(), T => unsafe {
                     let a = host::Lists::<T>::of(inputs);
@@ -189,7 +198,7 @@ impl LibraryCall for Substitution {
                 // SAFETY: as on the CPU, and the touches put the queue behind all other work with the analysis.
                 .try_for_each(|row| unsafe { analysis.solve(stream, b.at(row), x.at(row)) })
         };
-        device.dispatch(&touches, on_gpu, || ())
+        device.dispatch(self, &touches, on_gpu, || ())
     }
 }
 

@@ -110,7 +110,12 @@ impl<'a> Call<'a> {
     /// named. No other thread uses the handle meanwhile.
     pub unsafe fn run<R>(self, work: impl FnOnce() -> R) -> Result<R> {
         let mut result = None;
-        self.dev.dispatch(&self.touches, |stream| stream.bind().map(|()| result = Some(work())), || ())?;
+        self.dev.dispatch(
+            &self.library,
+            &self.touches,
+            |stream| stream.bind().map(|()| result = Some(work())),
+            || (),
+        )?;
         result.ok_or_else(|| Error::new(ErrorKind::Library, "internal error in cuprous: a call did not run"))
     }
 }

@@ -15,24 +15,33 @@ macro_rules! cases {
 }
 pub(crate) use cases;
 
+#[allow(dead_code, reason = "each suite calls one of the two")]
 pub(crate) fn run(modules: &[&[Case]]) {
+    run_with(modules, &[], Arguments::from_args());
+}
+
+/// The cases of `gpu_only` have no meaning on the CPU.
+pub(crate) fn run_with(modules: &[&[Case]], gpu_only: &[Case], arguments: Arguments) {
     let gpu = Device::cuda(0);
     if let Err(cause) = &gpu {
         eprintln!("The GPU's tests are ignored, since {cause}");
     }
     let mut trials = Vec::new();
-    for &(path, case) in modules.iter().copied().flatten() {
+    let everywhere = modules.iter().copied().flatten().map(|case| (case, true));
+    for (&(path, case), suits_cpu) in everywhere.chain(gpu_only.iter().map(|case| (case, false))) {
         let name = path.split_once("::").map_or(path, |(_, name)| name);
         // Each gets a queue of its own, so that one's failed kernel is not another's error.
         let run = move |dev: Result<Device>| Ok(dev.and_then(|dev| case(&dev).and_then(|()| dev.sync()))?);
-        trials.push(Trial::test(format!("cpu::{name}"), move || run(Ok(Device::cpu()))));
-        trials.push(Trial::test(format!("checked::{name}"), move || run(Ok(Device::checked()))));
+        if suits_cpu {
+            trials.push(Trial::test(format!("cpu::{name}"), move || run(Ok(Device::cpu()))));
+            trials.push(Trial::test(format!("checked::{name}"), move || run(Ok(Device::checked()))));
+        }
         trials.push(
             Trial::test(format!("cuda::{name}"), move || run(Device::cuda(0)))
                 .with_ignored_flag(gpu.is_err()),
         );
     }
-    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
+    let conclusion = libtest_mimic::run(&arguments, trials);
     drop(gpu);
     conclusion.exit();
 }

@@ -63,7 +63,11 @@ pub unsafe fn convolve(stream: &Stream, problem: &Convolution, operands: [Device
         }
         let handle = dnn.handle.raw;
         let run = |plan: &Plan| plan.run(stream, handle, operands);
-        run(dnn.plans.get(problem, MAX_PLANS, || problem.choose(stream, handle, run))?)
+        let choose = || match stream.capture() {
+            Some(capture) => problem.choose_aside(stream, &capture.home, handle),
+            None => problem.choose(stream, handle, run),
+        };
+        run(dnn.plans.get(problem, stream.plan_capacity(MAX_PLANS), choose)?)
     })
 }
 
@@ -72,6 +76,24 @@ fn integers(sizes: &[usize]) -> Vec<i64> {
 }
 
 impl Convolution {
+    /// Nothing runs on a `recorder`, so the engines are tried on `home`, with operands of their own.
+    fn choose_aside(&self, recorder: &Stream, home: &Stream, handle: cudnnHandle_t) -> Result<Plan> {
+        let zeros = |tensor: &Tensor| {
+            let memory = Scratch::new(home, tensor.lens.iter().product::<usize>() * self.ty.bytes())?;
+            // SAFETY: the range is the new allocation.
+            unsafe { home.fill_zero(memory.start, memory.bytes) }.map(|()| memory)
+        };
+        let [x, w, y] = self.tensors.each_ref().map(zeros);
+        let memory = [x?, w?, y?];
+        // SAFETY: the tensors have no gaps, so that is their size. The handle gets its own stream back.
+        unsafe {
+            cudnnSetStream(handle, home.handle)?;
+            let chosen = self
+                .choose(home, handle, |plan| plan.run(home, handle, memory.each_ref().map(|own| own.start)));
+            cudnnSetStream(handle, recorder.handle).and(chosen)
+        }
+    }
+
     /// An engine may still refuse at its first run, or want more memory than there is, so each is tried.
     fn choose(
         &self,

@@ -3,7 +3,7 @@
 pub(super) mod sys;
 
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use sys::*;
 
@@ -11,7 +11,7 @@ use super::DataType;
 use super::handles::{Owned, Recent, with_room};
 use super::scratch::Scratch;
 use crate::error::report_from_drop;
-use crate::{DevicePtr, Gpu, Result, Stream};
+use crate::{DevicePtr, Gpu, Result, Stream, lock};
 
 /// The most axes in one transform.
 pub const MAX_AXES: usize = 3;
@@ -56,6 +56,15 @@ pub struct Transform {
 /// The plans that were used last. They may serve any stream.
 #[derive(Default)]
 pub struct Plans(Mutex<Recent<(usize, Transform), Plan>>);
+
+impl Plans {
+    /// Unless one of them is being made or used, perhaps by this very thread.
+    pub(super) fn forget(&self) {
+        if let Ok(mut plans) = self.0.try_lock() {
+            *plans = Recent::default();
+        }
+    }
+}
 
 struct Plan {
     gpu: &'static Gpu,
@@ -108,7 +117,7 @@ impl Drop for Plan {
     }
 }
 
-/// Takes its plan from `plans`, or else from those of the stream.
+/// Takes its plan from `plans`, or else from those of the stream, which a graph always does.
 ///
 /// # Safety
 /// `input` and `output` are live, apart, of the sizes that `transform` implies, and aligned for its complex type.
@@ -119,7 +128,8 @@ pub unsafe fn transform(
     input: DevicePtr,
     output: DevicePtr,
 ) -> Result<()> {
-    let (gpu, Plans(plans)) = (stream.gpu(), plans.unwrap_or(&stream.handles.plans));
+    let (gpu, Plans(plans)) =
+        (stream.gpu(), plans.filter(|_| stream.capture().is_none()).unwrap_or(&stream.handles.plans));
     let direction = if matches!(transform.kind, Kind::Forward | Kind::RealForward) {
         CUFFT_FORWARD
     } else {
@@ -128,8 +138,12 @@ pub unsafe fn transform(
     // One complex plan goes both ways.
     let kind = if transform.kind == Kind::Inverse { Kind::Forward } else { transform.kind };
     let make = || with_room(stream, || gpu.bind().and_then(|_| Plan::new(gpu, transform)));
-    let mut plans = plans.lock().unwrap_or_else(PoisonError::into_inner);
-    let plan = plans.get(&(gpu.ordinal(), Transform { kind, ..transform.clone() }), MAX_PLANS, make)?;
+    let mut plans = lock(plans);
+    let plan = plans.get(
+        &(gpu.ordinal(), Transform { kind, ..transform.clone() }),
+        stream.plan_capacity(MAX_PLANS),
+        make,
+    )?;
     let workspace = Scratch::new(stream, plan.workspace_bytes)?;
     gpu.bind()?;
     // SAFETY: the caller vouches for the arrays, and the lock keeps these settings until the work is queued.

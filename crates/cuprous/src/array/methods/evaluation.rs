@@ -3,8 +3,10 @@
 use cuprous_macros::for_arrays;
 
 use crate::array::dims;
+use crate::array::placement::contiguous;
+use crate::device::capture;
 use crate::graph::{self, Edge};
-use crate::{Array, Device, Element, Error, Expr, Result};
+use crate::{Array, Device, Download, Element, Error, Expr, Result};
 
 #[for_arrays]
 impl<'a, T: Element> Expr<'a, T> {
@@ -29,11 +31,35 @@ impl<'a, T: Element> Expr<'a, T> {
     /// Waits for the elements, and copies them to the host in row-major order.
     #[track_caller]
     pub fn to_vec(&self) -> Result<Vec<T>> {
+        contiguous(self.root()?, None, |elements| elements.download())
+    }
+
+    /// Starts to copy the elements to the host, and does not wait.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let mut x = Array::<i32>::arange(&Device::auto()?, 0..3)?;
+    /// let before = x.download()?;
+    /// x.assign(7)?;
+    /// assert_eq!(before.wait()?, [0, 1, 2]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn download(&self) -> Result<Download<T>> {
+        capture::refuse(&"a download")?;
+        contiguous(self.root()?, None, Download::start)
+    }
+
+    /// A copy in the memory of `dev`, which may be other hardware. Only one from a GPU to the CPU waits.
+    #[track_caller]
+    pub fn copy_to(&self, dev: &Device) -> Result<Array<T>> {
         let edge = self.root()?;
-        match edge.stored().filter(|stored| stored.geometry.is_contiguous()) {
-            Some(stored) => stored.storage().download(),
-            None => graph::evaluate(edge, None)?.storage().download(),
+        if edge.stored().is_none() && edge.device().is_none_or(|own| own.shares_memory_with(dev)) {
+            return self.eval_on(dev);
         }
+        let copy = contiguous(edge, Some(dev), |elements| elements.stretch::<T>().copy_to(dev, T::LAYOUT))?;
+        Ok(Array::holding(copy, edge.shape()))
     }
 
     /// Waits for the only element, and copies it to the host.

@@ -4,8 +4,9 @@
 //! lifetime of `self`, if the result has it, and that of the result.
 
 use crate::array::expr::{exact, stored_edge};
+use crate::array::placement::copy_into;
 use crate::array::{
-    Array, Axes, AxisMap, Expr, Integer, Operand, Shape, Slices, Storage, View, ViewMut, reshape,
+    Array, Axes, AxisMap, Expr, Integer, IntoExpr, Operand, Shape, Slices, Storage, View, ViewMut, reshape,
 };
 use crate::graph::{self, Edge};
 use crate::{Atomic, Device, Element, Error, NdMut, NdRef, Result};
@@ -49,12 +50,17 @@ macro_rules! stored {
             self.parts().geometry.len()
         }
 
+        /// For each axis, how many elements lie between neighbours in memory.
+        pub fn strides(&self) -> &[isize] {
+            &self.parts().geometry.strides
+        }
+
         /// Whether there are no elements.
         pub fn is_empty(&self) -> bool {
             self.len() == 0
         }
 
-        /// The queue that the array was made on.
+        /// The queue that the array was made on, or last moved to.
         pub fn device(&self) -> Device {
             self.parts().buffer.device().clone()
         }
@@ -166,6 +172,13 @@ macro_rules! writing {
         #[track_caller]
         pub fn assign<'a>(&mut self, value: impl Operand<'a, T>) -> Result<()> {
             graph::assign(&[(self.parts(), exact(value)?)])
+        }
+
+        /// Overwrites the elements with those of `source`, which has the same shape and may be on other hardware. Only a
+        /// copy from a GPU to the CPU waits.
+        #[track_caller]
+        pub fn copy_from<'a>(&mut self, source: impl IntoExpr<'a, Elem = T>) -> Result<()> {
+            copy_into::<T>(self.parts(), source.into_expr().edge()?)
         }
 
         /// Overwrites the elements with what `f` makes of them. It works in place if each element is read

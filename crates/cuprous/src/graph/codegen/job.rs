@@ -7,7 +7,7 @@ use super::power_of_two_below;
 use super::record::Record;
 use crate::Device;
 use crate::array::{Geometry, Storage};
-use crate::device::{Buffer, Mode};
+use crate::device::{Buffer, Mode, Touch};
 use crate::graph::program::{Constants, Program};
 
 /// The most copies of a program's steps in one kernel. More would only slow the JIT.
@@ -54,6 +54,11 @@ impl<'a> Operand<'a> {
         self.buffer.map_or(offset, |buffer| {
             buffer.address().wrapping_add(offset.wrapping_mul(self.element.bytes as u64))
         })
+    }
+
+    pub(crate) fn touch(&self) -> Option<Touch<'a>> {
+        let bytes = self.geometry.distinct_len().saturating_mul(self.element.bytes);
+        self.buffer.map(|buffer| Touch { buffer, mode: self.mode, bytes })
     }
 
     /// Roughly how many elements lie between neighbours along an axis with that `stride`. Where a table has none,

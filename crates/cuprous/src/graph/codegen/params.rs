@@ -122,16 +122,15 @@ pub(crate) fn launch<S: Specification>(
             )
         })?;
         Ok(Arc::new((
-            Executable::compile(job.device, b.finish())?,
+            Executable::compile(job.device, b.finish(), &job.program.outline())?,
             params.0.into_iter().map(|(param, _)| param).collect(),
         )))
     })?;
     let (executable, params) = &*compiled;
     let args: SmallVec<[u64; 24]> = params.iter().map(|&param| word(param, job, sizes)).collect();
 
-    let operands =
-        job.operands.iter().filter_map(|operand| Some(Touch { buffer: operand.buffer?, mode: operand.mode }));
-    let captured = job.constants.captured.iter().map(|&buffer| Touch { buffer, mode: Mode::Read });
+    let operands = job.operands.iter().filter_map(|operand| operand.touch());
+    let captured = job.constants.captured.iter().map(|&buffer| Touch::whole(buffer, Mode::Read));
     let touches: SmallVec<[Touch; 6]> =
         captured.chain(operands).chain(sizes.scratch.iter().copied()).collect();
     let blocks = [sizes.blocks[0] as u32, sizes.blocks[1] as u32, 1];
@@ -142,7 +141,10 @@ pub(crate) fn launch<S: Specification>(
             executable: executable.clone(),
             shape,
             args: args.iter().copied().zip(provenances).collect(),
-            touches: touches.iter().map(|touch| (std::ptr::from_ref(touch.buffer), touch.mode)).collect(),
+            touches: touches
+                .iter()
+                .map(|touch| (std::ptr::from_ref(touch.buffer), touch.mode, touch.bytes))
+                .collect(),
         });
     }
     // SAFETY: generators touch only the positions of their spaces, at the strides of geometries that stay

@@ -11,7 +11,8 @@ pub(crate) struct Launched {
     pub(crate) executable: Arc<Executable>,
     pub(crate) shape: LaunchShape,
     pub(crate) args: Vec<(u64, Provenance)>,
-    pub(crate) touches: Vec<(*const Buffer, Mode)>,
+    /// With their bytes.
+    pub(crate) touches: Vec<(*const Buffer, Mode, usize)>,
 }
 
 /// What decides the bits of an argument.

@@ -4,6 +4,8 @@
 //! a kept one. When there are too few results to go round, blocks also split the reduced axes, and a
 //! second kernel combines their partial states. No atomics are used, so the bits never vary.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::access::Addressing;
@@ -67,7 +69,12 @@ pub(super) fn reduce<'a>(
 }
 
 /// Gives a buffer for each part of the state, with all the `results` for each split; and how many those are.
-fn write_partials(job: Job, pass: Pass, rows: &Geometry, results: usize) -> Result<(Vec<Buffer>, usize)> {
+fn write_partials(
+    job: Job,
+    pass: Pass,
+    rows: &Geometry,
+    results: usize,
+) -> Result<(Vec<Arc<Buffer>>, usize)> {
     let mut job: Job = job;
     let first = job.operands.len();
     let part =
@@ -88,7 +95,7 @@ fn write_partials(job: Job, pass: Pass, rows: &Geometry, results: usize) -> Resu
 }
 
 /// Runs what is left of `whole`. The splits take the place of its first reduced axis.
-fn merge(whole: &Job, pass: Pass, partials: &[Buffer], mut rows: Geometry, splits: usize) -> Result<()> {
+fn merge(whole: &Job, pass: Pass, partials: &[Arc<Buffer>], mut rows: Geometry, splits: usize) -> Result<()> {
     let axis = pass.axes.trailing_zeros() as usize;
     let kept =
         whole.shape.iter().enumerate().map(|(axis, &len)| if pass.axes >> axis & 1 == 1 { 1 } else { len });

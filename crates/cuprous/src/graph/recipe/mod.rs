@@ -27,7 +27,7 @@ pub(super) struct Recipe {
     executable: Arc<Executable>,
     shape: LaunchShape,
     args: Vec<Argument>,
-    touches: Vec<(usize, Mode)>,
+    touches: Vec<(usize, Mode, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ impl Recipe {
                 offset: bits.wrapping_sub(buffers[buffer].address()),
             }),
         };
-        let touch = |&(buffer, mode)| Some((number(buffer)?, mode));
+        let touch = |&(buffer, mode, bytes)| Some((number(buffer)?, mode, bytes));
         Some(Self {
             args: launched.args.iter().map(argument).collect::<Option<_>>()?,
             touches: launched.touches.iter().map(touch).collect::<Option<_>>()?,
@@ -93,8 +93,11 @@ impl Recipe {
             Argument::Address { buffer, offset } => buffers[buffer].address().wrapping_add(offset),
         };
         let args: SmallVec<[u64; 24]> = self.args.iter().map(bits).collect();
-        let touches: SmallVec<[Touch; 6]> =
-            self.touches.iter().map(|&(buffer, mode)| Touch { buffer: buffers[buffer], mode }).collect();
+        let touches: SmallVec<[Touch; 6]> = self
+            .touches
+            .iter()
+            .map(|&(buffer, mode, bytes)| Touch { buffer: buffers[buffer], mode, bytes })
+            .collect();
         // SAFETY: these are the arguments that planning would give, as the signature holds all that it looks at.
         unsafe { self.executable.launch(device, self.shape, &args, &touches) }
     }

@@ -8,6 +8,7 @@ use cuprous_compiler::ir::Type;
 use smallvec::SmallVec;
 
 use crate::array::{Geometry, Lens, Storage, Strided, checked_len};
+use crate::device::capture::{self, Recorder};
 use crate::device::{Argument, Buffer, Mode, Touch, data_type};
 use crate::graph::codegen::{Job, elementwise};
 use crate::graph::node::{ArrayType, Edge};
@@ -33,6 +34,11 @@ pub(crate) trait LibraryCall: Display + Send + Sync + 'static {
         false
     }
 
+    /// Whether a graph can hold it: it uses nothing but its arguments, and does not wait.
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
     /// Each result is all of a buffer, in row-major order. `touches` has the inputs and the results.
     fn run(
         &self,
@@ -44,7 +50,7 @@ pub(crate) trait LibraryCall: Display + Send + Sync + 'static {
 }
 
 pub(in crate::graph) struct Library {
-    call: Box<dyn LibraryCall>,
+    call: Arc<dyn LibraryCall>,
     /// A library writes every result, also one that nothing reads.
     results: SmallVec<[(&'static Layout, Lens); 1]>,
 }
@@ -57,13 +63,13 @@ impl Edge {
         inputs: Vec<Self>,
         results: [(&'static Layout, Lens); N],
     ) -> Result<[Self; N]> {
-        let first = Self::boxed_library(Box::new(call), inputs, &results)?;
+        let first = Self::any_library(Arc::new(call), inputs, &results)?;
         Ok(std::array::from_fn(|n| first.clone().sibling(n).cast(results[n].0)))
     }
 
     #[track_caller]
-    fn boxed_library(
-        call: Box<dyn LibraryCall>,
+    fn any_library(
+        call: Arc<dyn LibraryCall>,
         inputs: Vec<Self>,
         results: &[(&'static Layout, Lens)],
     ) -> Result<Self> {
@@ -94,7 +100,7 @@ fn as_it_lies<'a>(job: &Job<'a>) -> Option<Argument<'a>> {
 
 fn allocate(device: &Device, element: &Layout, shape: &[usize]) -> Result<Strided> {
     let geometry = Geometry::contiguous(shape);
-    Ok(Strided { buffer: Arc::new(Buffer::new(device, element, geometry.len())?), geometry })
+    Ok(Strided { buffer: Buffer::new(device, element, geometry.len())?, geometry })
 }
 
 /// Where a library finds an input.
@@ -142,7 +148,7 @@ impl Routine for Library {
             return Ok(());
         }
         if jobs.iter().any(|job| job.shape.contains(&0)) {
-            return results.iter().try_for_each(|&result| device.clear(result));
+            return results.iter().try_for_each(|result| device.clear(result.buffer));
         }
 
         let mut jobs = jobs.into_iter();
@@ -159,14 +165,53 @@ impl Routine for Library {
         }
         let sources = jobs.map(|job| self.source(job)).collect::<Result<SmallVec<[_; 4]>>>()?;
         let inputs: SmallVec<[Argument; 4]> = sources.iter().map(Source::argument).collect();
-        let mode = if self.call.accumulates() { Mode::Write } else { Mode::Overwrite };
-        let touches: SmallVec<[Touch; 6]> = inputs
-            .iter()
-            .map(|input| input.touch(Mode::Read))
-            .chain(results.iter().map(|result| result.touch(mode)))
-            .collect();
-        self.call.run(device, &inputs, &results, &touches)
+        let call = || self::call(&*self.call, device, &inputs, &results);
+        let Some(recorder) = Recorder::current() else { return call() };
+        if !self.call.is_repeatable() {
+            return capture::refuse(&format_args!("`{self}`"));
+        }
+        recorder.library(device, &touches(&*self.call, &inputs, &results), call, || {
+            let (own, device) = (self.call.clone(), device.clone());
+            // SAFETY: only the graph calls this, and it keeps the memory.
+            let [inputs, results] = [&inputs[..], &results].map(|list| unsafe { stand_ins(list) });
+            move || {
+                let [inputs, results] =
+                    [&inputs, &results].map(|list| list.iter().map(Source::argument).collect::<Vec<_>>());
+                self::call(&*own, &device, &inputs, &results)
+            }
+        })
     }
+}
+
+fn touches<'a>(
+    call: &dyn LibraryCall,
+    inputs: &[Argument<'a>],
+    results: &[Argument<'a>],
+) -> SmallVec<[Touch<'a>; 6]> {
+    let mode = if call.accumulates() { Mode::Write } else { Mode::Overwrite };
+    inputs
+        .iter()
+        .map(|input| input.touch(Mode::Read))
+        .chain(results.iter().map(|result| result.touch(mode)))
+        .collect()
+}
+
+fn call(call: &dyn LibraryCall, device: &Device, inputs: &[Argument], results: &[Argument]) -> Result<()> {
+    call.run(device, inputs, results, &touches(call, inputs, results))
+}
+
+/// The same memory, in buffers that do not own it.
+///
+/// # Safety
+/// The memory outlives their use.
+unsafe fn stand_ins(arguments: &[Argument]) -> Vec<Source<'static>> {
+    let stand_in = |&Argument { buffer, element, geometry }: &Argument| {
+        // SAFETY: the caller vouches for the memory.
+        let buffer =
+            unsafe { Buffer::foreign(buffer.device(), buffer.address(), buffer.bytes(), Box::new(())) };
+        Source::Copy(Strided { buffer, geometry: geometry.clone() }, element)
+    };
+    arguments.iter().map(stand_in).collect()
 }
 
 impl Display for Library {

@@ -46,13 +46,14 @@ fn info(a: Argument) -> Result<Array<i32>> {
 
 /// The first of `touches` is not empty, or nothing is done.
 fn run(
+    name: &str,
     touches: &[(Argument, Mode)],
     on_gpu: impl FnOnce(&cuprous_cuda::Stream) -> cuprous_cuda::Result<()>,
     on_host: impl FnOnce(),
 ) -> Result<()> {
     let (first, _) = touches[0];
     let touches: Vec<Touch> = touches.iter().map(|&(array, mode)| array.touch(mode)).collect();
-    if first.len() == 0 { Ok(()) } else { first.device().dispatch(&touches, on_gpu, on_host) }
+    if first.len() == 0 { Ok(()) } else { first.device().dispatch(&name, &touches, on_gpu, on_host) }
 }
 
 /// One matrix takes all of `b` as further columns.
@@ -74,6 +75,7 @@ pub(in crate::linalg) fn getrf(a: Argument, batching: Batching) -> Result<Array<
             [(a, Mode::Write), (Argument::of(&pivots), Mode::Overwrite), (info, Mode::Write)],
         );
         run(
+            "LU factorisation",
             &touches,
             // SAFETY: see the module.
             |stream| unsafe { blas::getrf_batched(stream, &own, to.start(), info.start()) },
@@ -86,9 +88,12 @@ pub(in crate::linalg) fn getrf(a: Argument, batching: Batching) -> Result<Array<
     // SAFETY: see the module.
     unsafe {
         let on_gpu = |stream: &_| solver::getrf(stream, &own, to.start(), info.start());
-        run(&[(a, Mode::Write), (to, Mode::Overwrite), (info, Mode::Write)], on_gpu, || {
-            host::getrf(a, to.slice_mut())
-        })?;
+        run(
+            "LU factorisation",
+            &[(a, Mode::Write), (to, Mode::Overwrite), (info, Mode::Write)],
+            on_gpu,
+            || host::getrf(a, to.slice_mut()),
+        )?;
     }
     pivots.clamp(1, last).eval()
 }
@@ -103,6 +108,7 @@ pub(in crate::linalg) fn getrs(a: Argument, pivots: &Array<i64>, b: Argument) ->
         let pivots = Argument::of(&narrow);
         // SAFETY: see the module.
         return run(
+            "LU solve",
             &touches(pivots),
             |stream| unsafe { blas::getrs_batched(stream, &own, pivots.start(), &sides) },
             || (),
@@ -112,6 +118,7 @@ pub(in crate::linalg) fn getrs(a: Argument, pivots: &Array<i64>, b: Argument) ->
     // SAFETY: see the module.
     unsafe {
         run(
+            "LU solve",
             &touches(pivots),
             |stream| solver::getrs(stream, &own, pivots.start(), &sides),
             || host::getrs(a, pivots.slice(), &sides),
@@ -132,7 +139,7 @@ pub(in crate::linalg) fn trsm(
     // SAFETY: see the module.
     unsafe {
         let on_gpu = |stream: &_| blas::trsm(stream, &own, triangle, diagonal, reading, &sides);
-        run(&[(b, Mode::Write), (a, Mode::Read)], on_gpu, || {
+        run("triangular solve", &[(b, Mode::Write), (a, Mode::Read)], on_gpu, || {
             host::trsm(a, triangle, diagonal, reading, &sides)
         })
     }
@@ -145,7 +152,9 @@ pub(in crate::linalg) fn potrf(a: Argument) -> Result<Array<i32>> {
     // SAFETY: see the module.
     unsafe {
         let on_gpu = |stream: &_| solver::potrf(stream, &matrices(a), to.start());
-        run(&[(a, Mode::Write), (to, Mode::Write)], on_gpu, || host::potrf(a, to.slice_mut()))?;
+        run("Cholesky factorisation", &[(a, Mode::Write), (to, Mode::Write)], on_gpu, || {
+            host::potrf(a, to.slice_mut())
+        })?;
     }
     Ok(info)
 }
@@ -155,6 +164,7 @@ pub(in crate::linalg) fn geqrf(a: Argument, tau: Argument) -> Result<()> {
     let routine = if qr_takes_one_call(a) { blas::geqrf_batched } else { solver::geqrf };
     // SAFETY: see the module.
     run(
+        "QR factorisation",
         &[(a, Mode::Write), (tau, Mode::Overwrite)],
         |stream| unsafe { routine(stream, &matrices(a), &matrices(tau)) },
         || (),
@@ -165,6 +175,7 @@ pub(in crate::linalg) fn geqrf(a: Argument, tau: Argument) -> Result<()> {
 pub(in crate::linalg) fn orgqr(q: Argument, tau: Argument) -> Result<()> {
     // SAFETY: see the module.
     run(
+        "QR factorisation",
         &[(q, Mode::Write), (tau, Mode::Read)],
         |stream| unsafe { solver::orgqr(stream, &matrices(q), &matrices(tau)) },
         || (),
@@ -174,7 +185,12 @@ pub(in crate::linalg) fn orgqr(q: Argument, tau: Argument) -> Result<()> {
 /// On the CPU, overwrites the upper triangle of `a` with `r`, and writes `q`.
 pub(in crate::linalg) fn qr_on_host(a: Argument, q: Argument) -> Result<()> {
     // SAFETY: see the module.
-    run(&[(a, Mode::Write), (q, Mode::Overwrite)], |_| Ok(()), || unsafe { host::qr(a, q) })
+    run(
+        "QR factorisation",
+        &[(a, Mode::Write), (q, Mode::Overwrite)],
+        |_| Ok(()),
+        || unsafe { host::qr(a, q) },
+    )
 }
 
 /// From the lower triangle of the square `a`, writes the columns of `values`, and the vectors over `a`. Gives the
@@ -186,7 +202,7 @@ pub(in crate::linalg) fn syev(a: Argument, values: Argument, vectors: Vectors) -
     unsafe {
         let on_gpu = |stream: &_| solver::syev(stream, &matrices(a), &matrices(values), vectors, to.start());
         let touches = [(a, Mode::Write), (values, Mode::Overwrite), (to, Mode::Write)];
-        run(&touches, on_gpu, || host::syev(a, values, vectors, to.slice_mut()))?;
+        run("eigh", &touches, on_gpu, || host::syev(a, values, vectors, to.slice_mut()))?;
     }
     Ok(info)
 }
@@ -212,7 +228,7 @@ pub(in crate::linalg) fn gesvd(
             }
             both => solver::gesvd(stream, &own, &of_values, both, to.start()),
         };
-        run(&touches, on_gpu, || host::gesvd(a, values, vectors, to.slice_mut()))?;
+        run("svd", &touches, on_gpu, || host::gesvd(a, values, vectors, to.slice_mut()))?;
     }
     Ok(info)
 }

@@ -104,7 +104,7 @@ impl LibraryCall for Product {
                 unsafe { host::gemm(ty, [m, k, n], factors, matrices) }
             });
         };
-        device.dispatch(touches, on_gpu, on_host)
+        device.dispatch(self, touches, on_gpu, on_host)
     }
 }
 

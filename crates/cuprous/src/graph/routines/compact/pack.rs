@@ -71,7 +71,7 @@ impl Routine for Pack {
             addressing: Addressing::new(&job.operands, &[&space], 0, width),
             rounds_at_once: (job.copies() >= BYTE).then_some(power_of_two_below(most)),
         };
-        let scratch = &[bits, counts].map(|result| Touch { buffer: result.buffer, mode: Mode::Overwrite });
+        let scratch = &[bits, counts].map(|result| Touch::whole(result.buffer, Mode::Overwrite));
         launch(
             &CACHE,
             &packing,

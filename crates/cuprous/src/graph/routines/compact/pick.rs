@@ -77,7 +77,7 @@ impl Routine for Compact {
             },
         };
         let scratch = &[(bits, Mode::Read), (ends, Mode::Read), (&**target.buffer, Mode::Overwrite)]
-            .map(|(buffer, mode)| Touch { buffer, mode });
+            .map(|(buffer, mode)| Touch::whole(buffer, mode));
         launch(
             &CACHE,
             &picking,

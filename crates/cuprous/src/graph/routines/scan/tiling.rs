@@ -149,7 +149,7 @@ impl Tiling {
         let tiles = strips * tiles_in_strip * bands;
         let new_board = || Buffer::zeroed(job.device, Layout::of(Type::U64), chain.words(tiles, own));
         let board = is_chained.then(new_board).transpose()?;
-        let scratch = board.as_ref().map(|buffer| Touch { buffer, mode: Mode::Write });
+        let scratch = board.as_ref().map(|buffer| Touch::whole(buffer, Mode::Write));
         let (reach, levels) = (groups.min(rows / run.len + 2), chain.levels(tiles_in_strip));
         let sizes = Sizes {
             blocks: [tiles, 1],

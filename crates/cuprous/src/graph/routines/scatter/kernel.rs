@@ -81,7 +81,7 @@ pub(super) fn update(job: Job, effect: Effect, aim: &Aim, target: Storage) -> Re
         ],
         spaces: &[&space],
         extras: &[axis_len, stride, len, replicas.map_or(0, |replicas| replicas.count)],
-        scratch: &[Touch { buffer: target.buffer, mode: Mode::Write }],
+        scratch: &[Touch::whole(target.buffer, Mode::Write)],
         shared_bytes: replicas.map_or(0, |replicas| replicas.bytes),
     };
     let (program, addressing) = (job.program.clone(), Addressing::new(&job.operands, &[&space], 0, width));

@@ -39,9 +39,9 @@ words!(u8 u16 u32 u64);
 impl Rows<'_> {
     pub(super) fn sort_on_host(&self) -> Result<()> {
         let results = self.sorted.into_iter().chain(self.indices);
-        let mut touches: Vec<Touch> = results.map(|buffer| Touch { buffer, mode: Mode::Overwrite }).collect();
-        touches.push(Touch { buffer: self.keys, mode: Mode::Read });
-        self.device.run_on_host(&touches, || match self.scalar.bytes() {
+        let mut touches: Vec<Touch> = results.map(|buffer| Touch::whole(buffer, Mode::Overwrite)).collect();
+        touches.push(Touch::whole(self.keys, Mode::Read));
+        self.device.run_on_host(&"sort", &touches, || match self.scalar.bytes() {
             1 => self.sort_words::<u8>(),
             2 => self.sort_words::<u16>(),
             4 => self.sort_words::<u32>(),

@@ -131,7 +131,7 @@ fn in_memory(job: Job, then: impl FnOnce(&Buffer, &Geometry) -> Result<()>) -> R
         return then(buffer, operand.geometry);
     }
     let geometry = Geometry::contiguous(job.shape);
-    let buffer = Arc::new(Buffer::new(job.device, job.program.element(0), geometry.len())?);
+    let buffer = Buffer::new(job.device, job.program.element(0), geometry.len())?;
     let computed = Strided { buffer, geometry };
     elementwise(job, &[computed.storage()])?;
     then(&computed.buffer, &computed.geometry)

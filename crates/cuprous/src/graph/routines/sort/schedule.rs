@@ -30,7 +30,7 @@ struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     fn with(mut self, memory: Memory, buffer: Option<&'a Arc<Buffer>>, mode: Mode) -> Self {
-        self.memory[memory as usize] = buffer.map(|buffer| Touch { buffer, mode });
+        self.memory[memory as usize] = buffer.map(|buffer| Touch::whole(buffer, mode));
         self
     }
 }
@@ -137,14 +137,14 @@ impl Rows<'_> {
     }
 
     fn zeros(&self, ty: Type, len: usize) -> Result<Arc<Buffer>> {
-        Buffer::zeroed(self.device, Layout::of(ty), len).map(Arc::new)
+        Buffer::zeroed(self.device, Layout::of(ty), len)
     }
 
     /// The buffers that sweeps write in turn, if there is anything of type `ty`. The last writes the first.
     fn relay(&self, ty: Option<Type>, result: Option<&Arc<Buffer>>) -> Result<[Option<Arc<Buffer>>; 2]> {
         let spare = |side: usize| {
             let ty = ty.filter(|_| Code(self.scalar).digits() > 2 - side);
-            ty.map(|ty| Buffer::new(self.device, Layout::of(ty), self.total()).map(Arc::new)).transpose()
+            ty.map(|ty| Buffer::new(self.device, Layout::of(ty), self.total())).transpose()
         };
         Ok([if result.is_some() { result.cloned() } else { spare(0)? }, spare(1)?])
     }
@@ -152,7 +152,7 @@ impl Rows<'_> {
     /// The keys stand in for all memory that the pass does not name.
     fn launch<S: Specification>(&self, cache: &Cache<S>, specification: &S, pass: Pass) -> Result<()> {
         let Self { device, keys, geometry, .. } = *self;
-        let scratch = &pass.memory.map(|used| used.unwrap_or(Touch { buffer: keys, mode: Mode::Read }));
+        let scratch = &pass.memory.map(|used| used.unwrap_or(Touch::whole(keys, Mode::Read)));
         let program = &Program::default();
         let job = Job::new(device, &geometry.shape, program, Vec::new());
 

@@ -143,7 +143,7 @@ mod tests {
                 expected.push(((ended..EARLIER_TILES).map(number).sum::<u32>() | end) ^ epoch);
             }
             let statuses = Array::from_slice(device, words.len(), &words)?;
-            let scratch = &[Touch { buffer: statuses.storage().buffer, mode: Mode::Write }; Memory::COUNT];
+            let scratch = &[Touch::whole(statuses.storage().buffer, Mode::Write); Memory::COUNT];
             let job = Job::new(device, &[], program, Vec::new());
             launch(&CACHE, &EmptyTile(nth), &job, &Sizes { blocks: [1, 1], scratch, ..Sizes::default() })?;
             assert_eq!(statuses.to_vec()?[words.len() - BINS..], expected);

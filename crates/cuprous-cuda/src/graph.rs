@@ -1,0 +1,129 @@
+//! Recording work once, and launching all of it with one call.
+
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use crate::error::report_from_drop;
+use crate::stream::Origin;
+use crate::{Arena, DevicePtr, Error, Priority, Result, Stream, lock, sys};
+
+/// What a stream that records has, beyond an ordinary one.
+#[derive(Debug)]
+pub(crate) struct Capture {
+    /// The graph will run there. Until then, it does all that must really happen.
+    pub(crate) home: Arc<Stream>,
+    /// The libraries' workspaces.
+    arena: Mutex<Arena<(DevicePtr, usize)>>,
+    is_open: AtomicBool,
+}
+
+impl Capture {
+    pub(crate) fn alloc(&self, bytes: usize) -> Result<DevicePtr> {
+        let allocate = || self.home.alloc(bytes).map(|start| (start.0, (start, bytes)));
+        lock(&self.arena).take(bytes, 1, allocate).map(DevicePtr)
+    }
+
+    pub(crate) fn free(&self, start: DevicePtr) {
+        lock(&self.arena).give_back(start.0);
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        for (start, bytes) in std::mem::take(&mut *lock(&self.arena)).into_owners() {
+            // SAFETY: only the graph used it, and that runs on this stream alone.
+            report_from_drop("free a workspace", unsafe { self.home.free(start, bytes) });
+        }
+    }
+}
+
+/// Recorded work. It owns the workspaces, handles and plans of the libraries' calls in it. Dropping it waits for its
+/// stream.
+#[derive(Debug)]
+pub struct Graph {
+    executable: sys::GraphExec,
+    recorder: Arc<Stream>,
+    home: Arc<Stream>,
+}
+
+impl Stream {
+    /// A new stream that records its work, for a graph that will run on this one.
+    pub fn begin_capture(self: &Arc<Self>) -> Result<Arc<Stream>> {
+        let capture = Capture { home: self.clone(), arena: Mutex::default(), is_open: false.into() };
+        let recorder = Self::create(self.gpu(), Priority::Normal, Origin::Capture(capture))?;
+        // Any other mode would keep the libraries from making their handles and plans.
+        // SAFETY: the stream is live.
+        unsafe {
+            self.gpu().bind()?.cuStreamBeginCapture_v2(recorder.handle, sys::STREAM_CAPTURE_MODE_RELAXED)
+        }?;
+        recorder.capture().inspect(|capture| capture.is_open.store(true, Ordering::Release));
+        Ok(Arc::new(recorder))
+    }
+
+    /// What a stream from [`begin_capture`](Self::begin_capture) has recorded.
+    pub fn end_capture(self: &Arc<Self>) -> Result<Graph> {
+        let (api, graph) = (self.gpu().bind()?, self.stop_recording()?);
+        let mut executable = sys::GraphExec::NULL;
+        // SAFETY: the graph is live, the output is a live local, and the log may be null.
+        let made = self.gpu().with_room(|| unsafe {
+            match api.cuGraphInstantiateWithFlags(&mut executable, graph, 0) {
+                Err(Error::MissingSymbol { .. }) => {
+                    api.cuGraphInstantiate_v2(&mut executable, graph, null_mut(), null_mut(), 0)
+                }
+                made => made,
+            }
+        });
+        // SAFETY: it is not used again, and the executable does not need it.
+        report_from_drop("destroy a graph", unsafe { api.cuGraphDestroy(graph) });
+        let home = self.capture().map_or(self, |capture| &capture.home).clone();
+        made.map(|()| Graph { executable, recorder: self.clone(), home })
+    }
+
+    fn stop_recording(&self) -> Result<sys::Graph> {
+        self.capture().inspect(|capture| capture.is_open.store(false, Ordering::Release));
+        let mut graph = sys::Graph::NULL;
+        // SAFETY: the output is a live local, and the driver checks that the stream records.
+        unsafe { self.gpu().bind()?.cuStreamEndCapture(self.handle, &mut graph) }.map(|()| graph)
+    }
+
+    pub(crate) fn abandon_capture(&self) -> Result<()> {
+        if !self.capture().is_some_and(|capture| capture.is_open.load(Ordering::Acquire)) {
+            return Ok(());
+        }
+        // A capture that failed ends with an error and no graph, and whatever spoilt it has had its own error.
+        let Ok(graph) = self.stop_recording() else { return Ok(()) };
+        // SAFETY: nothing else has the graph.
+        unsafe { self.gpu().bind()?.cuGraphDestroy(graph) }
+    }
+
+    #[inline]
+    pub(crate) fn capture(&self) -> Option<&Capture> {
+        match &self.origin {
+            Origin::Capture(capture) => Some(capture),
+            _ => None,
+        }
+    }
+}
+
+impl Graph {
+    /// Queues all of its work on the stream that it was made for.
+    ///
+    /// # Safety
+    /// As for each piece of that work. No other thread launches it meanwhile.
+    pub unsafe fn launch(&self) -> Result<()> {
+        let gpu = self.recorder.gpu();
+        // SAFETY: both are live, and the caller vouches for the work.
+        gpu.with_room(|| unsafe { gpu.bind()?.cuGraphLaunch(self.executable, self.home.handle) })
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        report_from_drop("wait for a graph", self.home.sync());
+        // SAFETY: the handle is not used again.
+        let destroyed =
+            self.home.gpu().bind().and_then(|api| unsafe { api.cuGraphExecDestroy(self.executable) });
+        report_from_drop("destroy a graph", destroyed);
+    }
+}

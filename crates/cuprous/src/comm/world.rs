@@ -1,0 +1,107 @@
+//! The processes that `mpirun` started.
+
+use std::mem::ManuallyDrop;
+
+use cuprous_cuda::libraries::nccl;
+use cuprous_cuda::system::setting;
+use mpi::Threading;
+use mpi::environment::{is_finalized, threading_support};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::Communicator as _;
+
+use super::Communicator;
+use super::agreement::agree;
+use super::processes::Processes;
+use crate::device::{capture, choice};
+use crate::error::driver;
+use crate::toolkit::{self, Library};
+use crate::{Device, Error, ErrorKind, Result};
+
+/// All the processes that `mpirun` started, each of which is a rank. Without `mpirun` there is just this one.
+///
+/// ```no_run
+/// use cuprous::comm::{Reduction, World};
+/// use cuprous::prelude::*;
+///
+/// fn main() -> cuprous::Result<()> {
+///     World::run(|world| {
+///         let mut comm = world.communicator(&world.device()?)?;
+///         let mut x = Array::full(comm.device(), 4, world.rank() as f32)?;
+///         comm.all_reduce(&mut x, Reduction::Sum)?;
+///         println!("rank {} of {}: {x}", world.rank(), world.size());
+///         Ok(())
+///     })
+/// }
+/// ```
+#[derive(Debug)]
+pub struct World {
+    rank: usize,
+    size: usize,
+    local_rank: usize,
+}
+
+impl World {
+    /// Starts MPI, calls `work`, and ends MPI, which a process can do only once. If the program has started MPI itself,
+    /// with at least `MPI_THREAD_SERIALIZED`, it is also left to end it.
+    ///
+    /// If `work` fails or panics, MPI is not ended, since that would wait for the other ranks. Let the process exit, and
+    /// `mpirun` stops them.
+    pub fn run<R, E: From<Error>>(work: impl FnOnce(&Self) -> Result<R, E>) -> Result<R, E> {
+        let refuse =
+            |cause| Err(Error::new(ErrorKind::Communication, format!("cannot use MPI: {cause}")).into());
+        if is_finalized() {
+            return refuse("it has already ended in this process, so do all the work in one `World::run`");
+        }
+        let universe = ManuallyDrop::new(mpi::initialize_with_threading(Threading::Serialized));
+        if threading_support() < Threading::Serialized {
+            return refuse("it was started or built without MPI_THREAD_SERIALIZED");
+        }
+        let all = SimpleCommunicator::world();
+        let local_rank = all.split_shared(all.rank()).rank() as usize;
+        let result = work(&Self { rank: all.rank() as usize, size: all.size() as usize, local_rank })?;
+        drop(ManuallyDrop::into_inner(universe));
+        Ok(result)
+    }
+
+    /// This process's number, from 0.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// How many processes there are.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Its number among those on its machine.
+    pub fn local_rank(&self) -> usize {
+        self.local_rank
+    }
+
+    /// As [`Device::auto`], but the ranks on one machine take its GPUs in turn.
+    pub fn device(&self) -> Result<Device> {
+        match setting(choice::DEVICE_VARIABLE).is_none_or(|name| name == "cuda").then(Device::cuda_count) {
+            Some(Ok(count)) if count > 1 => Device::cuda(self.local_rank % count),
+            _ => Device::auto(),
+        }
+    }
+
+    /// Every rank calls this, either all with GPUs of their own or all with the CPU.
+    #[track_caller]
+    pub fn communicator(&self, dev: &Device) -> Result<Communicator<'_>> {
+        let (mut link, &Self { rank, size, .. }) = (Processes::all(self), self);
+        let id = capture::refuse(&"the making of a communicator").and_then(|()| match dev.is_gpu() {
+            true if rank == 0 => nccl::new_id().map_err(driver),
+            true => toolkit::load(Library::Nccl).map(|_| nccl::Id::default()),
+            false => Ok(nccl::Id::default()),
+        });
+        let mut id = agree(&mut link, rank, id, |_| if dev.is_gpu() { "a GPU" } else { "the CPU" }.into())?;
+        link.spread(&mut id);
+        let nccl = dev
+            .stream()
+            .map(|stream| nccl::Communicator::join(stream, id, rank, size))
+            .transpose()
+            .map_err(driver)?;
+        Ok(Communicator { device: dev.clone(), rank, size, nccl, link: Box::new(link) })
+    }
+}

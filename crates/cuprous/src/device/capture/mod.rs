@@ -1,0 +1,164 @@
+//! Graphs: work that is recorded once and replayed many times.
+
+mod recorder;
+mod reports;
+mod state;
+
+use std::fmt::{self, Display};
+use std::sync::{Arc, Weak};
+
+pub(crate) use recorder::Recorder;
+pub(super) use recorder::Temporaries;
+use recorder::{Frozen, Step};
+use reports::Reports;
+pub use state::GraphState;
+
+use super::log::HostLog;
+use super::{Buffer, Device, Mode, Touch, Work};
+use crate::error::driver;
+use crate::profile::Place;
+use crate::{Error, ErrorKind, Result};
+
+/// Kernels, expressions and library calls that [`Device::capture`] has recorded. A GPU takes them all in one launch.
+///
+/// It owns the memory of its temporaries. Dropping it waits for its queue.
+pub struct Graph {
+    /// It is dropped first, and waits.
+    body: Body,
+    device: Device,
+    /// Each array of the state, and how the graph uses it, if at all.
+    state: Vec<(Weak<Buffer>, Option<Mode>)>,
+    constants: Vec<Frozen>,
+    _temporaries: Arc<Temporaries>,
+}
+
+enum Body {
+    Gpu { graph: cuprous_cuda::Graph, reports: Option<Reports>, prints: bool },
+    Cpu { steps: Vec<Step>, log: Option<HostLog> },
+}
+
+impl Device {
+    /// Records the work that `record` gives to this hardware from this thread, and runs none of it.
+    /// [`Graph::replay`] then does what `record` would have, on this queue, for a fraction of the cost of its launches.
+    ///
+    /// `state` holds every array that the graph writes, and those that will change between replays. Any other array
+    /// that it reads is a constant, and cannot be written while the graph lives. So are the host's values.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let mut state = (Array::<f32>::ones(&dev, 4)?, Array::<f32>::zeros(&dev, 4)?);
+    /// let mut step = dev.capture(&mut state, |(velocity, position)| {
+    ///     position.update(|position| position + 0.5 * &*velocity)?;
+    ///     *velocity = (2.0 * &*velocity).eval()?;
+    ///     Ok(())
+    /// })?;
+    /// for _ in 0..3 {
+    ///     step.replay(&mut state)?;
+    /// }
+    /// assert_eq!(state.1.to_vec()?, [3.5; 4]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// What a replay could not repeat is an error, such as a wait, a factorisation or a draw of random numbers.
+    #[track_caller]
+    pub fn capture<S: GraphState>(
+        &self,
+        state: &mut S,
+        record: impl FnOnce(&mut S) -> Result<()>,
+    ) -> Result<Graph> {
+        refuse(&"another capture")?;
+        let recorder = Recorder::new(self, state::arrays(state))?;
+        let recorder = recorder.during(|recorder| {
+            let recorded = record(state);
+            let restored = state::restore(state, recorder.state(), recorded.is_ok());
+            recorded.and(restored)
+        })?;
+        recorder.finish()
+    }
+}
+
+impl Graph {
+    /// Queues all of its work. `state` holds the same arrays as when it was captured, in the same order; their contents
+    /// may have changed.
+    ///
+    /// If a kernel in it fails, every array that it writes gives that error.
+    #[track_caller]
+    pub fn replay(&mut self, state: &mut impl GraphState) -> Result<()> {
+        let given = state::arrays(state);
+        if given.len() != self.state.len() {
+            let (expected, given) = (self.state.len(), given.len());
+            return Err(Error::mismatch(format_args!(
+                "the graph was captured with {expected} arrays, but its state has {given}"
+            )));
+        }
+        let mut touches = Vec::with_capacity(given.len() + self.constants.len());
+        for (n, (given, (expected, mode))) in given.iter().zip(&self.state).enumerate() {
+            if !std::ptr::eq(&*given.buffer, expected.as_ptr()) {
+                return Err(Error::mismatch(format_args!(
+                    "array {n} of the state is not the one that the graph was captured with: keep that one, and \
+                     change its contents with `assign` or `copy_from`"
+                )));
+            }
+            touches.extend(mode.map(|mode| Touch::whole(&given.buffer, mode)));
+        }
+        touches.extend(self.constants.iter().map(|constant| Touch::whole(constant.buffer(), Mode::Read)));
+
+        let (device, _place) = (&self.device, Place::enter());
+        match &mut self.body {
+            Body::Gpu { graph, reports, prints } => {
+                let mut launch = |_| {
+                    device.submit(Work::Replay, &touches, |parents| {
+                        // SAFETY: the graph owns its temporaries and constants, and its other memory is the state.
+                        let start = || unsafe { graph.launch() }.map_err(driver);
+                        match reports {
+                            Some(reports) => reports.around(device, parents, start),
+                            None => start().and_then(|()| device.0.known_lineage(parents, None)),
+                        }
+                    })
+                };
+                if *prints { device.with_gpu_log(launch) } else { launch(0) }
+            }
+            Body::Cpu { steps, log } => {
+                let run = |_| {
+                    device.submit(Work::Replay, &touches, |parents| {
+                        device.0.run_unless_spoilt(parents, || steps.iter().try_for_each(|step| step()))
+                    })
+                };
+                log.as_mut().map_or_else(|| run(0), |log| log.during(run))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Graph(of {} arrays on {})", self.state.len(), self.device)
+    }
+}
+
+/// Fails if this thread is capturing. So does the capture then, even if the error is dropped.
+#[inline]
+pub(crate) fn refuse(what: &dyn Display) -> Result<()> {
+    Recorder::current().map_or(Ok(()), |recorder| {
+        Err(recorder.spoil(format_args!(
+            "a graph cannot hold {what}, since a replay could not repeat it: do it outside `capture`"
+        )))
+    })
+}
+
+#[cold]
+pub(super) fn escaped() -> Error {
+    let message = "this array was made inside `capture`, where nothing runs, so it has no contents: to get a result \
+                   out of a graph, assign it to an array of the state";
+    Error::new(ErrorKind::InvalidSetting, message)
+}
+
+#[cold]
+pub(super) fn frozen() -> Error {
+    let message = "cannot write an array that a graph reads as a constant: drop the graph first, or capture it with \
+                   that array in its state";
+    Error::new(ErrorKind::InvalidSetting, message)
+}
