@@ -7,6 +7,8 @@ use crate::Error;
 /// The bytes in use on one device.
 #[derive(Debug)]
 pub struct Budget {
+    /// Also has the allocations that are under way, and may yet fail.
+    promised: AtomicUsize,
     used: AtomicUsize,
     peak: AtomicUsize,
     limit: AtomicUsize,
@@ -15,7 +17,12 @@ pub struct Budget {
 impl Budget {
     /// With nothing used, and no limit.
     pub const fn new() -> Self {
-        Self { used: AtomicUsize::new(0), peak: AtomicUsize::new(0), limit: AtomicUsize::new(usize::MAX) }
+        Self {
+            promised: AtomicUsize::new(0),
+            used: AtomicUsize::new(0),
+            peak: AtomicUsize::new(0),
+            limit: AtomicUsize::new(usize::MAX),
+        }
     }
 
     /// Counts `bytes` as used, if they fit the limit and `allocate` then succeeds.
@@ -23,11 +30,14 @@ impl Budget {
     pub fn spend<T, E>(&self, bytes: usize, allocate: impl FnOnce() -> Result<T, E>) -> Option<Result<T, E>> {
         let limit = self.limit.load(Relaxed);
         let add = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= limit || bytes == 0);
-        let used = self.used.fetch_update(Relaxed, Relaxed, add).ok()? + bytes;
+        self.promised.fetch_update(Relaxed, Relaxed, add).ok()?;
         let allocated = allocate();
         if allocated.is_err() {
-            self.refund(bytes);
-        } else if used > self.peak.load(Relaxed) {
+            self.promised.fetch_sub(bytes, Relaxed);
+            return Some(allocated);
+        }
+        let used = self.used.fetch_add(bytes, Relaxed) + bytes;
+        if used > self.peak() {
             self.peak.fetch_max(used, Relaxed);
         }
         Some(allocated)
@@ -42,6 +52,7 @@ impl Budget {
     #[inline]
     pub fn refund(&self, bytes: usize) {
         self.used.fetch_sub(bytes, Relaxed);
+        self.promised.fetch_sub(bytes, Relaxed);
     }
 
     /// Now.
@@ -83,5 +94,7 @@ mod tests {
         assert_eq!([budget.spend(24, fails), budget.spend(usize::MAX, works)], [Some(Err(())), None]);
         budget.refund(30);
         assert_eq!((budget.used(), budget.peak()), (10, 40));
+        budget.spend(50, || budget.spend(4, works).and_then(Result::ok).map_or(Ok(()), Err));
+        assert_eq!((budget.used(), budget.peak()), (14, 40));
     }
 }

@@ -40,9 +40,10 @@ pub unsafe extern "C" fn number_rows(gpu: i32, managed: *mut c_void) -> *mut c_v
 /// As for [`number_rows`].
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn row_sums(gpu: i32, managed: *mut c_void) -> *mut c_void {
-    // SAFETY: the caller vouches for it.
     answer(gpu, |dev| {
-        unsafe { Tensor::from_raw(dev, managed) }?.view::<f32>()?.sum_axis(1).eval().map(Tensor::from)
+        // SAFETY: the caller vouches for it.
+        let tensor = unsafe { Tensor::from_raw(dev, managed) }?;
+        tensor.view::<f32>()?.sum_axis(1).eval().map(Tensor::from)
     })
 }
 

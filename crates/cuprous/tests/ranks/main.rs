@@ -47,7 +47,7 @@ fn play(role: &str) -> cuprous::Result<()> {
             _ => comm.barrier(),
         }
     })?;
-    assert!(World::run(|_| cuprous::Result::Ok(())).unwrap_err().to_string().contains("already ended"));
+    assert!(World::run(|_| Ok::<_, cuprous::Error>(())).unwrap_err().to_string().contains("already ended"));
     Ok(())
 }
 

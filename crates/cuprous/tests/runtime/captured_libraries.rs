@@ -23,7 +23,7 @@ fn products(dev: &Device) -> Result<()> {
             let mut c = a.matmul(b.t()).eval()?;
             linalg::gemm(2.0, &*a, &*a, 1.0, &mut c)?;
             linalg::syrk(1.0, &*b, 1.0, &mut c, Triangle::Lower)?;
-            a.assign((c + b.cast::<cuprous::f16>().matmul(a.cast()).cast::<f32>()) % 7.0)
+            a.update(|a| (c + (b.cast::<cuprous::f16>() % 2.0).matmul(a.cast()).cast::<f32>()) % 7.0)
         },
     )
 }
