@@ -172,7 +172,7 @@ macro_rules! into_expr {
 }
 
 into_expr! {
-    [] Array<T>, 'static, |array| array.edge();
+    [] Array<T>, 'static, |array| Ok(Edge::read(array.into_elements(), T::LAYOUT));
     ['a] &'a Array<T>, 'a, |array| array.edge();
     ['a] View<'a, T>, 'a, |view| view.edge();
     ['a, 'r] &'r View<'a, T>, 'a, |view| view.edge();

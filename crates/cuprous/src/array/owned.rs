@@ -1,8 +1,10 @@
 //! Making arrays.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::creation::positions;
 use super::geometry::checked_len;
@@ -26,25 +28,36 @@ use crate::{Device, Element, Error, Number, Result, Scalar};
 /// assert_eq!(y.to_vec()?, [5.0, 10.0, 14.0, 5.0, 16.0, 20.0]);
 /// # Ok::<(), cuprous::Error>(())
 /// ```
-pub struct Array<T>(Strided, PhantomData<T>);
+pub struct Array<T>(Owner, PhantomData<T>);
+
+/// An expression holds on to a buffer after its borrow has ended, so the count of holders cannot tell who may use it.
+struct Owner(Strided);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.buffer.is_abandoned.store(true, Ordering::Release);
+    }
+}
 
 impl<T> Array<T> {
     /// The caller hands over the only access to a whole, contiguous buffer of `T`.
     pub(super) fn new(elements: Strided) -> Self {
-        Self(elements, PhantomData)
+        Self(Owner(elements), PhantomData)
     }
 
     pub(super) fn parts(&self) -> Storage<'_, '_> {
-        self.0.storage()
+        self.0.0.storage()
     }
 
     /// The caller leaves it as [`new`](Self::new) would.
     pub(crate) fn elements_mut(&mut self) -> &mut Strided {
-        &mut self.0
+        &mut self.0.0
     }
 
+    /// For whatever takes the array over, and may go on using its elements.
     pub(crate) fn into_elements(self) -> Strided {
-        self.0
+        // SAFETY: the owner is not dropped, so its field is moved out once.
+        unsafe { std::ptr::read(&ManuallyDrop::new(self.0).0) }
     }
 }
 

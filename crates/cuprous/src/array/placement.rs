@@ -50,7 +50,10 @@ impl<T: Element> Array<T> {
         Ok(Self::holding(buffer, shape))
     }
 
-    /// An array in other code's memory, with no copy. Dropping it waits for its queue, and then drops `owner`.
+    /// An array in other code's memory, with no copy.
+    ///
+    /// It lasts until it is dropped, along with every graph that reads it and every expression of it that is still in
+    /// scope. That waits for its queue, and then drops `owner`.
     ///
     /// # Safety
     /// `start` has that many initialised elements in row-major order, which `dev` can read and write until `owner` is
@@ -129,15 +132,8 @@ impl<T: Element> Array<T> {
         capture::refuse(&"a move between queues")?;
         let own = &mut self.elements_mut().buffer;
         if own.device().shares_memory_with(dev) {
-            let taken = std::mem::replace(own, Buffer::new(dev, T::LAYOUT, 0)?);
-            match Buffer::rehome(taken, dev) {
-                Ok(moved) => {
-                    *own = moved;
-                    return Ok(());
-                }
-                // A graph reads it, and keeps the original.
-                Err(kept) => *own = kept,
-            }
+            Buffer::rehome(own, dev);
+            return Ok(());
         }
         self.copy_to(dev).map(|copy| *self = copy)
     }

@@ -90,7 +90,8 @@ impl Communicator<'_> {
     #[track_caller]
     pub fn broadcast<T: Element>(&mut self, x: &mut impl StoredMut<T>, root: usize) -> Result<()> {
         let (target, _place) = (x.storage(), Place::enter());
-        let data = self.packed(&Edge::read(target.shared(), T::LAYOUT), Mode::Write);
+        let mode = if root == self.rank { Mode::Write } else { Mode::Overwrite };
+        let data = self.packed(&Edge::read(target.shared(), T::LAYOUT), mode);
         let describe = |data: &Packed| format!("`broadcast` of {} from rank {root}", data.describe());
         let data = self.check_rank(root).and(data);
         let data = agree(&mut *self.link, self.rank, data, describe)?;

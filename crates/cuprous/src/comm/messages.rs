@@ -41,30 +41,34 @@ impl Communicator<'_> {
     }
 
     #[track_caller]
+    fn check_peer(&self, peer: usize, [to, from]: [Option<usize>; 2]) -> Result<()> {
+        if peer == self.rank && to != from {
+            return Err(Error::mismatch(
+                "a rank can only reach itself by a `send_recv` both to and from itself",
+            ));
+        }
+        self.check_rank(peer)
+    }
+
+    #[track_caller]
     fn swap(
         &mut self,
         send: Option<(Result<Edge>, usize)>,
         receive: Option<(Storage, Edge, usize)>,
     ) -> Result<()> {
-        let (to, from, _place) =
-            (send.as_ref().map(|own| own.1), receive.as_ref().map(|own| own.2), Place::enter());
-        for peer in to.into_iter().chain(from) {
-            self.check_rank(peer)?;
-            if peer == self.rank && to != from {
-                return Err(Error::mismatch(
-                    "a rank can only reach itself by a `send_recv` both to and from itself",
-                ));
-            }
+        let (peers, _place) =
+            ([send.as_ref().map(|own| own.1), receive.as_ref().map(|own| own.2)], Place::enter());
+        let (mut outgoing, mut incoming) = (None, None);
+        if let Some((x, to)) = send {
+            outgoing = Some(match self.check_peer(to, peers).and(x) {
+                Ok(x) => self.packed(&x, Mode::Read),
+                Err(error) => Err(error),
+            });
         }
-        let mut outgoing = match send {
-            Some((Ok(x), _)) => Some(self.packed(&x, Mode::Read)),
-            Some((Err(error), _)) => Some(Err(error)),
-            None => None,
-        };
-        let mut incoming = None;
-        if let Some((_, y, _)) = &receive {
-            incoming = Some(self.packed(y, Mode::Write));
+        if let Some((_, y, from)) = &receive {
+            incoming = Some(self.check_peer(*from, peers).and(self.packed(y, Mode::Overwrite)));
         }
+        let [to, from] = peers.map(|peer| peer.filter(|&peer| self.check_peer(peer, peers).is_ok()));
 
         let [offer, request] = [&outgoing, &incoming].map(|side| {
             side.as_ref().map(|own| Intent::of(own, |own| format!("a message with {}", own.describe())))

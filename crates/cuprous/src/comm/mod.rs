@@ -34,6 +34,7 @@ mod processes;
 mod world;
 
 use std::fmt;
+use std::sync::{Arc, Mutex};
 
 pub use collectives::Reduction;
 use cuprous_compiler::build::Layout;
@@ -48,6 +49,10 @@ use crate::error::driver;
 use crate::graph::{self, Edge};
 use crate::{Device, Error, Result};
 
+/// Those of one process. Destroying one may wait for all the others on its machine, which a rank that has failed must not
+/// do. So they go together, after the last.
+type NcclRanks = Arc<[Mutex<nccl::Communicator>]>;
+
 /// One rank among some that exchange arrays.
 ///
 /// All ranks make the same collective calls in the same order. A call blocks until the ranks that it involves have made
@@ -57,9 +62,9 @@ pub struct Communicator<'w> {
     device: Device,
     rank: usize,
     size: usize,
-    /// On a GPU.
-    nccl: Option<nccl::Communicator>,
     link: Box<dyn Link + 'w>,
+    /// On a GPU, with this rank's position among them.
+    nccl: Option<(NcclRanks, usize)>,
 }
 
 impl Communicator<'static> {
@@ -79,12 +84,13 @@ impl Communicator<'static> {
         }
         let made =
             if streams.is_empty() { Ok(Vec::new()) } else { nccl::Communicator::for_streams(&streams) };
-        let (mut made, size) = (made.map_err(driver)?.into_iter(), devices.len());
+        let (made, size): (NcclRanks, _) =
+            (made.map_err(driver)?.into_iter().map(Mutex::new).collect(), devices.len());
         let rank = |(rank, link)| Self {
             device: Device::clone(&devices[rank]),
             rank,
             size,
-            nccl: made.next(),
+            nccl: (!made.is_empty()).then(|| (made.clone(), rank)),
             link: Box::new(link),
         };
         Ok(Threads::linked(size).into_iter().enumerate().map(rank).collect())
@@ -128,6 +134,9 @@ impl Communicator<'_> {
         };
         let packed = Packed { elements, element: edge.element(), is_copy: stored.is_none() };
         packed.stretch().touch(mode).check()?;
+        if mode != Mode::Overwrite {
+            packed.elements.buffer.check_known()?;
+        }
         if self.nccl.is_none() && self.size > 1 && i32::try_from(packed.stretch().bytes).is_err() {
             return Err(Error::mismatch(
                 "MPI carries less than 2 GiB in one call: exchange the array in parts",
@@ -143,7 +152,9 @@ impl Communicator<'_> {
         // SAFETY: the caller vouches for the exchange, and the queue keeps others from its memory.
         device.attempt(Work::Named(&name), touches, || unsafe {
             match (nccl, device.stream()) {
-                (Some(nccl), Some(stream)) => nccl.queue(stream, exchange).map_err(driver),
+                (Some((ranks, own)), Some(stream)) => {
+                    cuprous_cuda::lock(&ranks[*own]).queue(stream, exchange).map_err(driver)
+                }
                 _ => {
                     link.carry(exchange);
                     Ok(())

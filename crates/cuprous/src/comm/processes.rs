@@ -2,11 +2,13 @@
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use cuprous_cuda::libraries::nccl::{Exchange, Message, Number, Operator};
 use cuprous_cuda::{DevicePtr, lock};
+use mpi::Threading;
 use mpi::collective::SystemOperation;
+use mpi::environment::threading_support;
 use mpi::point_to_point::send_receive_into_with_tags;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalence, Root, Source};
@@ -19,10 +21,11 @@ use crate::Result;
 /// Those before it are the lanes'.
 const DATA_TAG: i32 = 3;
 
-/// Many builds of MPI take calls from only one thread at a time.
-fn turn() -> MutexGuard<'static, ()> {
+/// Some builds of MPI take calls from only one thread at a time.
+fn turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());
-    lock(&TURN)
+    static IS_NEEDED: LazyLock<bool> = LazyLock::new(|| threading_support() < Threading::Multiple);
+    IS_NEEDED.then(|| lock(&TURN))
 }
 
 /// It has a communicator of its own, so its messages never meet the program's.

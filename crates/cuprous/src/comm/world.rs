@@ -1,17 +1,20 @@
 //! The processes that `mpirun` started.
 
+use std::fmt;
 use std::mem::ManuallyDrop;
+use std::sync::Mutex;
 
 use cuprous_cuda::libraries::nccl;
+use cuprous_cuda::lock;
 use cuprous_cuda::system::setting;
 use mpi::Threading;
 use mpi::environment::{is_finalized, threading_support};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::Communicator as _;
 
-use super::Communicator;
 use super::agreement::agree;
 use super::processes::Processes;
+use super::{Communicator, NcclRanks};
 use crate::device::{capture, choice};
 use crate::error::driver;
 use crate::toolkit::{self, Library};
@@ -33,11 +36,12 @@ use crate::{Device, Error, ErrorKind, Result};
 ///     })
 /// }
 /// ```
-#[derive(Debug)]
 pub struct World {
     rank: usize,
     size: usize,
     local_rank: usize,
+    /// They are only destroyed if this rank's work succeeds.
+    nccl: ManuallyDrop<Mutex<Vec<NcclRanks>>>,
 }
 
 impl World {
@@ -52,14 +56,20 @@ impl World {
         if is_finalized() {
             return refuse("it has already ended in this process, so do all the work in one `World::run`");
         }
-        let universe = ManuallyDrop::new(mpi::initialize_with_threading(Threading::Serialized));
+        let universe = ManuallyDrop::new(mpi::initialize_with_threading(Threading::Multiple));
         if threading_support() < Threading::Serialized {
             return refuse("it was started or built without MPI_THREAD_SERIALIZED");
         }
         let all = SimpleCommunicator::world();
         let local_rank = all.split_shared(all.rank()).rank() as usize;
-        let result = work(&Self { rank: all.rank() as usize, size: all.size() as usize, local_rank })?;
-        drop(ManuallyDrop::into_inner(universe));
+        let world = Self {
+            rank: all.rank() as usize,
+            size: all.size() as usize,
+            local_rank,
+            nccl: ManuallyDrop::default(),
+        };
+        let result = work(&world)?;
+        drop((ManuallyDrop::into_inner(world.nccl), ManuallyDrop::into_inner(universe)));
         Ok(result)
     }
 
@@ -86,7 +96,9 @@ impl World {
         }
     }
 
-    /// Every rank calls this, either all with GPUs of their own or all with the CPU.
+    /// Every rank calls this, either all with GPUs of their own or all with the CPU. What NCCL allocates for
+    /// it lasts until [`run`](Self::run) ends. Without `MPI_THREAD_MULTIPLE`, the calls of a process's communicators take
+    /// turns, so every rank must make them in one order.
     #[track_caller]
     pub fn communicator(&self, dev: &Device) -> Result<Communicator<'_>> {
         let (mut link, &Self { rank, size, .. }) = (Processes::all(self), self);
@@ -102,6 +114,14 @@ impl World {
             .map(|stream| nccl::Communicator::join(stream, id, rank, size))
             .transpose()
             .map_err(driver)?;
+        let nccl = nccl.map(|own| (NcclRanks::from([Mutex::new(own)]), 0));
+        lock(&self.nccl).extend(nccl.as_ref().map(|(ranks, _)| ranks.clone()));
         Ok(Communicator { device: dev.clone(), rank, size, nccl, link: Box::new(link) })
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "World(rank {} of {})", self.rank, self.size)
     }
 }

@@ -1,5 +1,6 @@
 //! Memory on a device: where it comes from, and how it goes back.
 
+use std::sync::atomic::{AtomicBool, Ordering, fence};
 use std::sync::{Arc, Mutex, Weak};
 
 use cuprous_compiler::build::Layout;
@@ -7,6 +8,7 @@ use cuprous_cuda::{DevicePtr, Pinned, Unified};
 
 use super::capture::{self, Recorder, Temporaries};
 use super::faults::Parents;
+use super::home::Home;
 use super::host::HostMemory;
 use super::queue::Hardware;
 use super::touch::History;
@@ -22,8 +24,10 @@ pub(crate) struct Buffer {
     pub(super) memory: Memory,
     address: u64,
     bytes: usize,
-    home: Device,
+    home: Home,
     pub(super) history: History,
+    /// Set once the array that owned it has been dropped, and not turned into something else.
+    pub(crate) is_abandoned: AtomicBool,
     /// Lets a graph keep a buffer that a launch has only borrowed.
     pub(super) me: Weak<Self>,
 }
@@ -137,19 +141,26 @@ impl Buffer {
     }
 
     fn holding(device: &Device, memory: Memory, address: u64, bytes: usize) -> Arc<Self> {
-        let (home, history) = (device.clone(), History::new(&device.0));
-        Arc::new_cyclic(|me| Self { memory, address, bytes, home, history, me: me.clone() })
+        let (home, history) = (Home::new(device), History::new(&device.0));
+        Arc::new_cyclic(|me| Self {
+            memory,
+            address,
+            bytes,
+            home,
+            history,
+            is_abandoned: false.into(),
+            me: me.clone(),
+        })
     }
 
-    /// Makes `device`, which is on the same hardware, its own queue. Fails if something else has the buffer too.
-    pub(crate) fn rehome(this: Arc<Self>, device: &Device) -> Result<Arc<Self>, Arc<Self>> {
-        let mut buffer = Arc::try_unwrap(this)?;
-        buffer.history.leave(&buffer.home.0);
-        buffer.home = device.clone();
-        Ok(Arc::new_cyclic(|me| {
-            buffer.me = me.clone();
-            buffer
-        }))
+    /// Makes `device`, which is on the same hardware, its own queue. `this` is the array's.
+    pub(crate) fn rehome(this: &mut Arc<Self>, device: &Device) {
+        this.history.leave(&this.device().0);
+        let is_alone = Arc::strong_count(this) == 1;
+        // Whoever else had it has finished with it.
+        fence(Ordering::Acquire);
+        // SAFETY: with the only `Arc` borrowed mutably, nothing else can look. A `Weak` is only upgraded through a borrow.
+        unsafe { this.home.set(device, is_alone) };
     }
 
     /// The address, as kernels on its device see it.
@@ -174,7 +185,7 @@ impl Buffer {
     }
 
     pub(crate) fn device(&self) -> &Device {
-        &self.home
+        self.home.get()
     }
 
     pub(crate) fn sharing(&self) -> Option<Sharing> {
@@ -191,7 +202,7 @@ impl Buffer {
 
     /// Whether the host can use it.
     pub(crate) fn is_on_host(&self) -> bool {
-        self.is_shared() || !self.home.is_gpu()
+        self.is_shared() || !self.device().is_gpu()
     }
 
     pub(super) fn is_temporary(&self) -> bool {
@@ -204,7 +215,7 @@ impl Buffer {
             return Ok(());
         }
         // Host memory frees itself, as the CPU has no work in the background.
-        let (queue, Some(stream)) = (&self.home.0, &self.home.0.stream) else { return Ok(()) };
+        let (queue, Some(stream)) = (&self.device().0, self.device().stream()) else { return Ok(()) };
         Touch::whole(self, Mode::Overwrite).prepare(queue, &mut Parents::new())?;
         match &self.memory {
             // SAFETY: the stream is now behind every use of the buffer.

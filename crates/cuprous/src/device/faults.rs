@@ -116,6 +116,10 @@ impl Lineage {
         self.is_good.load(Ordering::Acquire)
     }
 
+    pub(super) fn is_known_bad(&self) -> bool {
+        self.failure().is_some()
+    }
+
     /// The error that spoilt the data, if any. The launch must have finished.
     pub(super) fn outcome(self: &Arc<Self>) -> Result<()> {
         self.settle();

@@ -10,6 +10,7 @@ mod executable;
 mod faults;
 mod findings;
 mod foreign;
+mod home;
 mod host;
 mod inspect;
 mod library;

@@ -33,7 +33,8 @@ impl Device {
 
     /// Lends `work` the address of the first element of `array`, on this queue's hardware. What it gives to
     /// [`raw_stream`](Self::raw_stream) may read the elements, and is kept in order with all other work on them. On the
-    /// CPU it may read them itself. The GPU's context is current, and calls may nest.
+    /// CPU it may read them itself. The GPU's context is current, and calls may nest. It does not wait, so it only gives the
+    /// failure of a launch that wrote them if that is known by now.
     ///
     /// ```
     /// use cuprous::prelude::*;
@@ -72,6 +73,7 @@ impl Device {
                 array.device()
             )));
         }
+        array.buffer.check_known()?;
         let (_place, mut result) = (crate::profile::Place::enter(), None);
         self.submit(Work::Named(&"raw pointer"), &[array.touch(mode)], |parents| {
             self.stream().map_or(Ok(()), Stream::bind).map_err(driver)?;

@@ -19,7 +19,7 @@ pub(super) struct History {
     last_home_read: AtomicU64,
     /// Set while its contents are known to be good, and no other queue has used it.
     is_ready: AtomicBool,
-    /// How many graphs read it as a constant.
+    /// How many graphs read it as a constant, or are being captured with it.
     pub(super) freezes: AtomicUsize,
 }
 
@@ -70,8 +70,8 @@ impl History {
     }
 
     /// For a buffer whose own queue will be another than `home`.
-    pub(super) fn leave(&mut self, home: &Arc<Queue>) {
-        let (last_read, mut state) = (std::mem::take(self.last_home_read.get_mut()), lock(&self.state));
+    pub(super) fn leave(&self, home: &Arc<Queue>) {
+        let (last_read, mut state) = (self.last_home_read.swap(0, Ordering::AcqRel), lock(&self.state));
         let own = state.use_by(home);
         own.last = own.last.max(last_read);
         self.is_ready.store(false, Ordering::Release);
@@ -86,6 +86,14 @@ impl Buffer {
             Some(recorder) => recorder.note(self.device(), &[touch]),
             None => touch.check().map(|()| lock(&self.history.state).lineage = None),
         }
+    }
+
+    /// Fails if its contents are already known to come from a launch that failed, as on the CPU they always are.
+    pub(crate) fn check_known(&self) -> Result<()> {
+        let lineage = lock(&self.history.state).lineage.clone();
+        lineage
+            .filter(|own| !self.device().is_gpu() || own.is_known_bad())
+            .map_or(Ok(()), |own| own.outcome())
     }
 
     /// For memory that the host shares: waits for the work that uses it. Fails if its contents come from a launch that

@@ -80,6 +80,7 @@ impl Buffer {
 
     /// If it is unified, queues the move of its pages to `device`.
     pub(crate) fn prefetch(&self, device: &Device) -> Result<()> {
+        super::capture::refuse(&"a prefetch")?;
         let queue = if device.is_gpu() { device } else { self.device() };
         let (Memory::Unified(memory), Some(stream)) = (&self.memory, queue.stream()) else { return Ok(()) };
         queue.submit(Work::Named(&"prefetch"), &[Touch::whole(self, Mode::Read)], |_| {

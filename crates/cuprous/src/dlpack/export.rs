@@ -42,7 +42,7 @@ impl Tensor {
     /// Waits for all work on it, and gives it away as a `DLManagedTensorVersioned`, which any stream may use at once.
     ///
     /// Its memory is freed when its deleter is called, after the work that is then on CUDA's default stream. Work on any
-    /// other stream must have ended by then.
+    /// other stream must have ended by then. It is also freed if there is an error.
     pub fn into_raw(self) -> Result<*mut c_void> {
         let flags = if self.is_writable { 0 } else { sys::READ_ONLY };
         self.pack(|description| sys::Versioned {

@@ -27,8 +27,8 @@ use std::path::Path;
 use std::time::Duration;
 
 pub(crate) use recording::TIMER_VARIABLE;
+pub use watch::{ActiveRange, range};
 pub(crate) use watch::{Place, Watch};
-pub use watch::{Range, range};
 
 use crate::{Device, Error, ErrorKind, Result};
 

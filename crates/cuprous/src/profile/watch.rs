@@ -105,7 +105,7 @@ fn traffic(touches: &[Touch]) -> u64 {
 /// A named stretch of this thread's time, which ends when it is dropped: see [`range`].
 #[derive(Debug)]
 #[must_use = "the range ends when it is dropped"]
-pub struct Range {
+pub struct ActiveRange {
     recorded: Option<OpenRange>,
     tool: Option<&'static Tool>,
     _span: EnteredSpan,
@@ -115,13 +115,13 @@ pub struct Range {
 
 /// Opens a range. It shows in a profile's trace, as an NVTX range in Nsight Systems and Nsight Compute, and as a span of
 /// `tracing`. With none of those looking, it costs next to nothing.
-pub fn range(name: &str) -> Range {
+pub fn range(name: &str) -> ActiveRange {
     let span = tracing::info_span!(target: "cuprous", "range", name).entered();
     let tool = Tool::get().inspect(|tool| tool.push(name));
-    Range { recorded: OpenRange::begin(name), tool, _span: span, _thread: PhantomData }
+    ActiveRange { recorded: OpenRange::begin(name), tool, _span: span, _thread: PhantomData }
 }
 
-impl Drop for Range {
+impl Drop for ActiveRange {
     fn drop(&mut self) {
         self.recorded.take().into_iter().for_each(OpenRange::end);
         self.tool.inspect(|tool| tool.pop());

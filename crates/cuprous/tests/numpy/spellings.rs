@@ -157,7 +157,7 @@ pub(crate) fn the_manuals_other_spellings_work() -> Result<()> {
 
     let (path, a) = (tempfile::NamedTempFile::new().unwrap().into_temp_path(), x.to_ndarray::<Ix2>()?);
     npy::write(&path, &x)?;
-    let moved = Array::from_slice(&other, x.shape(), &x.to_vec()?)?;
+    let moved = x.copy_to(&other)?;
     for copy in [moved, npy::read::<f32>(&dev, &path)?, Array::from_ndarray(&dev, &a)?] {
         assert_eq!(copy.to_vec()?, data);
     }

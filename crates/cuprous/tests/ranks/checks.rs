@@ -140,6 +140,15 @@ fn disagreements(comm: &mut Communicator) -> Result<()> {
             "{error}"
         );
     }
+    let (mut token, last) = (Array::<f32>::zeros(&dev, [size + 1, 1])?, size - 1);
+    // Those at the ends name a rank that is not there, and still do the other half.
+    let open_ring = comm.send_recv(&x, rank + 1, &mut token, rank.wrapping_sub(1));
+    assert_eq!((open_ring.is_err(), token.min().item()?), (rank == 0 || rank == last, rank.min(1) as f32));
+
+    let mut quotient = (1 / Array::full(&dev, 1, (last - rank) as i32)?).eval()?;
+    assert_eq!(dev.sync().is_err(), rank == last);
+    assert!(comm.all_reduce(&mut quotient, Reduction::Sum).is_err());
+
     // None of that has done any harm.
     comm.all_reduce(&mut x, Reduction::Sum)?;
     assert_eq!(x.min().item()?, size as f32);

@@ -42,7 +42,21 @@ fn play(role: &str) -> cuprous::Result<()> {
             (world.rank(), world.size(), world.rank())
         );
         match role {
-            "checks" => checks::all(&mut comm).map(|()| println!("rank {} is content", comm.rank())),
+            "checks" => {
+                checks::all(&mut comm)?;
+                // Odd and even ranks come to the two barriers in opposite orders.
+                let mut both = [comm, world.communicator(&Device::cpu())?];
+                both.rotate_left(world.rank() % 2);
+                let each = both.each_mut();
+                std::thread::scope(|scope| {
+                    let threads = each.map(|comm| {
+                        std::thread::sleep(std::time::Duration::from_millis(50));
+                        scope.spawn(|| comm.barrier())
+                    });
+                    threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+                })
+                .map(|()| println!("rank {} is content", world.rank()))
+            }
             _ if world.rank() == 0 => Device::cuda(usize::MAX).map(drop),
             _ => comm.barrier(),
         }

@@ -86,6 +86,7 @@ fn a_copy_carries_a_failure(dev: &Device) -> Result<()> {
     let outcomes = [
         x.copy_to(&dev.new_stream()?)?.to_vec(),
         x.download()?.wait(),
+        dev.with_ptr(&x, |_| Vec::new()),
         on_host.copy_from(&x).and_then(|()| on_host.to_vec()),
         on_host.to_vec(),
         spoilt(&cpu)?.copy_to(dev)?.to_vec(),

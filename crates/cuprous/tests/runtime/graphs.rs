@@ -17,6 +17,8 @@ crate::cases![
     what_cannot_be_repeated_is_refused,
     a_replay_needs_its_own_state,
     nothing_escapes_from_a_capture,
+    a_capture_that_fails_leaves_the_state_as_it_was,
+    an_expression_that_has_ended_is_no_obstacle,
     other_threads_work_during_a_capture,
 ];
 
@@ -99,11 +101,12 @@ fn a_graph_owns_its_constants_and_temporaries(dev: &Device) -> Result<()> {
     );
 
     table.move_to(&dev.new_stream()?)?;
-    table.assign(5)?;
+    drop(table);
     let _others = [(); 3].map(|()| Array::full(dev, 10_000, 9));
     graph.replay(&mut total)?;
     assert_eq!(total.item()?, 400_000);
 
+    let mut table = Array::<i32>::ones(dev, 2)?;
     let graph = dev.capture(&mut total, |total| total.assign(table.sum()))?;
     drop(graph);
     table.assign(6)
@@ -179,6 +182,7 @@ fn what_cannot_be_repeated_is_refused(dev: &Device) -> Result<()> {
     };
     refused("a wait", &mut |x| x.sum().item().map(drop));
     refused("a wait", &mut |_| dev.sync());
+    refused("a prefetch", &mut |x| x.prefetch(dev));
     refused("an event", &mut |_| dev.event().map(drop));
     refused("a download", &mut |x| x.download().map(drop));
     refused("`LU factorisation`", &mut |x| linalg::det(&*x).map(drop));
@@ -191,9 +195,6 @@ fn what_cannot_be_repeated_is_refused(dev: &Device) -> Result<()> {
     if dev.is_gpu() {
         refused("cannot hold work on cpu", &mut |_| Array::<f32>::ones(&Device::cpu(), 1).map(drop));
     }
-    let panics =
-        std::panic::AssertUnwindSafe(|| dev.capture(&mut x, |_| std::panic::resume_unwind(Box::new(()))));
-    assert!(std::panic::catch_unwind(panics).is_err());
     assert_eq!((x.sum().item()?, outside.item()?), (2.0, 0.0));
     Ok(())
 }
@@ -221,15 +222,53 @@ fn nothing_escapes_from_a_capture(dev: &Device) -> Result<()> {
     ];
     uses.into_iter().for_each(|outcome| assert!(message(outcome).contains("made inside `capture`")));
 
-    let reshapes = dev.capture(&mut x.eval()?, |x| Array::zeros(dev, 4).map(|other| *x = other));
-    assert!(message(reshapes).contains("must keep their number, types and shapes"));
-    let fails =
-        dev.capture(&mut x, |x| Array::zeros(dev, 3).map(|other| *x = other).and_then(|()| dev.sync()));
-    assert!(fails.is_err() && x.to_vec()? == [1; 3]);
-    let steals =
-        dev.capture(&mut x, |x| Array::zeros(dev, 3).map(|other| escaped.push(std::mem::replace(x, other))));
-    assert!(message(steals).contains("moved out of a graph's state"));
-    assert!(x.to_vec().is_err() && escaped[1].to_vec()? == [1; 3]);
+    let mut state = [x.eval()?, (2 * &x).eval()?];
+    let steals = dev.capture(&mut state, |[a, b]| {
+        let first = std::mem::replace(a, Array::zeros(dev, 3)?);
+        escaped.push(std::mem::replace(b, first));
+        Ok(())
+    });
+    assert!(message(steals).contains("array 0 was moved out"));
+    // No two of them share their memory.
+    assert!(state[0].to_vec().is_err() && state[1].to_vec()? == [1; 3] && escaped[1].to_vec()? == [2; 3]);
+
+    let mut owner = None;
+    let converts = dev
+        .capture(&mut x, |x| Array::zeros(dev, 3).map(|other| owner = Some(std::mem::replace(x, other) + 1)));
+    assert!(converts.is_err() && x.to_vec().is_err() && owner.unwrap().to_vec()? == [2; 3]);
+    Ok(())
+}
+
+fn a_capture_that_fails_leaves_the_state_as_it_was(dev: &Device) -> Result<()> {
+    let mut state = pair(dev, 3)?;
+    let replace = |(x, y): &mut Pair| {
+        *y = (&*y + 1).eval()?;
+        x.sum().eval().map(|sum| *x = sum)
+    };
+    let found = message(dev.capture(&mut state, replace));
+    assert!(
+        found.contains("array 0 went from [3] of i32 to [] of i32") && found.contains("graphs.rs"),
+        "{found}"
+    );
+    assert!(dev.capture(&mut state, |state| replace(state).and_then(|()| dev.sync())).is_err());
+    let panics = || {
+        dev.capture(&mut state, |state| replace(state).and_then(|()| std::panic::resume_unwind(Box::new(()))))
+    };
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(panics)).is_err());
+    assert_eq!((state.0.to_vec()?, state.1.to_vec()?), (vec![1, 2, 3], vec![0; 3]));
+    Ok(())
+}
+
+fn an_expression_that_has_ended_is_no_obstacle(dev: &Device) -> Result<()> {
+    let mut x = Array::<i32>::pinned(dev, 3)?;
+    let total = x.sum();
+    assert_eq!(total.item()?, 0);
+    let mut graph = dev.capture(&mut x, |x| (&*x + 1).eval().map(|next| *x = next))?;
+    for _ in 0..2 {
+        x.move_to(&dev.new_stream()?)?;
+        graph.replay(&mut x)?;
+    }
+    assert_eq!(x.as_slice()?, [2; 3]);
     Ok(())
 }
 
@@ -241,6 +280,8 @@ fn other_threads_work_during_a_capture(dev: &Device) -> Result<()> {
             dev.release_memory().and_then(|()| Array::<i32>::arange(&dev.new_stream()?, 0..5)?.sum().item())
         };
         assert_eq!(std::thread::scope(|scope| scope.spawn(elsewhere).join().unwrap())?, 10);
+        let write = std::thread::scope(|scope| scope.spawn(|| x.assign(0)).join().unwrap());
+        assert!(message(write).contains("another thread is capturing"));
         x.update(|x| x * 3)
     })?;
     std::thread::scope(|scope| scope.spawn(|| graph.replay(&mut x)).join().unwrap())?;

@@ -3,13 +3,14 @@
 pub(super) mod sys;
 
 use std::collections::HashMap;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
-use std::ptr::{null_mut, slice_from_raw_parts_mut};
+use std::ptr::null_mut;
 use std::sync::{LazyLock, Mutex};
 
 use sys::*;
 
+use super::handles::Owned;
 use crate::error::report_from_drop;
 use crate::sys::Context;
 use crate::toolkit::{self, IfAbsent, Library};
@@ -57,11 +58,14 @@ struct Collected {
 }
 
 static COLLECTED: LazyLock<Mutex<Collected>> = LazyLock::new(Mutex::default);
+/// The buffers that CUPTI has.
+static LENT: Mutex<Vec<Vec<u64>>> = Mutex::new(Vec::new());
 
 /// Records the activities of the whole process until it is dropped. There must be only one at a time.
-#[derive(Debug)]
 pub struct Tracer {
     start: u64,
+    /// CUPTI has only one, which tells us and other profilers that it is taken.
+    _subscriber: Owned<CUpti_SubscriberHandle>,
 }
 
 impl Tracer {
@@ -75,8 +79,9 @@ impl Tracer {
         *lock(&COLLECTED) = Collected::default();
         // SAFETY: the callbacks have the header's types, and the output is a live field.
         unsafe {
+            let subscriber = Owned::new(|new| cuptiSubscribe(new, ignore, null_mut()), cuptiUnsubscribe)?;
             cuptiActivityRegisterCallbacks(lend, take_back)?;
-            let mut tracer = Self { start: 0 };
+            let mut tracer = Self { start: 0, _subscriber: subscriber };
             KINDS.into_iter().try_for_each(|kind| cuptiActivityEnable(kind))?;
             cuptiGetTimestamp(&mut tracer.start).map(|()| Some(tracer))
         }
@@ -129,16 +134,20 @@ pub fn pop_label() -> Result<()> {
     unsafe { cuptiActivityPopExternalCorrelationId(OUR_LABELS, &mut 0) }
 }
 
+extern "system" fn ignore(_: *mut c_void, _: c_int, _: u32, _: *const c_void) {}
+
 /// # Safety
 /// The outputs are writable.
 unsafe extern "system" fn lend(buffer: *mut *mut u8, bytes: *mut usize, most_records: *mut usize) {
-    let words = Box::into_raw(vec![0u64; BUFFER_WORDS].into_boxed_slice());
+    let mut own = vec![0u64; BUFFER_WORDS];
+    let words = own.as_mut_ptr();
+    lock(&LENT).push(own);
     // SAFETY: CUPTI vouches for the outputs. Zero records stands for as many as fit.
     unsafe { (*buffer, *bytes, *most_records) = (words.cast(), 8 * BUFFER_WORDS, 0) };
 }
 
 /// # Safety
-/// `buffer` came from [`lend`], and its first `used` bytes are records.
+/// The first `used` bytes of `buffer` are records.
 unsafe extern "system" fn take_back(_: Context, _: u32, buffer: *mut u8, _: usize, used: usize) {
     let (mut collected, mut record) = (lock(&COLLECTED), null_mut());
     // SAFETY: CUPTI vouches for the buffer, and gives an error after its last record.
@@ -146,8 +155,9 @@ unsafe extern "system" fn take_back(_: Context, _: u32, buffer: *mut u8, _: usiz
         while cuptiActivityGetNextRecord(buffer, used, &mut record).is_ok() {
             collected.add(record);
         }
-        drop(Box::from_raw(slice_from_raw_parts_mut(buffer.cast::<u64>(), BUFFER_WORDS)));
     }
+    // It may be one that an earlier profiler lent.
+    lock(&LENT).retain(|own| own.as_ptr().cast() != buffer.cast_const());
 }
 
 impl Collected {

@@ -2,7 +2,7 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
-use std::ffi::c_uint;
+use std::ffi::{c_int, c_uint, c_void};
 
 use crate::sys::Context;
 
@@ -10,19 +10,20 @@ pub(super) type CUpti_BuffersCallbackRequestFunc =
     unsafe extern "system" fn(*mut *mut u8, *mut usize, *mut usize);
 pub(super) type CUpti_BuffersCallbackCompleteFunc =
     unsafe extern "system" fn(Context, u32, *mut u8, usize, usize);
+pub(super) type CUpti_CallbackFunc = unsafe extern "system" fn(*mut c_void, c_int, u32, *const c_void);
 /// Its first member. The rest depends on that.
 pub(super) type CUpti_Activity = CUpti_ActivityKind;
 
 pub(super) const CUPTI_ACTIVITY_FLAG_FLUSH_FORCED: c_uint = 1;
 
 super::super::declare::declare! {
-    Cupti in "cupti_activity.h";
+    Cupti in "cupti_activity.h", "cupti_callbacks.h";
     status CUptiResult {
         CUPTI_ERROR_OUT_OF_MEMORY = 8, CUPTI_ERROR_MAX_LIMIT_REACHED = 12, CUPTI_ERROR_NOT_COMPATIBLE = 14,
         CUPTI_ERROR_NOT_INITIALIZED = 15, CUPTI_ERROR_NOT_SUPPORTED = 27, CUPTI_ERROR_INSUFFICIENT_PRIVILEGES = 35,
         CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED = 39, CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED = 42,
     }
-    handles {}
+    handles { CUpti_SubscriberHandle }
     enums {
         CUpti_ActivityKind {
             CUPTI_ACTIVITY_KIND_MEMCPY = 1, CUPTI_ACTIVITY_KIND_MEMSET = 2, CUPTI_ACTIVITY_KIND_DRIVER = 4,
@@ -33,6 +34,8 @@ super::super::declare::declare! {
     }
     structs {}
     functions {
+        cuptiSubscribe(subscriber: *mut CUpti_SubscriberHandle, callback: CUpti_CallbackFunc, data: *mut c_void);
+        cuptiUnsubscribe(subscriber: CUpti_SubscriberHandle);
         cuptiActivityRegisterCallbacks(
             lend: CUpti_BuffersCallbackRequestFunc, take_back: CUpti_BuffersCallbackCompleteFunc,
         );

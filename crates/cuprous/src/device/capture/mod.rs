@@ -5,6 +5,7 @@ mod reports;
 mod state;
 
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::{Arc, Weak};
 
 pub(crate) use recorder::Recorder;
@@ -70,11 +71,14 @@ impl Device {
         record: impl FnOnce(&mut S) -> Result<()>,
     ) -> Result<Graph> {
         refuse(&"another capture")?;
-        let recorder = Recorder::new(self, state::arrays(state))?;
+        let (recorder, place) = (Recorder::new(self, state::arrays(state))?, Location::caller());
         let recorder = recorder.during(|recorder| {
-            let recorded = record(state);
-            let restored = state::restore(state, recorder.state(), recorded.is_ok());
-            recorded.and(restored)
+            // Another thread's write would happen now, and not in the replays.
+            let _frozen: Vec<_> =
+                recorder.state().iter().map(|slot| Frozen::new(slot.buffer.clone())).collect();
+            let recorded = catch_unwind(AssertUnwindSafe(|| record(state)));
+            let restored = state::restore(state, recorder.state(), matches!(recorded, Ok(Ok(()))), place);
+            recorded.unwrap_or_else(|panic| resume_unwind(panic)).and(restored)
         })?;
         recorder.finish()
     }
@@ -84,7 +88,8 @@ impl Graph {
     /// Queues all of its work. `state` holds the same arrays as when it was captured, in the same order; their contents
     /// may have changed.
     ///
-    /// If a kernel in it fails, every array that it writes gives that error.
+    /// It counts as one launch: if a kernel in it fails, or it reads what a failure has spoilt, every array that it
+    /// writes gives that error.
     #[track_caller]
     pub fn replay(&mut self, state: &mut impl GraphState) -> Result<()> {
         let given = state::arrays(state);
@@ -158,7 +163,7 @@ pub(super) fn escaped() -> Error {
 
 #[cold]
 pub(super) fn frozen() -> Error {
-    let message = "cannot write an array that a graph reads as a constant: drop the graph first, or capture it with \
-                   that array in its state";
+    let message = "cannot write or give away an array that a graph reads as a constant, or that another thread is \
+                   capturing: drop the graph first, or have the array in its state and use it from the capturing thread";
     Error::new(ErrorKind::InvalidSetting, message)
 }

@@ -44,7 +44,7 @@ impl Drop for Resume {
 pub(super) struct Frozen(Arc<Buffer>);
 
 impl Frozen {
-    fn new(buffer: Arc<Buffer>) -> Self {
+    pub(super) fn new(buffer: Arc<Buffer>) -> Self {
         buffer.history.freezes.fetch_add(1, Ordering::AcqRel);
         Self(buffer)
     }

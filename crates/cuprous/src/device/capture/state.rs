@@ -1,14 +1,15 @@
 //! The arrays that a graph may write, and that may change between its replays.
 
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use cuprous_compiler::build::Layout;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::array::{Lens, Strided};
+use crate::array::{Geometry, Lens, Strided};
 use crate::device::Buffer;
-use crate::{Array, Element, Error, Result};
+use crate::{Array, Element, Error, ErrorKind, Result};
 
 /// An [`Array`], or a tuple, array or `Vec` of states, or `&mut` of one: see [`Device::capture`](crate::Device::capture).
 pub trait GraphState: Arrays {}
@@ -37,56 +38,74 @@ pub(super) fn arrays(state: &mut dyn Arrays) -> Vec<Slot> {
     slots
 }
 
-/// Gives each place its `original` array back, since a replay cannot change which array is where. If `records`, the
-/// graph copies into it from the array that had taken its place.
-#[track_caller]
-pub(super) fn restore(state: &mut dyn Arrays, originals: &[Slot], records: bool) -> Result<()> {
+/// Gives each place its original array back, since a replay cannot change which array is where. If `records`, the graph
+/// copies into it from the array that had taken its place. Whatever goes wrong, as many go back as can.
+pub(super) fn restore(
+    state: &mut dyn Arrays,
+    originals: &[Slot],
+    records: bool,
+    place: &Location,
+) -> Result<()> {
     let present = arrays(state);
-    if present.len() != originals.len()
-        || present
-            .iter()
-            .zip(originals)
-            .any(|(new, old)| new.element != old.element || new.shape != old.shape)
-    {
-        return Err(Error::mismatch(
-            "the arrays of a graph's state must keep their number, types and shapes",
-        ));
-    }
-    let mut places = FxHashMap::<*const Buffer, usize>::default();
-    present.iter().for_each(|slot| *places.entry(Arc::as_ptr(&slot.buffer)).or_default() += 1);
-    let moved: Vec<_> =
-        present.iter().zip(originals).filter(|(new, old)| !Arc::ptr_eq(&new.buffer, &old.buffer)).collect();
-    for (_, Slot { buffer, .. }) in &moved {
-        // Beside `originals` and graphs, a place holds it once and `present` again. Any other holder is an array, which
-        // would then share its memory. In this order of loads, a graph that is being dropped can only add to the count.
-        let holders =
-            Arc::strong_count(buffer).saturating_sub(buffer.history.freezes.load(Ordering::Acquire));
-        if holders != 1 + 2 * places.get(&Arc::as_ptr(buffer)).unwrap_or(&0) {
-            return Err(Error::mismatch("an array was moved out of a graph's state during its capture"));
-        }
-    }
-
-    let copy_back = || {
-        // Two arrays may have been swapped, so the state's own are put aside before any is overwritten.
-        let aside = |&(new, _): &(&Slot, _)| match originals
-            .iter()
-            .any(|old| Arc::ptr_eq(&old.buffer, &new.buffer))
-        {
-            true => new.buffer.all().copy_to(new.buffer.device(), new.element),
-            false => Ok(new.buffer.clone()),
-        };
-        let sources = moved.iter().map(aside).collect::<Result<Vec<_>>>()?;
-        // SAFETY: they have the same shapes and elements, and no source is one of the originals.
-        moved
-            .iter()
-            .zip(sources)
-            .try_for_each(|((_, old), source)| unsafe { old.buffer.all().copy_from(source.all()) })
+    let can_return = can_return(&present, originals);
+    let fault = |n: usize| match (present.get(n), originals.get(n)) {
+        (Some(new), Some(old)) if new.element != old.element || new.shape != old.shape => Some(format!(
+            "array {n} went from {:?} of {} to {:?} of {}",
+            old.shape, old.element, new.shape, new.element
+        )),
+        (Some(_), Some(_)) => (!can_return[n]).then(|| format!("array {n} was moved out")),
+        _ => Some(format!("it went from {} arrays to {}", originals.len(), present.len())),
     };
-    let (copied, mut originals) = (if records { copy_back() } else { Ok(()) }, originals.iter());
+    let outcome = match (0..present.len().max(originals.len())).find_map(fault) {
+        Some(fault) => {
+            let message =
+                format!("a graph's state must keep its arrays and their shapes, but {fault}, at {place}");
+            Err(Error::new(ErrorKind::Mismatch, message))
+        }
+        None if records => copy_back(&present, originals),
+        None => Ok(()),
+    };
+    let mut originals = originals.iter().zip(can_return);
     state.visit(&mut |array, _| {
-        originals.next().into_iter().for_each(|old| array.buffer = old.buffer.clone())
+        if let Some((old, true)) = originals.next() {
+            old.buffer.is_abandoned.store(false, Ordering::Release);
+            *array = Strided { buffer: old.buffer.clone(), geometry: Geometry::contiguous(&old.shape) };
+        }
     });
-    copied
+    outcome
+}
+
+/// For each original, whether it can go back to its place, where nothing else may then have it.
+fn can_return(present: &[Slot], originals: &[Slot]) -> Vec<bool> {
+    let places: FxHashMap<_, _> =
+        present.iter().enumerate().map(|(n, slot)| (Arc::as_ptr(&slot.buffer), n)).collect();
+    let place = |old: &Slot| places.get(&Arc::as_ptr(&old.buffer)).copied();
+    let is_free = |(n, old): (usize, &Slot)| {
+        present.get(n).is_some_and(|new| new.element == old.element)
+            && (place(old).is_some() || old.buffer.is_abandoned.load(Ordering::Acquire))
+    };
+    let mut can: Vec<bool> = originals.iter().enumerate().map(is_free).collect();
+    // One that sits in another's place stays there unless that other comes back.
+    while let Some(n) =
+        (0..can.len()).find(|&n| can[n] && place(&originals[n]).is_some_and(|at| can.get(at) != Some(&true)))
+    {
+        can[n] = false;
+    }
+    can
+}
+
+/// The two have the same shapes and elements.
+fn copy_back(present: &[Slot], originals: &[Slot]) -> Result<()> {
+    let own: FxHashSet<_> = originals.iter().map(|old| Arc::as_ptr(&old.buffer)).collect();
+    let moved = present.iter().zip(originals).filter(|(new, old)| !Arc::ptr_eq(&new.buffer, &old.buffer));
+    // Two arrays may have been swapped, so the state's own are put aside before any is overwritten.
+    let aside = |(Slot { buffer, element, .. }, _): (&Slot, _)| match own.contains(&Arc::as_ptr(buffer)) {
+        true => buffer.all().copy_to(buffer.device(), element),
+        false => Ok(buffer.clone()),
+    };
+    let sources = moved.clone().map(aside).collect::<Result<Vec<_>>>()?;
+    // SAFETY: they are as long as each other, and no source is one of the originals.
+    moved.zip(sources).try_for_each(|((_, old), source)| unsafe { old.buffer.all().copy_from(source.all()) })
 }
 
 impl<T: Element> Arrays for Array<T> {
