@@ -139,6 +139,9 @@ fn nsight_compute_sees_our_ranges() -> Result<()> {
         .arg(std::env::current_exe().unwrap());
     let text =
         output(ncu.args(["--ignored", "--exact", "nsight_compute_sees_our_ranges"]).env("IS_CHILD", "1"));
-    assert!(text.contains("wanted") && text.contains("\"sum\"") && !text.contains("elementwise"), "{text}");
+    assert!(
+        text.contains("<0,wanted>") && text.contains("<1,sum>") && !text.contains("elementwise"),
+        "{text}"
+    );
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cuprous::ErrorKind;
 use cuprous::prelude::*;
 
@@ -15,6 +15,8 @@ struct Line {
     array: Array<u32>,
     slope: u32,
     offset: u32,
+    /// What has been done with it, for a report.
+    past: Vec<&'static str>,
 }
 
 impl Line {
@@ -103,7 +105,8 @@ impl<'s> Worker<'s> {
             (position < parked.len()).then(|| parked.swap_remove(position))
         };
         let outcome = parked.map_or_else(|| self.create(), Ok).and_then(|mut line| {
-            action(self, &mut line)?;
+            action(self, &mut line).with_context(|| format!("after {:?}", line.past))?;
+            line.past.push(name);
             if self.rng.u32(..8) > 0 {
                 self.shared.parked.lock().unwrap().push(line);
             }
@@ -130,7 +133,7 @@ impl<'s> Worker<'s> {
             }
             _ => (Array::<u32>::arange(queue, 0..len)? * slope + offset).eval()?,
         };
-        Ok(Line { array, slope, offset })
+        Ok(Line { array, slope, offset, past: Vec::new() })
     }
 
     fn transform(&mut self, line: &mut Line) -> Result<()> {

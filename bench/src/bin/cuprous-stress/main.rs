@@ -71,7 +71,7 @@ fn stress(dev: &Device, options: &Options) -> Result<BTreeMap<&'static str, u64>
                 {
                     count("actions that ran out of memory");
                 }
-                (name, Err(error)) => fail(format_args!("{name}: {error}")),
+                (name, Err(error)) => fail(format_args!("{name}: {error:#}")),
             }
         }
     };
@@ -93,8 +93,8 @@ fn stress(dev: &Device, options: &Options) -> Result<BTreeMap<&'static str, u64>
     Ok(tally.into_inner()?)
 }
 
-/// The other threads may never end.
+/// The other threads may never end, and the driver does not survive an exit while they use it.
 fn fail(cause: std::fmt::Arguments) -> ! {
     eprintln!("FAILED: {cause}");
-    std::process::exit(1)
+    std::process::abort()
 }

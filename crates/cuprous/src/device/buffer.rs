@@ -155,7 +155,7 @@ impl Buffer {
 
     /// Makes `device`, which is on the same hardware, its own queue. `this` is the array's.
     pub(crate) fn rehome(this: &mut Arc<Self>, device: &Device) {
-        this.history.leave(&this.device().0);
+        this.history.hand_over(&this.device().0, &device.0);
         let is_alone = Arc::strong_count(this) == 1;
         // Whoever else had it has finished with it.
         fence(Ordering::Acquire);

@@ -69,11 +69,12 @@ impl History {
         Self { state, last_home_read, is_ready, freezes }
     }
 
-    /// For a buffer whose own queue will be another than `home`.
-    pub(super) fn leave(&self, home: &Arc<Queue>) {
+    /// For a buffer whose own queue changes. That always has a use, since its reads are only noted in `last_home_read`.
+    pub(super) fn hand_over(&self, from: &Arc<Queue>, to: &Arc<Queue>) {
         let (last_read, mut state) = (self.last_home_read.swap(0, Ordering::AcqRel), lock(&self.state));
-        let own = state.use_by(home);
-        own.last = own.last.max(last_read);
+        let former = state.use_by(from);
+        former.last = former.last.max(last_read);
+        state.use_by(to);
         self.is_ready.store(false, Ordering::Release);
     }
 }

@@ -11,6 +11,7 @@ use crate::support::{count_down, delay, spoilt};
 crate::cases![
     memory_is_not_reused_while_another_queue_reads_it,
     an_array_moves_among_queues_and_threads,
+    a_read_on_its_new_queue_holds_writers_back,
     a_moved_array_keeps_its_failure,
     events_time_the_work_between_them,
     an_event_gives_only_earlier_failures,
@@ -48,6 +49,19 @@ fn an_array_moves_among_queues_and_threads(dev: &Device) -> Result<()> {
     assert_eq!(stack(&sums, 0).to_vec()?, [0, 1, 2, 3, 4, 5].map(|n| 499_500 + 1000 * n));
     x.move_to(&Device::cpu())?;
     assert!(x.as_slice()?.iter().copied().eq(6..1006));
+    Ok(())
+}
+
+fn a_read_on_its_new_queue_holds_writers_back(old: &Device) -> Result<()> {
+    let (new, third) = (old.new_stream()?, old.new_stream()?);
+    for writer in [old, &third, old] {
+        let mut x = Array::full(old, 100, 2)?;
+        x.move_to(&new)?;
+        delay(&new)?;
+        let sum = x.sum().eval()?;
+        count_down(Grid::cover(100).on(writer), &mut x)?;
+        assert_eq!((sum.item()?, x.sum().item()?), (200, 100));
+    }
     Ok(())
 }
 

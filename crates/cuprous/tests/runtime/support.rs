@@ -5,9 +5,7 @@ use cuprous::prelude::*;
 
 #[kernel]
 fn churn(rounds: u32, x: &mut [u32]) {
-    for _ in 0..rounds {
-        x[0] = x[0].wrapping_mul(x[0]) ^ 0x9e37_79b9;
-    }
+    x[0] = (0..rounds).fold(x[0], |own, _| own.wrapping_mul(own) ^ 0x9e37_79b9);
 }
 
 /// Keeps a GPU's queue busy for some tens of milliseconds, so that work which fails to follow it goes wrong.

@@ -45,13 +45,14 @@ fn info(a: Argument) -> Result<Array<i32>> {
 }
 
 /// The first of `touches` is not empty, or nothing is done.
+#[track_caller]
 fn run(
     name: &str,
     touches: &[(Argument, Mode)],
     on_gpu: impl FnOnce(&cuprous_cuda::Stream) -> cuprous_cuda::Result<()>,
     on_host: impl FnOnce(),
 ) -> Result<()> {
-    let (first, _) = touches[0];
+    let ((first, _), _place) = (touches[0], crate::profile::Place::enter());
     let touches: Vec<Touch> = touches.iter().map(|&(array, mode)| array.touch(mode)).collect();
     if first.len() == 0 { Ok(()) } else { first.device().dispatch(&name, &touches, on_gpu, on_host) }
 }
@@ -63,6 +64,7 @@ fn right_sides(a: &Matrices, b: Argument) -> Matrices {
 }
 
 /// Overwrites `a` with `l` and `u`. Gives the row, from 1, that each step swapped with its own.
+#[track_caller]
 pub(in crate::linalg) fn getrf(a: Argument, batching: Batching) -> Result<Array<i64>> {
     let (own, info) = (matrices(a), info(a)?);
     let (shape, info) = ([batch(a), &[own.rows.min(own.columns)]].concat(), Argument::of(&info));
@@ -99,6 +101,7 @@ pub(in crate::linalg) fn getrf(a: Argument, batching: Batching) -> Result<Array<
 }
 
 /// Overwrites `b` with the solutions. `a` is square, and `pivots` are its own from [`getrf`].
+#[track_caller]
 pub(in crate::linalg) fn getrs(a: Argument, pivots: &Array<i64>, b: Argument) -> Result<()> {
     let own = matrices(a);
     let (sides, touches) =
@@ -127,6 +130,7 @@ pub(in crate::linalg) fn getrs(a: Argument, pivots: &Array<i64>, b: Argument) ->
 }
 
 /// Overwrites `b` with the solutions. `a` is square.
+#[track_caller]
 pub(in crate::linalg) fn trsm(
     a: Argument,
     triangle: Triangle,
@@ -146,6 +150,7 @@ pub(in crate::linalg) fn trsm(
 }
 
 /// Overwrites the lower triangle of the square `a` with its factor, and gives the `info`.
+#[track_caller]
 pub(in crate::linalg) fn potrf(a: Argument) -> Result<Array<i32>> {
     let info = info(a)?;
     let to = Argument::of(&info);
@@ -160,6 +165,7 @@ pub(in crate::linalg) fn potrf(a: Argument) -> Result<Array<i32>> {
 }
 
 /// On a GPU, overwrites `a` with `r` and the reflections, whose scales go to the columns `tau`.
+#[track_caller]
 pub(in crate::linalg) fn geqrf(a: Argument, tau: Argument) -> Result<()> {
     let routine = if qr_takes_one_call(a) { blas::geqrf_batched } else { solver::geqrf };
     // SAFETY: see the module.
@@ -172,6 +178,7 @@ pub(in crate::linalg) fn geqrf(a: Argument, tau: Argument) -> Result<()> {
 }
 
 /// On a GPU, overwrites the reflections in `q` with their product.
+#[track_caller]
 pub(in crate::linalg) fn orgqr(q: Argument, tau: Argument) -> Result<()> {
     // SAFETY: see the module.
     run(
@@ -183,6 +190,7 @@ pub(in crate::linalg) fn orgqr(q: Argument, tau: Argument) -> Result<()> {
 }
 
 /// On the CPU, overwrites the upper triangle of `a` with `r`, and writes `q`.
+#[track_caller]
 pub(in crate::linalg) fn qr_on_host(a: Argument, q: Argument) -> Result<()> {
     // SAFETY: see the module.
     run(
@@ -195,6 +203,7 @@ pub(in crate::linalg) fn qr_on_host(a: Argument, q: Argument) -> Result<()> {
 
 /// From the lower triangle of the square `a`, writes the columns of `values`, and the vectors over `a`. Gives the
 /// `info`.
+#[track_caller]
 pub(in crate::linalg) fn syev(a: Argument, values: Argument, vectors: Vectors) -> Result<Array<i32>> {
     let info = info(a)?;
     let to = Argument::of(&info);
@@ -209,6 +218,7 @@ pub(in crate::linalg) fn syev(a: Argument, values: Argument, vectors: Vectors) -
 
 /// Destroys `a`, which is not wide, and writes the columns of `values`. The `vectors` are `u` and the adjoint of `v`.
 /// If [`svd_takes_one_call`], they must be there, and are a square `u` and `v` itself. Gives the `info`.
+#[track_caller]
 pub(in crate::linalg) fn gesvd(
     a: Argument,
     values: Argument,
