@@ -90,12 +90,13 @@ impl Tool {
             let path = system::setting(TOOL_VARIABLE)?;
             let path = Path::new(&path);
             let complain = |cause| notify(format_args!("{} gets no NVTX ranges: {cause}", path.display()));
-            Tool::attach(path).map_err(complain).ok()
+            Tool::attach(path).map_err(complain).ok()?
         });
         TOOL.as_ref()
     }
 
-    fn attach(path: &Path) -> Result<Self, String> {
+    /// `None` if it wants no ranges.
+    fn attach(path: &Path) -> Result<Option<Self>, String> {
         type Initialise = unsafe extern "system" fn(extern "system" fn(u32) -> *const c_void) -> c_int;
         let library = loader::open(path)?;
         // SAFETY: these are the signatures in `nvtxTypes.h`, the tables are static, and the library is never unloaded.
@@ -105,10 +106,10 @@ impl Tool {
             let is_attached = initialise(export_table) != 0;
             let [push, pop] = [RANGE_PUSH, RANGE_POP].map(|n| SLOTS[0][n].load(Ordering::Acquire));
             if !is_attached || push.is_null() || pop.is_null() {
-                return Err("it did not ask for them".into());
+                return Ok(None);
             }
             #[allow(clippy::missing_transmute_annotations, reason = "the fields have the types")]
-            Ok(Self { push: std::mem::transmute(push), pop: std::mem::transmute(pop) })
+            Ok(Some(Self { push: std::mem::transmute(push), pop: std::mem::transmute(pop) }))
         }
     }
 

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use cuprous::ErrorKind;
 use cuprous::prelude::*;
 
+use crate::Options;
+
 const MAX_PARKED: usize = 32;
 const TIME_BETWEEN_SHORTAGES: Duration = Duration::from_secs(5);
 
@@ -31,19 +33,19 @@ impl Line {
     }
 }
 
-pub(crate) struct Shared {
+pub(crate) struct Shared<'o> {
     queues: Vec<Device>,
-    max_len: usize,
+    options: &'o Options,
     /// Arrays on their way to another thread, with their work still queued.
     parked: Mutex<Vec<Line>>,
     last_shortage: Mutex<Instant>,
 }
 
-impl Shared {
-    pub(crate) fn new(queues: Vec<Device>, max_len: usize) -> Self {
+impl<'o> Shared<'o> {
+    pub(crate) fn new(queues: Vec<Device>, options: &'o Options) -> Self {
         Self {
             queues,
-            max_len,
+            options,
             parked: Mutex::default(),
             last_shortage: Mutex::new(Instant::now() - TIME_BETWEEN_SHORTAGES),
         }
@@ -71,14 +73,14 @@ fn patiently<R>(mut read: impl FnMut() -> cuprous::Result<R>) -> Result<R> {
 }
 
 pub(crate) struct Worker<'s> {
-    shared: &'s Shared,
+    shared: &'s Shared<'s>,
     rng: fastrand::Rng,
 }
 
 type Action<'s> = fn(&mut Worker<'s>, &mut Line) -> Result<()>;
 
 impl<'s> Worker<'s> {
-    pub(crate) fn new(shared: &'s Shared, seed: u64) -> Self {
+    pub(crate) fn new(shared: &'s Shared<'s>, seed: u64) -> Self {
         Self { shared, rng: fastrand::Rng::with_seed(seed) }
     }
 
@@ -97,7 +99,11 @@ impl<'s> Worker<'s> {
             ("absurd allocations", 2, Self::ask_too_much),
             ("chances of a shortage", 1, Self::exhaust),
         ];
-        let lots = actions.iter().flat_map(|action| std::iter::repeat_n(action, action.1 as usize));
+        let is_wanted = |name: &str| !self.shared.options.without.iter().any(|start| name.starts_with(start));
+        let lots = actions
+            .iter()
+            .filter(|action| is_wanted(action.0))
+            .flat_map(|action| std::iter::repeat_n(action, action.1 as usize));
         let &(name, _, action) = lots.clone().nth(self.rng.usize(..lots.count())).expect("it is among them");
         let parked = {
             let mut parked = self.shared.parked.lock().unwrap();
@@ -120,14 +126,18 @@ impl<'s> Worker<'s> {
     }
 
     fn create(&mut self) -> Result<Line> {
-        let (queue, len) = (self.queue(), (self.shared.max_len as f64).powf(self.rng.f64()) as usize);
+        let (queue, len) =
+            (self.queue(), f64::from(self.shared.options.max_len).powf(self.rng.f64()) as usize);
         let (slope, offset) = (self.rng.u32(..), self.rng.u32(..));
         let values = (0..len as u32).map(|position| slope.wrapping_mul(position).wrapping_add(offset));
         let array = match self.rng.u32(..16) {
             0..4 => Array::from_slice(queue, len, &values.collect::<Vec<_>>())?,
             kind @ 4..6 if len < 1 << 20 => {
-                let mut array =
-                    if kind == 4 { Array::pinned(queue, len)? } else { Array::unified(queue, len)? };
+                let mut array = if kind == 4 || !self.shared.options.unified {
+                    Array::pinned(queue, len)?
+                } else {
+                    Array::unified(queue, len)?
+                };
                 array.as_mut_slice()?.iter_mut().zip(values).for_each(|(own, value)| *own = value);
                 array
             }
@@ -233,7 +243,7 @@ impl<'s> Worker<'s> {
             return Ok(());
         }
         let (queue, mut hoard) = (self.queue(), Vec::new());
-        match queue.memory()?.total().filter(|_| self.rng.bool()) {
+        match queue.memory()?.total().filter(|_| !self.shared.options.unified && self.rng.bool()) {
             Some(mut len) => {
                 while len >= 1 << 20 {
                     Array::<u8>::zeros(queue, len).map_or_else(|_| len /= 2, |block| hoard.push(block));

@@ -32,6 +32,12 @@ struct Options {
     /// The most elements in an array
     #[arg(long, default_value_t = 1 << 24, value_parser = clap::value_parser!(u32).range(2..))]
     max_len: u32,
+    /// Also uses unified arrays. Memory then only runs out against a limit, so that they never oversubscribe the card
+    #[arg(long)]
+    unified: bool,
+    /// Leaves out the actions whose names start so, to narrow a failure down
+    #[arg(long, value_delimiter = ',', value_name = "NAME")]
+    without: Vec<String>,
     /// What the threads' choices follow from
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -56,7 +62,7 @@ fn stress(dev: &Device, options: &Options) -> Result<BTreeMap<&'static str, u64>
     let priority = |n| if n == 0 { Priority::High } else { Priority::Normal };
     let queues =
         (0..options.queues).map(|n| dev.new_stream_with(priority(n))).collect::<cuprous::Result<_>>()?;
-    let (shared, tally) = (Shared::new(queues, options.max_len as usize), Mutex::new(BTreeMap::new()));
+    let (shared, tally) = (Shared::new(queues, options), Mutex::new(BTreeMap::new()));
     let (start, count) = (Instant::now(), |what| *tally.lock().unwrap().entry(what).or_default() += 1);
     let work = |seed, last_seen: &AtomicU64| {
         let mut worker = Worker::new(&shared, seed);

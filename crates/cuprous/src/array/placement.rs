@@ -31,8 +31,8 @@ impl<T: Element> Array<T> {
         Self::shared(dev, Sharing::Pinned, shape.lens())
     }
 
-    /// As [`pinned`](Self::pinned), but its pages move to whichever side uses them, so it may be larger than the GPU's
-    /// memory. Dropping it waits for its queue.
+    /// As [`pinned`](Self::pinned), but its pages move to whichever side uses them. Leave the GPU room for them: a kernel
+    /// that needs a page while other allocations hold all its memory may lose the context. Dropping it waits for its queue.
     ///
     /// # Errors
     /// Windows, WSL and GPUs before Pascal do not let the host use such memory while kernels run, and are refused.

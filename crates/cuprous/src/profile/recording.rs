@@ -12,7 +12,7 @@ use cuprous_cuda::system::setting;
 use cuprous_cuda::{Event, lock, notify};
 use rustc_hash::FxHashMap;
 
-use super::trace::{Span, Track};
+use super::trace::{Span, Track, part_overlaps};
 use super::{Profile, Row, Timer};
 use crate::device::Work;
 use crate::error::driver;
@@ -227,6 +227,7 @@ impl Recording {
                 }
             }
         }
+        part_overlaps(&mut sheet.spans);
         let mut rows: Vec<Row> = sheet.rows.into_values().collect();
         rows.sort_by(|a, b| b.time.cmp(&a.time).then_with(|| a.name.cmp(&b.name)));
         Ok(Profile { device: device.to_string(), timer, elapsed, rows, spans: sheet.spans, lost })

@@ -52,6 +52,18 @@ impl Track {
     }
 }
 
+/// Perfetto drops a span that overlaps another on its line, unless one holds the other as on a thread. A GPU may start a
+/// kernel just before the last has ended.
+pub(super) fn part_overlaps(spans: &mut [Span]) {
+    spans.sort_by_key(|span| (span.track, span.time.start));
+    for n in 1..spans.len() {
+        let (track, start, earlier) = (spans[n].track, spans[n].time.start, &mut spans[n - 1]);
+        if earlier.track == track && !matches!(track, Track::Thread(_)) {
+            earlier.time.end = earlier.time.end.min(start);
+        }
+    }
+}
+
 fn object<'k>(members: impl IntoIterator<Item = (&'k str, JsonValue)>) -> JsonValue {
     members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<HashMap<_, _>>().into()
 }
@@ -103,4 +115,26 @@ pub(super) fn write(profile: &Profile, file: impl Write) -> io::Result<()> {
         event.write_to(&mut file)?;
     }
     file.write_all(b"\n]}\n").and_then(|()| file.flush())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_threads_spans_stay_overlapping() {
+        let given = [
+            (Track::Stream(1), 5, 9),
+            (Track::Thread(0), 0, 9),
+            (Track::Stream(1), 0, 6),
+            (Track::Thread(0), 2, 3),
+            (Track::Stream(2), 1, 2),
+        ];
+        let mut spans = given.map(|(track, start, end)| {
+            let time = Duration::from_secs(start)..Duration::from_secs(end);
+            Span { name: String::new(), track, time, kernel: None, location: None, bytes: 0 }
+        });
+        part_overlaps(&mut spans);
+        assert_eq!(spans.map(|span| span.time.end.as_secs()), [9, 3, 5, 9, 2]);
+    }
 }
