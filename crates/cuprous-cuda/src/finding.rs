@@ -24,5 +24,10 @@ impl Finding {
 
 /// Says something on stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
 pub fn notify(message: fmt::Arguments) {
-    let _ = writeln!(io::stderr(), "cuprous: {message}");
+    // The caller may hold a lock for which a thread in `eprintln!("{array}")` waits, holding that of stderr.
+    #[cfg(unix)]
+    let stderr = std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned().map(std::fs::File::from);
+    #[cfg(not(unix))]
+    let stderr = io::Result::Ok(io::stderr());
+    let _ = stderr.and_then(|mut stderr| stderr.write_all(format!("cuprous: {message}\n").as_bytes()));
 }

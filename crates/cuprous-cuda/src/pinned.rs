@@ -41,8 +41,7 @@ impl PinnedPool {
     /// A block that is idle. A full pool gives one that is not, so that a producer cannot run ahead without end.
     fn take(&self, bytes: usize) -> Result<Option<Block>> {
         let (mut blocks, mut oldest) = (lock(&self.0), None);
-        // Copies end roughly in order, so the first few tell.
-        for (n, block) in blocks.iter().enumerate().filter(|(_, block)| block.bytes == bytes).take(4) {
+        for (n, block) in blocks.iter().enumerate().filter(|(_, block)| block.bytes == bytes) {
             if block.last_use.is_done()? {
                 return Ok(blocks.remove(n));
             }

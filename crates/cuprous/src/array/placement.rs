@@ -125,7 +125,8 @@ impl<T: Element> Array<T> {
         self.parts().buffer.prefetch(dev)
     }
 
-    /// Makes `dev` the queue that its work goes to. On the same hardware nothing is copied, and nothing waits. Otherwise
+    /// Makes `dev` the queue that its work goes to. On the same hardware nothing is copied, and it only waits if it drops the last
+    /// handle to a queue. Otherwise
     /// it is replaced by [its copy](Self::copy_to).
     #[track_caller]
     pub fn move_to(&mut self, dev: &Device) -> Result<()> {

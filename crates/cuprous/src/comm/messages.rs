@@ -27,7 +27,7 @@ impl Communicator<'_> {
     }
 
     /// Sends and receives in one step, as each rank of a ring does. `to` and `from` may be one rank, even this one, which
-    /// must then call this too.
+    /// must then call this too: its own `send` and `recv` in turn would block for ever.
     #[track_caller]
     pub fn send_recv<'a, T: Element, U: Element>(
         &mut self,

@@ -2,6 +2,8 @@
 //!
 //! One thread polls them all. A callback from the driver would hold its stream up, and may not use CUDA.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::Waker;
 use std::time::Duration;
@@ -20,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub(super) struct Alarm {
     event: Arc<Event>,
     waker: Waker,
+    has_rung: AtomicBool,
 }
 
 struct Watcher {
@@ -32,7 +35,7 @@ static WATCHER: Mutex<Watcher> = Mutex::new(Watcher { alarms: Vec::new(), thread
 
 impl Alarm {
     pub(super) fn set(event: Arc<Event>, waker: Waker) -> Result<Arc<Self>> {
-        let (alarm, mut watcher) = (Arc::new(Self { event, waker }), lock(&WATCHER));
+        let (alarm, mut watcher) = (Arc::new(Self { event, waker, has_rung: false.into() }), lock(&WATCHER));
         match &watcher.thread {
             Some(thread) => thread.unpark(),
             None => {
@@ -48,8 +51,8 @@ impl Alarm {
         Ok(alarm)
     }
 
-    pub(super) fn wakes(&self, waker: &Waker) -> bool {
-        self.waker.will_wake(waker)
+    pub(super) fn will_wake(&self, waker: &Waker) -> bool {
+        !self.has_rung.load(Ordering::Acquire) && self.waker.will_wake(waker)
     }
 }
 
@@ -67,16 +70,18 @@ fn watch() {
         }
         // A waker may set another alarm at once.
         drop(watcher);
+        let stays = |alarm: Arc<Alarm>| {
+            // The task meets any error again when it polls.
+            let is_pending = matches!(alarm.event.is_done(), Ok(false));
+            if !is_pending {
+                alarm.has_rung.store(true, Ordering::Release);
+                alarm.waker.wake_by_ref();
+            }
+            is_pending
+        };
+        // One task's panic must not leave the others asleep.
         alarms.retain(|alarm| {
-            alarm.upgrade().is_some_and(|alarm| {
-                // The task meets any error again when it polls.
-                let is_pending = matches!(alarm.event.is_done(), Ok(false));
-                if !is_pending {
-                    // One task's panic must not leave the others asleep.
-                    _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| alarm.waker.wake_by_ref()));
-                }
-                is_pending
-            })
+            catch_unwind(AssertUnwindSafe(|| alarm.upgrade().is_some_and(stays))).unwrap_or(false)
         });
     }
 }

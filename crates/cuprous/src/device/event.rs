@@ -112,8 +112,7 @@ impl Future for Event {
         if self.is_done()? {
             return Poll::Ready(self.wait());
         }
-        // An alarm only rings once the event is done, so this one has not rung.
-        if !self.alarm.as_ref().is_some_and(|alarm| alarm.wakes(context.waker())) {
+        if !self.alarm.as_ref().is_some_and(|alarm| alarm.will_wake(context.waker())) {
             self.alarm = Some(Alarm::set(point.clone(), context.waker().clone())?);
         }
         Poll::Pending

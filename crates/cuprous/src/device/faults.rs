@@ -112,6 +112,20 @@ pub(super) struct Lineage {
 }
 
 impl Lineage {
+    /// For contents that come from both. It has no ticket, so whatever reads them settles it.
+    pub(super) fn joining(first: Option<Arc<Self>>, second: Arc<Self>) -> Option<Arc<Self>> {
+        match first {
+            Some(first) if second.is_known_good() || Arc::ptr_eq(&first, &second) => Some(first),
+            Some(first) => Some(Self::new([first, second].into(), Evidence::Known(None))),
+            None => Some(second),
+        }
+    }
+
+    fn new(parents: Parents, evidence: Evidence) -> Arc<Self> {
+        let (is_good, verdict) = Default::default();
+        Arc::new(Self { is_good, verdict, open: Mutex::new(Some((parents, evidence))) })
+    }
+
     pub(super) fn is_known_good(&self) -> bool {
         self.is_good.load(Ordering::Acquire)
     }
@@ -215,8 +229,7 @@ impl FaultLog {
 
     /// Gives the next ticket to work that was just submitted.
     pub(super) fn push(&mut self, parents: Parents, evidence: Evidence) -> Arc<Lineage> {
-        let (is_good, verdict) = Default::default();
-        let lineage = Arc::new(Lineage { is_good, verdict, open: Mutex::new(Some((parents, evidence))) });
+        let lineage = Lineage::new(parents, evidence);
         self.unsettled.push_back(lineage.clone());
         self.last_ticket += 1;
         lineage

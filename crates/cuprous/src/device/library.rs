@@ -75,7 +75,7 @@ impl Device {
         })
     }
 
-    /// Submits work that may fail halfway. It may then have queued a part, which other queues must still follow.
+    /// Submits work that may fail halfway.
     pub(crate) fn attempt(
         &self,
         work: Work,
@@ -84,10 +84,9 @@ impl Device {
     ) -> Result<()> {
         let mut outcome = Ok(());
         self.submit(work, touches, |parents| {
-            outcome = run();
-            let is_partial = |kind| matches!(kind, ErrorKind::Library | ErrorKind::KernelFailed);
-            let Some(failure) = outcome.clone().err().filter(|error| is_partial(error.kind())) else {
-                return self.0.known_lineage(parents, None);
+            let failure = match run() {
+                Err(error) if matches!(error.kind(), ErrorKind::Library | ErrorKind::KernelFailed) => error,
+                other => return other.and_then(|()| self.0.known_lineage(parents, None)),
             };
             // What it wrote gives this error. The caller gets it now, so no wait need repeat it.
             let lineage = self.0.drain().and_then(|()| self.0.known_lineage(parents, Some(failure)))?;

@@ -111,9 +111,11 @@ impl Log {
         Ok(*self.memory.insert(start))
     }
 
-    /// Waits for the kernels that print, if there are any, and writes out their text.
-    pub(super) fn flush(&mut self, stream: &Stream) -> Result<()> {
-        let Some(start) = self.memory.filter(|_| std::mem::take(&mut self.is_pending)) else { return Ok(()) };
+    /// Waits for the kernels that print, if there are any, and empties it for [`write_out`].
+    pub(super) fn take(&mut self, stream: &Stream) -> Result<Option<Vec<u64>>> {
+        let Some(start) = self.memory.filter(|_| std::mem::take(&mut self.is_pending)) else {
+            return Ok(None);
+        };
         let read = |words: usize| {
             let mut copy = vec![0u64; words];
             // SAFETY: both sides have that many words, and only this stream's kernels write the log.
@@ -122,19 +124,19 @@ impl Log {
                 .map(|()| copy)
         };
         let used = read(RECORDS)?[USED] as usize;
-        write_out(&read(WORDS.min(RECORDS.saturating_add(used)))?);
+        let words = read(WORDS.min(RECORDS.saturating_add(used)))?;
         // SAFETY: the counts are inside the allocation.
-        unsafe { stream.fill_zero(start, 8 * RECORDS) }.map_err(driver)
+        unsafe { stream.fill_zero(start, 8 * RECORDS) }.map(|()| Some(words)).map_err(driver)
     }
 
     pub(super) fn close(&mut self, stream: &Stream) -> Result<()> {
-        self.flush(stream)?;
+        self.take(stream)?.iter().for_each(|words| write_out(words));
         // SAFETY: only this stream's kernels use the log.
         self.memory.take().map_or(Ok(()), |start| unsafe { stream.free(start, 8 * WORDS) }.map_err(driver))
     }
 }
 
-fn write_out(log: &[u64]) {
+pub(super) fn write_out(log: &[u64]) {
     let (kinds, records, lost) = (lock(&KINDS).clone(), &log[RECORDS..], log[LOST]);
     let (mut position, mut runs) = (0, Vec::<(Output, String)>::new());
     while position < CAPACITY.min(log[USED] as usize)

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use cuprous_compiler::ptx::Target;
 use cuprous_cuda::{Gpu, Priority, Stream};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::faults::{Evidence, FaultLog, Lineage, Parents};
-use super::log::Log;
+use super::log::{Log, write_out};
 use super::{Device, Mode, Touch, capture, lock, notify};
 use crate::error::driver;
 use crate::profile::Watch;
@@ -80,16 +81,37 @@ impl Device {
         for touch in touches {
             touch.prepare(&self.0, &mut parents)?;
         }
-        let watch = Watch::begin(self, work, touches);
+        let inherited: SmallVec<[_; 2]> = parents.iter().map(Arc::as_ptr).collect();
+        let (unfinished, watch) = (Unfinished(&self.0, touches), Watch::begin(self, work, touches));
         let mut lineage = run(parents)?;
         drop(watch);
+        std::mem::forget(unfinished);
         let (position, mut outcome) = (self.0.count_submission(), Ok(()));
         let last_written = touches.iter().rposition(|touch| touch.mode != Mode::Read);
         for (n, touch) in touches.iter().enumerate() {
-            let lineage = || if Some(n) == last_written { lineage.take() } else { lineage.clone() };
-            outcome = outcome.and(touch.record(&self.0, position, lineage));
+            outcome = outcome.and(touch.record(&self.0, position, |former| {
+                let own = if Some(n) == last_written { lineage.take() } else { lineage.clone() };
+                // Another thread may have written another part meanwhile.
+                let is_news =
+                    |former: &Arc<_>| touch.mode == Mode::Write && !inherited.contains(&Arc::as_ptr(former));
+                match former.filter(is_news) {
+                    Some(other) => Lineage::joining(own, other),
+                    None => own,
+                }
+            }));
         }
         outcome
+    }
+}
+
+/// Work that fails or panics may have queued a part, which others must still follow. What it was to write keeps its failure.
+struct Unfinished<'a>(&'a Arc<Queue>, &'a [Touch<'a>]);
+
+impl Drop for Unfinished<'_> {
+    fn drop(&mut self) {
+        let position = self.0.count_submission();
+        // The caller is getting an error already.
+        self.1.iter().for_each(|touch| _ = touch.record(self.0, position, |former| former));
     }
 }
 
@@ -195,7 +217,9 @@ impl Queue {
         capture::refuse(&"a wait")?;
         let launched = lock(&self.faults).last_ticket();
         finish()?;
-        self.stream.as_ref().map_or(Ok(()), |stream| lock(&self.log).flush(stream))?;
+        // A thread that prints an array holds stdout while it waits for the log, so that is unlocked first.
+        let printed = self.stream.as_ref().map_or(Ok(None), |stream| lock(&self.log).take(stream))?;
+        printed.iter().for_each(|words| write_out(words));
         self.collect_through(launched)
     }
 

@@ -80,13 +80,19 @@ impl History {
 }
 
 impl Buffer {
-    /// Clears any failure in it, for a caller that is about to overwrite all of it in parts.
-    pub(crate) fn forget_failure(&self) -> Result<()> {
+    /// Calls `write`, which overwrites all of it in parts. If that succeeds, an earlier failure in it is gone.
+    pub(crate) fn overwrite_in_parts(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
         let touch = Touch::whole(self, Mode::Overwrite);
-        match Recorder::current() {
-            Some(recorder) => recorder.note(self.device(), &[touch]),
-            None => touch.check().map(|()| lock(&self.history.state).lineage = None),
+        if let Some(recorder) = Recorder::current() {
+            return recorder.note(self.device(), &[touch]).and_then(|()| write());
         }
+        touch.check()?;
+        let Some(former) = lock(&self.history.state).lineage.take() else { return write() };
+        write().inspect_err(|_| {
+            let mut state = lock(&self.history.state);
+            state.lineage = Lineage::joining(state.lineage.take(), former);
+            self.history.is_ready.store(false, Ordering::Release);
+        })
     }
 
     /// Fails if its contents are already known to come from a launch that failed, as on the CPU they always are.
@@ -198,12 +204,13 @@ impl<'a> Touch<'a> {
         Ok(())
     }
 
+    /// If it writes, `lineage` gets that of the former contents, and gives that of the new.
     #[inline]
     pub(super) fn record(
         &self,
         queue: &Arc<Queue>,
         position: u64,
-        lineage: impl FnOnce() -> Option<Arc<Lineage>>,
+        lineage: impl FnOnce(Option<Arc<Lineage>>) -> Option<Arc<Lineage>>,
     ) -> Result<()> {
         let history = &self.buffer.history;
         if self.is_home_read(queue) {
@@ -213,7 +220,7 @@ impl<'a> Touch<'a> {
         let mut state = lock(&history.state);
         history.is_ready.store(false, Ordering::Release);
         if self.mode != Mode::Read {
-            state.lineage = lineage();
+            state.lineage = lineage(state.lineage.take());
         }
         let own = state.use_by(queue);
         own.last = own.last.max(position);

@@ -149,6 +149,8 @@ impl<'a> Stretch<'a> {
                 return device.repeatable(work, &touches, |stream| stream.copy(to, from, bytes), on_host);
             }
             let Some(stream) = device.stream() else {
+                // A failure that it finds leaves the target as it was.
+                source.buffer.finish(Mode::Read)?;
                 return device.attempt(work, &touches[..1], || source.download(self.host_pointer()));
             };
             device.submit(work, &touches, |parents| {

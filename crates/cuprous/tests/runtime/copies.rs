@@ -88,9 +88,9 @@ fn a_copy_carries_a_failure(dev: &Device) -> Result<()> {
         x.download()?.wait(),
         dev.with_ptr(&x, |_| Vec::new()),
         on_host.copy_from(&x).and_then(|()| on_host.to_vec()),
-        on_host.to_vec(),
         spoilt(&cpu)?.copy_to(dev)?.to_vec(),
     ];
     outcomes.into_iter().for_each(|outcome| assert!(message(outcome).contains("is spent")));
+    assert_eq!(on_host.to_vec()?, [0]);
     Ok(())
 }

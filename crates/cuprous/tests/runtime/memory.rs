@@ -9,6 +9,7 @@ use crate::support::{count_down, delay};
 crate::cases![
     use_is_counted_and_returns,
     a_limit_counts_only_what_is_in_use,
+    a_write_that_finds_no_memory_clears_no_failure,
     exhaustion_gives_sizes_and_does_no_harm,
     the_host_and_the_device_take_turns_on_shared_memory,
     shared_memory_gives_its_failure,
@@ -56,6 +57,18 @@ fn a_limit_counts_only_what_is_in_use(dev: &Device) -> Result<()> {
         "{refused}"
     );
     Array::<u8>::zeros(dev, 100 * MIB).map(drop)
+}
+
+fn a_write_that_finds_no_memory_clears_no_failure(dev: &Device) -> Result<()> {
+    // cuFFT needs a workspace for a large prime length.
+    let x = Array::<cuprous::Complex<f32>>::ones(dev, 10_007)?;
+    let mut y = (&x * (1 / Array::<i32>::zeros(dev, 1)?).cast::<cuprous::Complex<f32>>()).eval()?;
+    assert!(dev.sync().is_err());
+    dev.set_memory_limit(Some(0))?;
+    let written = fft::Plan::new(10_007, 0, fft::Norm::Backward).and_then(|plan| y.assign(plan.fft(&x)));
+    dev.set_memory_limit(None)?;
+    assert_eq!(y.to_vec().is_err(), written.is_err());
+    Ok(())
 }
 
 fn exhaustion_gives_sizes_and_does_no_harm(dev: &Device) -> Result<()> {

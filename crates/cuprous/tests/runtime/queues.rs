@@ -13,6 +13,8 @@ crate::cases![
     an_array_moves_among_queues_and_threads,
     a_read_on_its_new_queue_holds_writers_back,
     a_moved_array_keeps_its_failure,
+    a_failure_in_one_half_survives_a_write_of_the_other,
+    work_that_panics_is_still_followed,
     events_time_the_work_between_them,
     an_event_gives_only_earlier_failures,
     events_and_downloads_are_futures,
@@ -69,6 +71,27 @@ fn a_moved_array_keeps_its_failure(dev: &Device) -> Result<()> {
     let mut x = spoilt(dev)?;
     x.move_to(&dev.new_stream()?)?;
     assert!(message(x.to_vec()).contains("is spent"));
+    Ok(())
+}
+
+fn a_failure_in_one_half_survives_a_write_of_the_other(dev: &Device) -> Result<()> {
+    let mut x = Array::<i32>::zeros(dev, 2)?;
+    let (mut left, mut right) = x.split_at_mut(0, 1)?;
+    // The write of the right half begins before the other, and ends after it.
+    dev.with_mut_ptr(&mut right, |_| count_down(Grid::cover(1), &mut left))??;
+    assert!(dev.sync().is_err() && message(x.to_vec()).contains("is spent"));
+    x.assign(3).and_then(|()| x.to_vec()).map(|found| assert_eq!(found, [3, 3]))
+}
+
+fn work_that_panics_is_still_followed(dev: &Device) -> Result<()> {
+    let (other, mut x) = (dev.new_stream()?, Array::<i32>::pinned(dev, 1)?);
+    let work =
+        || other.with_mut_ptr(&mut x, |_| delay(&other).map(|()| std::panic::resume_unwind(Box::new(()))));
+    assert!(std::panic::catch_unwind::<_, Result<Result<()>>>(std::panic::AssertUnwindSafe(work)).is_err());
+    x.as_slice()?;
+    // SAFETY: the stream is live.
+    let is_idle = |stream: *mut _| unsafe { cudarc::driver::sys::cuStreamQuery(stream) }.result().is_ok();
+    assert!(other.raw_stream().is_none_or(|stream| is_idle(stream.cast())));
     Ok(())
 }
 

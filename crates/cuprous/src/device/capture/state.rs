@@ -68,7 +68,6 @@ pub(super) fn restore(
     let mut originals = originals.iter().zip(can_return);
     state.visit(&mut |array, _| {
         if let Some((old, true)) = originals.next() {
-            old.buffer.is_abandoned.store(false, Ordering::Release);
             *array = Strided { buffer: old.buffer.clone(), geometry: Geometry::contiguous(&old.shape) };
         }
     });
@@ -82,7 +81,7 @@ fn can_return(present: &[Slot], originals: &[Slot]) -> Vec<bool> {
     let place = |old: &Slot| places.get(&Arc::as_ptr(&old.buffer)).copied();
     let is_free = |(n, old): (usize, &Slot)| {
         present.get(n).is_some_and(|new| new.element == old.element)
-            && (place(old).is_some() || old.buffer.is_abandoned.load(Ordering::Acquire))
+            && (place(old).is_some() || old.buffer.is_abandoned.swap(false, Ordering::AcqRel))
     };
     let mut can: Vec<bool> = originals.iter().enumerate().map(is_free).collect();
     // One that sits in another's place stays there unless that other comes back.

@@ -63,15 +63,16 @@ impl Routine for Concat {
     fn run<'a>(&'a self, jobs: Vec<Job<'a>>, results: &[Option<Storage<'a, 'a>>]) -> Result<()> {
         let &[Some(Storage { buffer, geometry })] = results else { return Ok(()) };
         // No part overwrites the whole, so an earlier failure in it would outlive them all.
-        buffer.forget_failure()?;
-        let mut start = 0;
-        for job in jobs {
-            let end = start + job.shape[self.axis];
-            let part = geometry.view(&AxisMap::part(&geometry.shape, self.axis, start..end));
-            elementwise(job, &[Storage { buffer, geometry: &part }])?;
-            start = end;
-        }
-        Ok(())
+        buffer.overwrite_in_parts(|| {
+            let mut start = 0;
+            for job in jobs {
+                let end = start + job.shape[self.axis];
+                let part = geometry.view(&AxisMap::part(&geometry.shape, self.axis, start..end));
+                elementwise(job, &[Storage { buffer, geometry: &part }])?;
+                start = end;
+            }
+            Ok(())
+        })
     }
 }
 
