@@ -159,7 +159,7 @@ pub(crate) fn the_manuals_other_spellings_work() -> Result<()> {
     npy::write(&path, &x)?;
     let moved = x.copy_to(&other)?;
     for copy in [moved, npy::read::<f32>(&dev, &path)?, Array::from_ndarray(&dev, &a)?] {
-        assert_eq!(copy.to_vec()?, data);
+        assert_eq!(copy.to_vec()?, x.to_vec()?);
     }
 
     let (n, mut rng) = (6, Rng::seed(1));
