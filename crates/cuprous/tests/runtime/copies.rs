@@ -91,6 +91,7 @@ fn a_copy_carries_a_failure(dev: &Device) -> Result<()> {
         spoilt(&cpu)?.copy_to(dev)?.to_vec(),
     ];
     outcomes.into_iter().for_each(|outcome| assert!(message(outcome).contains("is spent")));
-    assert_eq!(on_host.to_vec()?, [0]);
+    // From a GPU, the failure is found before anything is written.
+    assert_eq!(on_host.to_vec().ok(), dev.is_gpu().then(|| vec![0]));
     Ok(())
 }
