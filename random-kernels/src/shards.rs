@@ -35,6 +35,17 @@ fn tool(variable: &str, usual: &str) -> Command {
 /// Gives the arguments with which rustc finds them.
 fn build_libraries() -> Result<Vec<OsString>> {
     let mut cargo = tool("CARGO", "cargo");
+    // `cargo run` has set these, and `ring`'s build script would take that for a change and rebuild all above it.
+    for part in [
+        "MANIFEST_DIR",
+        "PKG_NAME",
+        "PKG_VERSION_MAJOR",
+        "PKG_VERSION_MINOR",
+        "PKG_VERSION_PATCH",
+        "PKG_VERSION_PRE",
+    ] {
+        cargo.env_remove(format!("CARGO_{part}"));
+    }
     cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     cargo.args(["build", "--lib", "--message-format=json-render-diagnostics"]).stderr(Stdio::inherit());
     let output = cargo.output().context("cannot run cargo")?;
