@@ -126,8 +126,7 @@ impl<T: Element> Array<T> {
     }
 
     /// Makes `dev` the queue that its work goes to. On the same hardware nothing is copied, and it only waits if it drops the last
-    /// handle to a queue. Otherwise
-    /// it is replaced by [its copy](Self::copy_to).
+    /// handle to a queue. Otherwise it is replaced by [its copy](Self::copy_to).
     #[track_caller]
     pub fn move_to(&mut self, dev: &Device) -> Result<()> {
         capture::refuse(&"a move between queues")?;

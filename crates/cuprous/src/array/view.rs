@@ -33,7 +33,11 @@ impl<'b> Storage<'b, '_> {
 
     /// The bytes of its elements, which are contiguous and have the type `T`.
     pub(crate) fn stretch<T>(self) -> Stretch<'b> {
-        let size = size_of::<T>();
+        self.stretch_of(size_of::<T>())
+    }
+
+    /// The same, for elements of `size` bytes.
+    pub(crate) fn stretch_of(self, size: usize) -> Stretch<'b> {
         Stretch {
             buffer: self.buffer,
             offset: self.geometry.offset * size,

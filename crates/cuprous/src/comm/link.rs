@@ -2,10 +2,10 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use cuprous_cuda::DevicePtr;
 use cuprous_cuda::libraries::nccl::Exchange;
 
 use super::agreement::Intent;
+use crate::device::{copy_on_host, host_pointer};
 use crate::{Error, ErrorKind, Result};
 
 /// Intents in one lane keep their order, and are not mixed up with those in another.
@@ -35,10 +35,6 @@ pub(super) trait Link: Send {
     /// # Safety
     /// Its memory is the host's, is as large as it says, and is this call's alone. The ranks have agreed on it.
     unsafe fn carry(&mut self, exchange: Exchange);
-}
-
-pub(super) fn pointer<T>(address: DevicePtr) -> *mut T {
-    std::ptr::with_exposed_provenance_mut(address.address() as usize)
 }
 
 /// Ranks in one process. Its lists have a channel in each lane for each rank.
@@ -99,7 +95,7 @@ impl Link for Threads {
             Exchange::AllReduce { .. } | Exchange::Broadcast { .. } | Exchange::Swap { .. } => return,
         };
         // SAFETY: the caller vouches for both ranges.
-        unsafe { crate::device::copy_on_host(pointer(output), pointer(input), bytes) };
+        unsafe { copy_on_host(host_pointer(output), host_pointer(input), bytes) };
     }
 }
 

@@ -173,8 +173,7 @@ struct Packed {
 
 impl Packed {
     fn stretch(&self) -> Stretch<'_> {
-        let (Strided { buffer, geometry }, size) = (&self.elements, self.element.bytes);
-        Stretch { buffer, offset: geometry.offset * size, bytes: geometry.len() * size }
+        self.elements.storage().stretch_of(self.element.bytes)
     }
 
     fn overwritten(&self) -> Touch<'_> {

@@ -15,8 +15,9 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalenc
 
 use super::World;
 use super::agreement::Intent;
-use super::link::{Lane, Link, pointer};
+use super::link::{Lane, Link};
 use crate::Result;
+use crate::device::host_pointer;
 
 /// Those before it are the lanes'.
 const DATA_TAG: i32 = 3;
@@ -95,14 +96,14 @@ impl<'w> Processes<'w> {
 /// As for `slice::from_raw_parts`.
 unsafe fn slice<'a, T>(start: DevicePtr, len: usize) -> &'a [T] {
     // SAFETY: the caller vouches for it.
-    unsafe { std::slice::from_raw_parts(pointer(start), len) }
+    unsafe { std::slice::from_raw_parts(host_pointer(start), len) }
 }
 
 /// # Safety
 /// As for `slice::from_raw_parts_mut`.
 unsafe fn slice_mut<'a, T>(start: DevicePtr, len: usize) -> &'a mut [T] {
     // SAFETY: the caller vouches for it.
-    unsafe { std::slice::from_raw_parts_mut(pointer(start), len) }
+    unsafe { std::slice::from_raw_parts_mut(host_pointer(start), len) }
 }
 
 impl Link for Processes<'_> {

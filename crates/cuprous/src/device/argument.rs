@@ -5,7 +5,7 @@ use cuprous_cuda::DevicePtr;
 use cuprous_cuda::libraries::{ALIGNMENT, DataType};
 use half::{bf16, f16};
 
-use super::{Buffer, Device, Mode, Touch};
+use super::{Buffer, Device, Mode, Touch, host_pointer};
 use crate::array::Geometry;
 use crate::element::Described;
 use crate::{Complex, Element, Stored};
@@ -98,7 +98,7 @@ impl<'a> Argument<'a> {
 
     /// As [`at`](Self::at), on the CPU.
     pub(crate) fn pointer<T>(self, offset: isize) -> *mut T {
-        std::ptr::with_exposed_provenance_mut(self.at(offset).address() as usize)
+        host_pointer(self.at(offset))
     }
 
     /// Its bytes, as numbers of type `T`.

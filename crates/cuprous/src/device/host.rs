@@ -4,11 +4,16 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
 use cuprous_compiler::build;
-use cuprous_cuda::{Budget, Bytes};
+use cuprous_cuda::{Budget, Bytes, DevicePtr};
 use memmap2::MmapMut;
 
 use crate::error::driver;
 use crate::{Error, ErrorKind, Result};
+
+/// On the CPU device, an address is the host's own.
+pub(crate) fn host_pointer<T>(address: DevicePtr) -> *mut T {
+    std::ptr::with_exposed_provenance_mut(address.address() as usize)
+}
 
 /// For all arrays on the CPU.
 pub(super) static BUDGET: Budget = Budget::new();

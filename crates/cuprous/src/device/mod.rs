@@ -39,6 +39,7 @@ pub use event::Event;
 pub(crate) use executable::{
     DUMP_VARIABLE, Executable, KernelCache, MAX_STATIC_SHARED_BYTES, Shape as LaunchShape,
 };
+pub(crate) use host::host_pointer;
 pub use inspect::KernelInfo;
 pub use memory::MemoryUse;
 pub(crate) use queue::{CodeId, Work};

@@ -8,7 +8,7 @@ use super::buffer::{Memory, in_words};
 use super::capture::Recorder;
 use super::faults::{Lineage, Parents};
 use super::staging::{self, copy_on_host};
-use super::{Buffer, Device, Mode, Touch, Work};
+use super::{Buffer, Device, Mode, Touch, Work, host_pointer};
 use crate::Result;
 use crate::error::driver;
 use crate::profile::Watch;
@@ -32,14 +32,10 @@ impl Device {
             if matches!(buffer.memory, Memory::Gpu) { in_words(buffer.bytes()) } else { buffer.bytes() };
         // SAFETY: the range is the buffer, which the queue keeps others from.
         unsafe {
-            let on_host = move || host_pointer(start).write_bytes(0, bytes);
+            let on_host = move || host_pointer::<u8>(start).write_bytes(0, bytes);
             self.repeatable(Work::Named(&"zeros"), &touches, |stream| stream.fill_zero(start, bytes), on_host)
         }
     }
-}
-
-fn host_pointer(address: cuprous_cuda::DevicePtr) -> *mut u8 {
-    std::ptr::with_exposed_provenance_mut(address.address() as usize)
 }
 
 impl Buffer {

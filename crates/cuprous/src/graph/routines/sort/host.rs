@@ -1,6 +1,6 @@
 //! The CPU device's sort, in plain Rust. Rows go to all cores, and so do the parts of a long one.
 
-use std::{array, ptr, slice};
+use std::{array, slice};
 
 use cuprous_compiler::ir::{Constant, Type};
 use rayon::prelude::*;
@@ -76,7 +76,7 @@ impl Rows<'_> {
 }
 
 fn start<W>(buffer: &Buffer) -> *mut W {
-    ptr::with_exposed_provenance_mut(buffer.address() as usize)
+    buffer.host_pointer().cast()
 }
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use cuprous_cuda::libraries::Matrices;
 use num_complex::ComplexFloat;
 
-use crate::device::typed;
+use crate::device::{host_pointer, typed};
 use crate::element::{from_parts, parts_of};
 use crate::{Complex, Inexact};
 
@@ -36,8 +36,7 @@ impl<W> IndexMut<(usize, usize)> for Matrix<W> {
 }
 
 fn start<T>(all: &Matrices, index: usize) -> *mut T {
-    std::ptr::with_exposed_provenance_mut::<T>(all.start.address() as usize)
-        .wrapping_add(index * all.rows * all.columns)
+    host_pointer::<T>(all.start).wrapping_add(index * all.rows * all.columns)
 }
 
 impl<W: Field> Matrix<W> {
