@@ -157,9 +157,10 @@ pub(crate) fn the_manuals_other_spellings_work() -> Result<()> {
 
     let (path, a) = (tempfile::NamedTempFile::new().unwrap().into_temp_path(), x.to_ndarray::<Ix2>()?);
     npy::write(&path, &x)?;
+    assert_eq!(x.to_vec()?, data);
     let moved = x.copy_to(&other)?;
     for copy in [moved, npy::read::<f32>(&dev, &path)?, Array::from_ndarray(&dev, &a)?] {
-        assert_eq!(copy.to_vec()?, x.to_vec()?);
+        assert_eq!(copy.to_vec()?, data);
     }
 
     let (n, mut rng) = (6, Rng::seed(1));
