@@ -36,6 +36,21 @@ use crate::{Array, ArrayTree, Device, Error, ErrorKind, IntoExpr, Result, Scalar
 const NAMES_SHOWN: usize = 12;
 
 /// An open file of arrays. Only those that are asked for are read.
+///
+/// ```
+/// use cuprous::npz;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// # let directory = tempfile::tempdir().unwrap();
+/// # let path = directory.path().join("data.npz");
+/// # npz::write(&path, &cuprous::archive::Contents::new().with("counts", Array::full(&dev, 2, 7i64)?)?)?;
+/// let mut saved = npz::open(&path)?; // It has "counts", which is two sevens of `i64`.
+/// assert_eq!(saved.read::<i64>(&dev, "counts")?.to_vec()?, [7, 7]);
+/// assert!(saved.read::<f32>(&dev, "counts").is_err());
+/// assert_eq!(saved.read_as::<f32>(&dev, "counts")?.to_vec()?, [7.0, 7.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Archive {
     path: PathBuf,
     /// Sorted.
@@ -74,6 +89,22 @@ impl Archive {
 
     /// Overwrites each array of `tree` with the one of its name: see [`Contents::with_tree`]. After an error in the file,
     /// none has changed.
+    ///
+    /// ```
+    /// use cuprous::archive::Contents;
+    /// use cuprous::npz;
+    /// use cuprous::prelude::*;
+    ///
+    /// # let dev = Device::auto()?;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("checkpoint.npz");
+    /// let mut state = (Array::<f32>::ones(&dev, 2)?, Array::full(&dev, [], 7i64)?);
+    /// npz::write(&path, &Contents::new().with_tree(&state)?)?;
+    /// state.0.assign(f32::NAN)?;
+    /// npz::open(&path)?.read_into(&mut state)?;
+    /// assert_eq!(state.0.to_vec()?, [1.0, 1.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`ErrorKind::Format`] if one is missing or damaged, or has another type or shape.
@@ -142,6 +173,26 @@ impl Contents {
     }
 
     /// Adds each array of `tree` under the names of its fields and positions, as in `layers.0.bias`.
+    ///
+    /// ```
+    /// use cuprous::archive::Contents;
+    /// use cuprous::npz;
+    /// use cuprous::prelude::*;
+    ///
+    /// # let dev = Device::auto()?;
+    /// # let directory = tempfile::tempdir().unwrap();
+    /// # let path = directory.path().join("model.npz");
+    /// #[derive(Tree)]
+    /// struct Layer<A> {
+    ///     weight: A,
+    ///     bias: A,
+    /// }
+    ///
+    /// let layers = vec![Layer { weight: Array::<f32>::ones(&dev, [2, 2])?, bias: Array::zeros(&dev, 2)? }];
+    /// npz::write(&path, &Contents::new().with_tree(&layers)?)?;
+    /// assert_eq!(npz::open(&path)?.names(), ["0.bias", "0.weight"]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn with_tree(self, tree: &impl ArrayTree) -> Result<Self> {
         let mut arrays = names_in(tree).into_iter().zip(Flat::of(&tree.exprs()).edges()?);

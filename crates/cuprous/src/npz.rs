@@ -1,4 +1,18 @@
 //! Reads and writes NumPy's `.npz` files: see [`archive`](crate::archive).
+//!
+//! ```
+//! use cuprous::archive::Contents;
+//! use cuprous::npz;
+//! use cuprous::prelude::*;
+//!
+//! # let dev = Device::auto()?;
+//! # let directory = tempfile::tempdir().unwrap();
+//! # let path = directory.path().join("data.npz");
+//! let x = Array::from_slice(&dev, 3, &[1, 2, 3])?;
+//! npz::write(&path, &Contents::new().with("x", &x)?.with("is_large", x.gt(1))?)?;
+//! assert_eq!(npz::open(&path)?.read::<bool>(&dev, "is_large")?.to_vec()?, [false, true, true]);
+//! # Ok::<(), cuprous::Error>(())
+//! ```
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};

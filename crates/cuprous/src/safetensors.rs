@@ -1,4 +1,18 @@
 //! Reads and writes safetensors files: see [`archive`](crate::archive).
+//!
+//! ```
+//! use cuprous::archive::Contents;
+//! use cuprous::prelude::*;
+//! use cuprous::{bf16, safetensors};
+//!
+//! # let dev = Device::auto()?;
+//! # let directory = tempfile::tempdir().unwrap();
+//! # let path = directory.path().join("model.safetensors");
+//! let weights = Array::from_slice(&dev, 2, &[0.5f32, -2.0])?;
+//! safetensors::write(&path, &Contents::new().with("weights", weights.cast::<bf16>())?)?;
+//! assert_eq!(safetensors::open(&path)?.read_as::<f32>(&dev, "weights")?.to_vec()?, [0.5, -2.0]);
+//! # Ok::<(), cuprous::Error>(())
+//! ```
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};

@@ -87,6 +87,15 @@ impl Communicator<'_> {
     }
 
     /// Overwrites `x` on every rank with that of rank `root`.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let mut comm = cuprous::comm::Communicator::for_devices(&[Device::auto()?])?.remove(0);
+    /// let mut seed = Array::full(comm.device(), [], 100 + comm.rank() as u64)?;
+    /// comm.broadcast(&mut seed, 0)?;
+    /// assert_eq!(seed.item()?, 100);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn broadcast<T: Element>(&mut self, x: &mut impl StoredMut<T>, root: usize) -> Result<()> {
         let (target, _place) = (x.storage(), Place::enter());
@@ -103,6 +112,16 @@ impl Communicator<'_> {
     }
 
     /// The `x` of every rank, stacked along a new first axis.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let mut comm = cuprous::comm::Communicator::for_devices(&[Device::auto()?])?.remove(0);
+    /// let x = Array::full(comm.device(), 3, comm.rank() as i32)?;
+    /// let all = comm.all_gather(&x)?;
+    /// assert_eq!(all.shape(), [comm.size(), 3]);
+    /// assert_eq!(all.slice(s![comm.rank()])?.to_vec()?, x.to_vec()?);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn all_gather<'a, T: Element>(&mut self, x: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
         let (x, _place) = (x.into_expr(), Place::enter());
@@ -118,6 +137,18 @@ impl Communicator<'_> {
 
     /// As [`all_reduce`](Self::all_reduce), but the first axis of `x` has a part for each rank, and each gets only its own,
     /// without that axis.
+    ///
+    /// ```
+    /// use cuprous::comm::Reduction;
+    /// use cuprous::prelude::*;
+    ///
+    /// # let mut comm = cuprous::comm::Communicator::for_devices(&[Device::auto()?])?.remove(0);
+    /// let parts = Array::<f32>::ones(comm.device(), [comm.size(), 3])?;
+    /// let own = comm.reduce_scatter(&parts, Reduction::Sum)?;
+    /// assert_eq!(own.shape(), [3]);
+    /// assert_eq!(own.to_vec()?, [comm.size() as f32; 3]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn reduce_scatter<'a, T: Number>(
         &mut self,

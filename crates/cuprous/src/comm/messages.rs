@@ -28,6 +28,17 @@ impl Communicator<'_> {
 
     /// Sends and receives in one step, as each rank of a ring does. `to` and `from` may be one rank, even this one, which
     /// must then call this too: its own `send` and `recv` in turn would block for ever.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let mut comm = cuprous::comm::Communicator::for_devices(&[Device::auto()?])?.remove(0);
+    /// let (rank, size) = (comm.rank(), comm.size());
+    /// let (next, previous) = ((rank + 1) % size, (rank + size - 1) % size);
+    /// let (x, mut y) = (Array::full(comm.device(), 2, 100 + rank as u32)?, Array::<u32>::zeros(comm.device(), 2)?);
+    /// comm.send_recv(&x, next, &mut y, previous)?;
+    /// assert_eq!(y.to_vec()?, [100 + previous as u32; 2]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn send_recv<'a, T: Element, U: Element>(
         &mut self,

@@ -58,6 +58,32 @@ type NcclRanks = Arc<[Mutex<nccl::Communicator>]>;
 /// All ranks make the same collective calls in the same order. A call blocks until the ranks that it involves have made
 /// theirs, and checks that they agree, so each rank needs a thread of its own. A GPU then does the exchange in the
 /// background, as work of its queue. Dropping it waits for that queue.
+///
+/// Here a count passes from each rank to the next:
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # use cuprous::comm::Communicator;
+/// # let devices = match Device::cuda_count() {
+/// #     Ok(count) => (0..count).map(Device::cuda).collect::<Result<_, _>>()?,
+/// #     Err(_) => vec![Device::cpu()],
+/// # };
+/// let run = |mut comm: Communicator| {
+///     let (rank, mut count) = (comm.rank(), Array::<i32>::zeros(comm.device(), [])?);
+///     if rank > 0 {
+///         comm.recv(&mut count, rank - 1)?;
+///     }
+///     if rank + 1 < comm.size() {
+///         comm.send(&count + 1, rank + 1)?;
+///     }
+///     assert_eq!(count.item()?, rank as i32);
+///     comm.barrier()
+/// };
+/// let ranks = Communicator::for_devices(&devices)?;
+/// let threads: Vec<_> = ranks.into_iter().map(|comm| std::thread::spawn(move || run(comm))).collect();
+/// threads.into_iter().try_for_each(|thread| thread.join().unwrap())?;
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Communicator<'w> {
     device: Device,
     rank: usize,

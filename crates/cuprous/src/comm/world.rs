@@ -22,16 +22,18 @@ use crate::{Device, Error, ErrorKind, Result};
 
 /// All the processes that `mpirun` started, each of which is a rank. Without `mpirun` there is just this one.
 ///
-/// ```no_run
+/// ```
 /// use cuprous::comm::{Reduction, World};
 /// use cuprous::prelude::*;
 ///
 /// fn main() -> cuprous::Result<()> {
 ///     World::run(|world| {
 ///         let mut comm = world.communicator(&world.device()?)?;
-///         let mut x = Array::full(comm.device(), 4, world.rank() as f32)?;
-///         comm.all_reduce(&mut x, Reduction::Sum)?;
-///         println!("rank {} of {}: {x}", world.rank(), world.size());
+///         // The first rank on each machine counts it.
+///         let mut machines = Array::full(comm.device(), [], u32::from(world.local_rank() == 0))?;
+///         comm.all_reduce(&mut machines, Reduction::Sum)?;
+///         println!("rank {} of {}, on one of {machines} machines", world.rank(), world.size());
+///         assert!((1..=world.size()).contains(&(machines.item()? as usize)));
 ///         Ok(())
 ///     })
 /// }

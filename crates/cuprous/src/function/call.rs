@@ -59,6 +59,22 @@ fn work<R: Viewed, A: Viewed>(
 }
 
 /// An [`Array`], or a tuple or array of such trees, which [`call`] can lend as views.
+///
+/// ```
+/// use cuprous::call;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, 2, &[1, 2])?;
+/// // The pair of results comes as `ViewsMut`, and the array of arguments as `Views`.
+/// let results = (Expr::<i32>::blank(2), Expr::<bool>::blank(2));
+/// let (sum, is_less) = call(results, [x.expr(), 3 - &x], |(mut sum, mut is_less), [a, b]| {
+///     sum.assign(&a + &b)?;
+///     is_less.assign(a.lt(&b))
+/// });
+/// assert_eq!((sum.to_vec()?, is_less.to_vec()?), (vec![3, 3], vec![true, false]));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`call` cannot give views of `{Self}`",
     note = "its results and arguments are expressions, or tuples and fixed arrays of them"

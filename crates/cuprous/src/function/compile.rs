@@ -42,6 +42,22 @@ where
 }
 
 /// A function that [`compile`] has made. It owns the memory of its temporaries, and dropping it waits for its queue.
+///
+/// ```
+/// use cuprous::Compiled;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// fn accumulator() -> Compiled<'static, Expr<'static, f32>, Expr<'static, f32>, ()> {
+///     compile(|total, x| (total + x, ()))
+/// }
+///
+/// let (mut add, mut total) = (accumulator(), Array::zeros(&dev, [])?);
+/// add.run(&mut total, 2.0)?;
+/// add.run(&mut total, 3.0)?;
+/// assert_eq!(total.item()?, 5.0);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[must_use = "nothing happens until it is `run`"]
 pub struct Compiled<'a, S, I, O> {
     traces: Traces,
@@ -68,6 +84,15 @@ impl<S: Tree<Exprs = S>, I: Tree<Exprs = I>, O: Tree> Compiled<'_, S, I, O> {
     }
 
     /// What [`run`](Self::run) would do. Nothing is changed.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let mut step = compile(|x: Expr<f32>, rate: Expr<f32>| (&x - rate * x.sin(), ()));
+    /// let x = Array::<f32>::ones(&dev, 100)?;
+    /// assert_eq!(step.plan(&x, 0.1)?.stages(), 1);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn plan<'s, A>(&mut self, state: &'s A, inputs: impl Feeds<I>) -> Result<Plan>
     where
@@ -78,6 +103,16 @@ impl<S: Tree<Exprs = S>, I: Tree<Exprs = I>, O: Tree> Compiled<'_, S, I, O> {
     }
 
     /// Why the last run launched its kernels one by one, if no graph can hold the function. A solver, for one, waits.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let mut step = compile(|x: Expr<f32>, a: Expr<f32>| (a.solve(x), ()));
+    /// let (mut x, a) = (Array::ones(&dev, 2)?, Array::eye(&dev, [2, 2], 0)?);
+    /// step.run(&mut x, &a)?;
+    /// assert!(step.obstacle().is_some_and(|cause| cause.to_string().contains("solve")));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn obstacle(&self) -> Option<&Error> {
         self.traces.0.last()?.whole.obstacle()
     }

@@ -33,6 +33,20 @@ pub fn grad<'a, P: TreeOf<'a>, T: Float>(
 }
 
 /// As [`grad`], where `f` also gives a tree of other results, which are not differentiated.
+///
+/// ```
+/// use cuprous::grad_with;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, 2, &[1.0f32, 5.0])?;
+/// let ((loss, errors), slope) = eval(grad_with(&x.expr(), |x| {
+///     let errors = x - 2.0;
+///     (errors.powi(2).sum(), errors)
+/// }))?;
+/// assert_eq!((loss.item()?, errors.to_vec()?, slope.to_vec()?), (10.0, vec![-1.0, 3.0], vec![-2.0, 6.0]));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn grad_with<'a, P: TreeOf<'a>, T: Float, O: TreeOf<'a>>(
     at: &P,
@@ -159,6 +173,15 @@ pub fn custom_vjp<'a, X: TreeOf<'a>, Y: TreeOf<'a>>(
 #[for_arrays]
 impl<'a, T: Element> Expr<'a, T> {
     /// The same elements, which count as constants in every derivative.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let x = Array::full(&dev, [], 3.0f32)?;
+    /// let (square, slope) = grad(&x.expr(), |x| x * x.stop_gradient());
+    /// assert_eq!((square.item()?, slope.item()?), (9.0, 3.0));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn stop_gradient(&self) -> Expr<'a, T> {
         Expr::new(self.edge().map(|edge| edge.without_derivative()))
     }

@@ -10,9 +10,32 @@ use crate::array::exact;
 use crate::{Array, Expr, Inexact, IntoExpr, Operand, Result};
 
 /// The factor of `a = l lᴴ`, for solving with `a` again and again: see [`cho_factor`].
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[4.0f64, 2.0, 2.0, 5.0])?;
+/// let factor = linalg::cho_factor(&a)?;
+/// assert!(linalg::norm(factor.l().matmul(factor.l().t()) - &a).item()? < 1e-12);
+/// let b = Array::from_slice(&dev, 2, &[8.0, 12.0])?;
+/// assert_eq!(factor.solve(&b)?.round().to_vec()?, [1.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Cholesky<T: Inexact>(Stack<T::Wide>);
 
 /// Factorises symmetric or Hermitian matrices, of which it reads the lower triangle. It waits.
+///
+/// ```
+/// use cuprous::ErrorKind;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[1.0f64, 2.0, 2.0, 1.0])?;
+/// assert_eq!(linalg::cho_factor(&a).unwrap_err().kind(), ErrorKind::Numerical);
+/// let shifted = &a + 2.0 * Array::<f64>::eye(&dev, [2, 2], 0)?;
+/// assert!(linalg::cho_factor(shifted).is_ok());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 ///
 /// # Errors
 /// A matrix that is not positive definite, or not finite.
@@ -29,6 +52,15 @@ pub fn cho_factor<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Chol
 }
 
 /// The lower triangular `l` for which `a = l lᴴ`. It waits, and fails as [`cho_factor`] does.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[4.0f64, 99.0, 2.0, 10.0])?; // The 99 is not read.
+/// let l = Array::from_slice(&dev, [2, 2], &[2.0, 0.0, 1.0, 3.0])?;
+/// assert!(linalg::norm(linalg::cholesky(&a)? - l).item()? < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn cholesky<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
     cho_factor(a)?.l().eval()

@@ -95,6 +95,16 @@ impl Term {
 
 /// The sum of products over the axes `a_axes` of `a` and `b_axes` of `b`, which go in pairs of equal length. The
 /// result has the other axes of `a`, and then those of `b`.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let (a, b) = (Array::<i32>::ones(&dev, [2, 3, 4])?, Array::ones(&dev, [4, 5, 3])?);
+/// let c = linalg::tensordot(&a, &b, [1, 2], [2, 0]).eval()?;
+/// assert_eq!(c.shape(), [2, 5]);
+/// assert_eq!(c.to_vec()?, [3 * 4; 10]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn tensordot<'a, T: Number>(
     a: impl IntoExpr<'a, Elem = T>,
@@ -123,6 +133,17 @@ fn over_axes(a: Result<Edge>, b: Result<Edge>, a_axes: &dyn Axes, b_axes: &dyn A
 
 /// NumPy's `dot`: the sum of products over the last axis of `a` and the last but one of `b`, or its only one. With a
 /// scalar it is `*`.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, 3, &[1, 2, 3])?;
+/// assert_eq!(linalg::dot(&x, &x).item()?, 14);
+/// // Unlike `matmul`, it pairs every matrix of one batch with every matrix of the other.
+/// let (a, b) = (Array::<i32>::ones(&dev, [5, 2, 3])?, Array::ones(&dev, [5, 3, 4])?);
+/// assert_eq!(linalg::dot(&a, &b).shape()?, [5, 2, 5, 4]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn dot<'a, T: Number>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a, T>) -> Expr<'a, T> {
     let (a, b) = (a.into_expr(), Expr::<T>::new(exact(b)));
@@ -133,18 +154,46 @@ pub fn dot<'a, T: Number>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a, T>
 }
 
 /// The sum of the products of the conjugates of `a` with `b`, both in row-major order. They have as many elements.
+///
+/// ```
+/// use cuprous::Complex;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let i = Array::full(&dev, 3, Complex::new(0.0f32, 1.0))?;
+/// assert_eq!(linalg::vdot(&i, Array::ones_like(&i)?).item()?, Complex::new(0.0, -3.0));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn vdot<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a, T>) -> Expr<'a, T> {
     conjugate(&a.into_expr()).reshape(REST).matmul(Expr::<T>::new(exact(b)).reshape(REST))
 }
 
 /// The matrix of each element of `a` times each of `b`, both in row-major order.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let (a, b) = (Array::from_slice(&dev, 2, &[1, 10])?, Array::from_slice(&dev, 3, &[1, 2, 3])?);
+/// assert_eq!(linalg::outer(&a, &b).to_vec()?, [1, 2, 3, 10, 20, 30]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn outer<'a, T: Number>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a, T>) -> Expr<'a, T> {
     a.into_expr().reshape([REST, 1]) * Expr::<T>::new(exact(b)).reshape(REST)
 }
 
 /// The Kronecker product: a copy of `b` for each element of `a`, times that element.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let (a, b) = (Array::from_slice(&dev, [1, 2], &[1, 10])?, Array::from_slice(&dev, [2, 2], &[1, 2, 3, 4])?);
+/// let blocks = linalg::kron(&a, &b).eval()?;
+/// assert_eq!(blocks.shape(), [2, 4]);
+/// assert_eq!(blocks.to_vec()?, [1, 2, 10, 20, 3, 4, 30, 40]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn kron<'a, T: Number>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a, T>) -> Expr<'a, T> {
     Expr::new(blocks(a.into_expr().edge(), exact(b)))
@@ -164,6 +213,15 @@ fn blocks(a: Result<Edge>, b: Result<Edge>) -> Result<Edge> {
 }
 
 /// The sum of one [diagonal](Expr::diagonal) of each matrix.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// assert_eq!(linalg::trace(&a, 0).item()?, 1 + 5);
+/// assert_eq!(linalg::trace(&a, 1).item()?, 2 + 6);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn trace<'a, T: Number>(a: impl IntoExpr<'a, Elem = T>, offset: impl Integer) -> Expr<'a, T> {
     a.into_expr().diagonal(offset).sum_axis(-1)

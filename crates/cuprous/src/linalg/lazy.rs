@@ -15,12 +15,34 @@ use crate::{Device, Expr, Inexact, Operand, Result};
 #[for_arrays]
 impl<'a, T: Inexact> Expr<'a, T> {
     /// [`linalg::solve`](crate::linalg::solve) with these matrices, as an expression. Evaluating it waits.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let a = Array::from_slice(&dev, [2, 2], &[2.0f64, 0.0, 0.0, 4.0])?;
+    /// let b = Array::ones(&dev, 2)?;
+    /// let (total, slope) = grad(&b.expr(), |b| a.solve(b).sum());
+    /// assert_eq!((total.item()?, slope.to_vec()?), (0.75, vec![0.5, 0.25]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn solve(&self, b: impl Operand<'a, T>) -> Expr<'a, T> {
         solution(Solver::Lu, self, &Expr::new(exact(b)))
     }
 
     /// [`linalg::solve_triangular`](crate::linalg::solve_triangular) with these matrices, as an expression.
+    ///
+    /// ```
+    /// use cuprous::linalg::{Diagonal, Triangle};
+    /// use cuprous::prelude::*;
+    ///
+    /// # let dev = Device::auto()?;
+    /// let l = Array::from_slice(&dev, [2, 2], &[2.0f64, 0.0, 1.0, 4.0])?;
+    /// let b = Array::from_slice(&dev, 2, &[2.0, 9.0])?;
+    /// let x = l.solve_triangular(&b, Triangle::Lower, Diagonal::Stored);
+    /// assert_eq!((10.0 * x).to_vec()?, [10.0, 20.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn solve_triangular(
         &self,
@@ -32,6 +54,15 @@ impl<'a, T: Inexact> Expr<'a, T> {
     }
 
     /// [`linalg::cholesky`](crate::linalg::cholesky) of these matrices, as an expression. Evaluating it waits.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let a = Array::from_slice(&dev, [2, 2], &[4.0f64, 2.0, 2.0, 10.0])?;
+    /// let log_det = 2.0 * a.cholesky().diagonal(0).ln().sum();
+    /// assert!((log_det.item()? - 36f64.ln()).abs() < 1e-12);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn cholesky(&self) -> Expr<'a, T> {
         Expr::new(match self.shape().and_then(square).and(self.edge()) {

@@ -7,6 +7,19 @@ use crate::array::exact;
 use crate::{Array, Ellipsis, Error, Expr, Inexact, IntoExpr, Operand, Result, eval, s};
 
 /// What [`lstsq`] finds.
+///
+/// ```
+/// use cuprous::linalg::LeastSquares;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// // With equal columns, only the sum of the two unknowns is settled.
+/// let (a, b) = (Array::<f64>::ones(&dev, [2, 2])?, Array::from_slice(&dev, 2, &[1.0, 3.0])?);
+/// let LeastSquares { x, residuals, rank, singular_values, .. } = linalg::lstsq(&a, &b, Some(1e-9))?;
+/// assert!(linalg::norm(x - 1.0).item()? < 1e-12 && (residuals.item()? - 2.0).abs() < 1e-12);
+/// assert_eq!((rank.item()?, singular_values.round().to_vec()?), (1, vec![2.0, 0.0]));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct LeastSquares<T: Inexact> {
@@ -25,6 +38,17 @@ pub struct LeastSquares<T: Inexact> {
 ///
 /// Singular values of at most `rcond` times the greatest count as zero. The default is NumPy's: the longer side of `a`
 /// times the epsilon of `f64`, or of `f32` for narrower types.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// // The line nearest to (0, 1), (1, 1) and (2, 4) has the slope 1.5 and the offset 0.5.
+/// let a = Array::from_slice(&dev, [3, 2], &[0.0f64, 1.0, 1.0, 1.0, 2.0, 1.0])?;
+/// let b = Array::from_slice(&dev, 3, &[1.0, 1.0, 4.0])?;
+/// let line = linalg::lstsq(&a, &b, None)?.x.to_vec()?;
+/// assert!((line[0] - 1.5).abs() < 1e-12 && (line[1] - 0.5).abs() < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn lstsq<'a, T: Inexact>(
     a: impl IntoExpr<'a, Elem = T>,

@@ -10,6 +10,18 @@ use crate::element::real;
 use crate::{Array, Device, Ellipsis, Expr, Inexact, IntoExpr, Operand, Result, eval, s};
 
 /// The factors of `a.take(permutation) = l u`, for solving with `a` again and again: see [`lu_factor`].
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let lu = linalg::lu_factor(Array::from_slice(&dev, [2, 2], &[1.0f64, 2.0, 4.0, 4.0])?)?;
+/// assert_eq!(lu.permutation()?.to_vec()?, [1, 0]);
+/// assert_eq!(lu.l().to_vec()?, [1.0, 0.0, 0.25, 1.0]);
+/// assert_eq!(lu.u().to_vec()?, [4.0, 4.0, 0.0, 1.0]);
+/// assert_eq!(lu.solve(Array::from_slice(&dev, 2, &[5.0, 12.0])?)?.to_vec()?, [1.0, 2.0]);
+/// assert_eq!((lu.det()?.item()?, lu.slogdet()?.0.item()?), (-4.0, -1.0));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Lu<T: Inexact> {
     factors: Stack<T::Wide>,
     /// The row, from 1, that each step swapped with its own.
@@ -159,6 +171,15 @@ pub fn solve<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, b: impl Operand<'a,
 }
 
 /// The inverse of each matrix. It waits, and fails as [`solve`] does.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[1.0f64, 2.0, 3.0, 4.0])?;
+/// let inverse = Array::from_slice(&dev, [2, 2], &[-2.0, 1.0, 1.5, -0.5])?;
+/// assert!(linalg::norm(linalg::inv(&a)? - inverse).item()? < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn inv<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
     let a = a.into_expr();
@@ -167,6 +188,14 @@ pub fn inv<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
 }
 
 /// The determinant of each matrix.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let two = Array::from_slice(&dev, [2, 2, 2], &[2.0f64, 1.0, 0.0, 3.0, 0.0, 1.0, 1.0, 0.0])?;
+/// assert_eq!(linalg::det(&two)?.to_vec()?, [6.0, -1.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn det<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
     Lu::new(&a.into_expr(), Batching::Allowed)?.det()
@@ -174,6 +203,16 @@ pub fn det<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T>> {
 
 /// The sign of each determinant, and the logarithm of its magnitude, which does not overflow. A singular matrix gives
 /// 0 and -∞.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[1e200f64, 0.0, 0.0, -1e200])?;
+/// let (sign, logarithm) = linalg::slogdet(&a)?;
+/// assert_eq!(sign.item()?, -1.0);
+/// assert!((logarithm.item()? - 400.0 * 10f64.ln()).abs() < 1e-9);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn slogdet<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<(Array<T>, Array<T::Real>)> {
     Lu::new(&a.into_expr(), Batching::Allowed)?.slogdet()

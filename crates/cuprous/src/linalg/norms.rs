@@ -8,6 +8,20 @@ use crate::maths::Formula;
 use crate::{Array, Axes, Complex, Error, Expr, Inexact, IntoExpr, Result};
 
 /// Which norm [`matrix_norm`] gives.
+///
+/// ```
+/// use cuprous::linalg::MatrixNorm::{Frobenius, Infinity, Nuclear, One, Two};
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// // Its singular values are 3√5 and √5.
+/// let (a, root) = (Array::from_slice(&dev, [2, 2], &[3.0f64, 0.0, 4.0, 5.0])?, 5f64.sqrt());
+/// let norms = [(Frobenius, 50f64.sqrt()), (One, 7.0), (Infinity, 9.0), (Two, 3.0 * root), (Nuclear, 4.0 * root)];
+/// for (norm, expected) in norms {
+///     assert!((linalg::matrix_norm(&a, norm)?.item()? - expected).abs() < 1e-12);
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MatrixNorm {
@@ -53,6 +67,16 @@ pub fn norm<'a, T: Inexact>(x: impl IntoExpr<'a, Elem = T>) -> Expr<'a, T::Real>
 
 /// `(Σ |x|^p)^(1/p)` along `axes`. As in NumPy, a `p` of 0 counts the elements that are not zero, and the infinities
 /// give the greatest and the least magnitude.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let rows = Array::from_slice(&dev, [2, 2], &[3.0f64, -4.0, 0.0, 2.0])?;
+/// assert_eq!(linalg::vector_norm(&rows, 2.0, 1).to_vec()?, [5.0, 2.0]);
+/// assert_eq!(linalg::vector_norm(&rows, 0.0, 1).to_vec()?, [2.0, 1.0]);
+/// assert_eq!(linalg::vector_norm(&rows, f64::INFINITY, 1).to_vec()?, [4.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn vector_norm<'a, T: Inexact>(
     x: impl IntoExpr<'a, Elem = T>,
@@ -74,6 +98,16 @@ pub fn vector_norm<'a, T: Inexact>(
 }
 
 /// That norm of each matrix. Those that take singular values wait, and fail as [`svdvals`] does.
+///
+/// ```
+/// use cuprous::linalg::MatrixNorm;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let two = Array::from_slice(&dev, [2, 2, 2], &[1.0f64, -2.0, 3.0, 4.0, 1.0, 0.0, 0.0, 1.0])?;
+/// assert_eq!(linalg::matrix_norm(&two, MatrixNorm::One)?.to_vec()?, [6.0, 1.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn matrix_norm<'a, T: Inexact>(
     a: impl IntoExpr<'a, Elem = T>,

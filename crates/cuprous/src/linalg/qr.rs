@@ -10,6 +10,18 @@ const MAX_LIBRARY_ROWS: usize = 1 << 23;
 
 /// The `q` with orthonormal columns and the upper triangular `r` for which `a = q r`. The signs of the diagonal of
 /// `r` may differ between devices.
+///
+/// ```
+/// use cuprous::linalg::Mode;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [3, 2], &[3.0f64, 3.0, 4.0, 4.0, 0.0, 2.0])?;
+/// let (q, r) = linalg::qr(&a, Mode::Reduced)?;
+/// assert_eq!(r.abs().round().to_vec()?, [5.0, 5.0, 0.0, 2.0]);
+/// assert!(linalg::norm(q.matmul(&r) - &a).item()? < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn qr<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>, mode: Mode) -> Result<(Array<T>, Array<T>)> {
     let a = Stack::copy_of(&a.into_expr().cast::<T::Wide>())?;

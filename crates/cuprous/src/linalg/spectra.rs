@@ -30,6 +30,15 @@ pub fn eigh<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<(Array<T::
 }
 
 /// As [`eigh`], without the vectors.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[1.0f64, 2.0, 2.0, 1.0])?;
+/// let values = linalg::eigvalsh(&a)?.to_vec()?;
+/// assert!((values[0] + 1.0).abs() < 1e-12 && (values[1] - 3.0).abs() < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn eigvalsh<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T::Real>> {
     eigen(&a.into_expr().cast::<T::Wide>(), Vectors::Skip)?.0.cast().eval()
@@ -50,6 +59,18 @@ fn eigen<T: Inexact>(a: &Expr<T>, vectors: Vectors) -> Result<(Expr<'static, T::
 /// The `u`, `s` and `vh` for which `a = u diag(s) vh`. `s` descends, and the columns of `u` and the rows of `vh` are
 /// orthonormal. It waits.
 ///
+/// ```
+/// use cuprous::linalg::Mode;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 3], &[0.0f64, 2.0, 0.0, 3.0, 0.0, 4.0])?;
+/// let (u, s, vh) = linalg::svd(&a, Mode::Reduced)?;
+/// assert_eq!(s.round().to_vec()?, [5.0, 2.0]);
+/// assert!(linalg::norm((&u * &s).matmul(&vh) - &a).item()? < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
 /// # Errors
 /// A matrix that is not finite.
 #[track_caller]
@@ -65,6 +86,15 @@ pub fn svd<'a, T: Inexact>(
 }
 
 /// As [`svd`], without the vectors.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let s = linalg::svdvals(Array::from_slice(&dev, [2, 2], &[3.0f64, 0.0, 4.0, 5.0])?)?;
+/// let condition = s.max() / s.min();
+/// assert!((condition.item()? - 3.0).abs() < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn svdvals<'a, T: Inexact>(a: impl IntoExpr<'a, Elem = T>) -> Result<Array<T::Real>> {
     Singular::of(&a.into_expr().cast::<T::Wide>(), None)?.s.cast().eval()

@@ -9,6 +9,18 @@ use crate::{Array, Expr, Inexact, IntoExpr, Operand, Result};
 
 /// As [`solve`](super::solve), where only that `triangle` of `a` counts. With [`Diagonal::Stored`] it waits, as a zero
 /// there is an error.
+///
+/// ```
+/// use cuprous::linalg::{Diagonal, Triangle};
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[2.0f64, 1.0, 99.0, 4.0])?; // The 99 does not count.
+/// let b = Array::from_slice(&dev, 2, &[4.0, 8.0])?;
+/// let x = linalg::solve_triangular(&a, &b, Triangle::Upper, Diagonal::Stored)?;
+/// assert_eq!(x.to_vec()?, [1.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn solve_triangular<'a, T: Inexact>(
     a: impl IntoExpr<'a, Elem = T>,

@@ -74,6 +74,16 @@ fn add_product<T: Inexact>([alpha, beta]: [T; 2], factors: Factors, c: &mut impl
 }
 
 /// `y = alpha a x + beta y`, where `x` and `y` hold vectors in their last axis. Otherwise it is as [`gemm`].
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+/// let (x, mut y) = (Array::from_slice(&dev, 2, &[1.0, 10.0])?, Array::ones(&dev, 2)?);
+/// linalg::gemv(2.0, &a, &x, -1.0, &mut y)?;
+/// assert_eq!(y.to_vec()?, [41.0, 85.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn gemv<'a, T: Inexact>(
     alpha: T,
@@ -89,6 +99,18 @@ pub fn gemv<'a, T: Inexact>(
 
 /// Sets that `triangle` of `c` to the same of `alpha a aᵀ + beta c`, for half the work of [`gemm`]. The rest of `c`
 /// stays.
+///
+/// ```
+/// use cuprous::linalg::Triangle;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+/// let mut c = Array::full(&dev, [2, 2], -1.0)?;
+/// linalg::syrk(1.0, &a, 0.0, &mut c, Triangle::Lower)?;
+/// assert_eq!(c.to_vec()?, [5.0, -1.0, 11.0, 25.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn syrk<'a, T: Inexact>(
     alpha: T,
@@ -101,6 +123,20 @@ pub fn syrk<'a, T: Inexact>(
 }
 
 /// As [`syrk`], with the conjugate transpose of `a`. The diagonal comes out real.
+///
+/// ```
+/// use cuprous::Complex;
+/// use cuprous::linalg::Triangle;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = Array::from_slice(&dev, [2, 1], &[Complex::new(1.0f32, 0.0), Complex::new(0.0, 2.0)])?;
+/// let mut c = Array::<Complex<f32>>::zeros(&dev, [2, 2])?;
+/// linalg::herk(1.0, &a, 0.0, &mut c, Triangle::Upper)?;
+/// assert_eq!(c.re().to_vec()?, [1.0, 0.0, 0.0, 4.0]);
+/// assert_eq!(c.im().to_vec()?, [0.0, -2.0, 0.0, 0.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn herk<'a, T: Inexact>(
     alpha: T::Real,

@@ -16,6 +16,18 @@ use crate::{Device, Error, Expr, Float, Inexact, IntoExpr, Operand, Result};
 ///
 /// `x` is `[batch, channels, space…]`, with any number of axes of space. The other arrays have one number for each
 /// channel, which for halves is an `f32`.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, [1, 2, 1], &[1.0f32, 5.0])?;
+/// let (scale, bias) = (Array::full(&dev, 1, 3.0f32)?, Array::full(&dev, 1, 10.0f32)?);
+/// let layer = nn::BatchNorm::new().epsilon(5.0).channels_last();
+/// let (y, mean, variance) = eval(layer.forward(&x, &scale, &bias))?;
+/// assert_eq!((mean.item()?, variance.item()?), (3.0, 4.0));
+/// assert_eq!(y.round().to_vec()?, [8.0, 12.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct BatchNorm {
@@ -61,6 +73,17 @@ impl BatchNorm {
     }
 
     /// With a `mean` and a `variance` that are known. It fuses, and needs no library.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let x = Array::from_slice(&dev, [1, 2], &[3.0f32, 30.0])?;
+    /// let mean = Array::from_slice(&dev, 2, &[1.0f32, 10.0])?;
+    /// let variance = Array::from_slice(&dev, 2, &[4.0f32, 100.0])?;
+    /// let y = nn::BatchNorm::new().inference(&x, 2.0, 1.0, &mean, &variance);
+    /// assert_eq!(y.round().to_vec()?, [3.0, 5.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn inference<'a, T: Float>(
         &self,
@@ -81,6 +104,18 @@ impl BatchNorm {
 
     /// The gradients for `x`, `scale` and `bias`, from the gradient `dy` for the result, and the `mean` and the
     /// `variance` that [`forward`](Self::forward) gave.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let (layer, x) = (nn::BatchNorm::new(), Array::from_slice(&dev, [4, 1], &[-1.0f32, -1.0, 1.0, 1.0])?);
+    /// let (_, mean, variance) = layer.forward(&x, 1.0, 0.0);
+    /// let dy = Array::from_slice(&dev, [4, 1], &[4.0f32, 0.0, 0.0, 0.0])?;
+    /// let (dx, dscale, dbias) = layer.backward(&dy, &x, 1.0, mean, variance);
+    /// assert_eq!(dx.round().to_vec()?, [2.0, -2.0, 0.0, 0.0]);
+    /// assert_eq!((dscale.round().item()?, dbias.item()?), (-4.0, 4.0));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn backward<'a, T: Float>(
         &self,

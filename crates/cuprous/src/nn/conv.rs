@@ -16,6 +16,32 @@ use crate::{Device, Error, Expr, Float, IntoExpr, Operand, Result, Shape};
 ///
 /// `x` is `[batch, channels, space…]`, and `w` is `[outputs, channels / groups, window…]`. A setting is one number
 /// for all the axes of space, or one for each. Halves add in `f32`.
+///
+/// ```
+/// use cuprous::nn::Conv;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, [1, 1, 4], &[1.0f32, 2.0, 3.0, 4.0])?;
+/// let w = Array::from_slice(&dev, [1, 1, 2], &[10.0, 1.0])?;
+/// let y = |layer: Conv| layer.forward(&x, &w).round().to_vec();
+/// assert_eq!(y(Conv::new())?, [12.0, 23.0, 34.0]);
+/// assert_eq!(y(Conv::new().stride(2).padding(1))?, [1.0, 23.0, 40.0]);
+/// assert_eq!(y(Conv::new().dilation(2))?, [13.0, 24.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
+/// With a group for each channel, each has weights of its own:
+///
+/// ```
+/// # use cuprous::{linalg::Precision, nn::Conv, prelude::*};
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, [1, 2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+/// let w = Array::from_slice(&dev, [2, 1, 1], &[1.0, 10.0])?;
+/// let layer = Conv::new().groups(2).channels_last().precision(Precision::Tf32);
+/// assert_eq!(layer.forward(&x, &w).round().to_vec()?, [1.0, 20.0, 3.0, 40.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Conv {
@@ -81,6 +107,16 @@ impl Conv {
     }
 
     /// The gradient for an `x` of that shape, from the gradient `dy` for the result. It is the transposed convolution.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let dy = Array::from_slice(&dev, [1, 1, 2], &[1.0f32, 2.0])?;
+    /// let w = Array::from_slice(&dev, [1, 1, 2], &[1.0, 10.0])?;
+    /// let dx = nn::Conv::new().backward_input(&dy, &w, [1, 1, 3]);
+    /// assert_eq!(dx.round().to_vec()?, [1.0, 12.0, 20.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn backward_input<'a, T: Float>(
         &self,
@@ -92,6 +128,16 @@ impl Conv {
     }
 
     /// The gradient for a `w` of that shape, from the gradient `dy` for the result.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let dy = Array::from_slice(&dev, [1, 1, 2], &[10.0f32, 1.0])?;
+    /// let x = Array::from_slice(&dev, [1, 1, 3], &[1.0, 2.0, 3.0])?;
+    /// let dw = nn::Conv::new().backward_weight(&dy, &x, [1, 1, 2]);
+    /// assert_eq!(dw.round().to_vec()?, [12.0, 23.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn backward_weight<'a, T: Float>(
         &self,

@@ -13,6 +13,19 @@ use crate::{Device, Error, Expr, Float, IntoExpr, Operand, Result, Shape};
 
 /// The settings of pooling over one, two or three axes of `[batch, channels, space…]`. A setting is one number for
 /// all the axes of space, or one for each. A window that would pass the end is left out.
+///
+/// ```
+/// use cuprous::nn::Pool;
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, [1, 1, 5], &[1.0f32, 5.0, 3.0, 7.0, 9.0])?;
+/// assert_eq!(Pool::max(2).forward(&x).to_vec()?, [5.0, 7.0]);
+/// assert_eq!(Pool::max(2).stride(1).forward(&x).to_vec()?, [5.0, 5.0, 7.0, 9.0]);
+/// assert_eq!(Pool::mean(2).padding(1).forward(&x).to_vec()?, [0.5, 4.0, 8.0]);
+/// assert_eq!(Pool::max(2).channels_last().forward(x.reshape([1, 5, 1])).shape()?, [1, 2, 1]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Pool {
@@ -70,6 +83,15 @@ impl Pool {
     }
 
     /// The gradient for `x`, from the gradient `dy` for the result. Of equal maxima, the first gets it.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let x = Array::from_slice(&dev, [1, 1, 4], &[3.0f32, 3.0, 1.0, 2.0])?;
+    /// let dy = Array::from_slice(&dev, [1, 1, 2], &[10.0f32, 20.0])?;
+    /// assert_eq!(nn::Pool::max(2).backward(&dy, &x).to_vec()?, [10.0, 0.0, 0.0, 20.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn backward<'a, T: Float>(
         &self,

@@ -14,6 +14,18 @@ use crate::{Array, Device, Element, Error, Expr, Float, IntoExpr, Result, Shape,
 const MAX_POISSON_MEAN: f64 = 400_000.0;
 
 /// One of cuRAND's algorithms.
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::random::{Engine, Generator};
+///
+/// # let dev = Device::auto()?;
+/// let first = |engine| Generator::new(&dev, engine, 7)?.bits(4)?.to_vec();
+/// assert_eq!(first(Engine::default())?, first(Engine::Xorwow)?);
+/// // They differ only on a GPU.
+/// assert_eq!(first(Engine::Philox)? != first(Engine::Xorwow)?, dev.is_gpu());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Engine {
@@ -95,6 +107,17 @@ impl Generator {
     }
 
     /// Numbers with 32 random bits.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::{Engine, Generator};
+    ///
+    /// # let dev = Device::auto()?;
+    /// let bits = Generator::new(&dev, Engine::Philox, 7)?.bits(10_000)?;
+    /// let coins = &bits >> 31;
+    /// assert!((coins.cast::<f64>().mean().item()? - 0.5).abs() < 0.03);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn bits(&mut self, shape: impl Shape) -> Result<Array<u32>> {
         match &mut self.source {
@@ -104,6 +127,16 @@ impl Generator {
     }
 
     /// Numbers from 0 to below 1. Where cuRAND gives 1, this gives 0.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::{Engine, Generator};
+    ///
+    /// # let dev = Device::auto()?;
+    /// let x = Generator::new(&dev, Engine::Philox, 7)?.uniform::<f32>(10_000)?;
+    /// assert!(x.max().item()? < 1.0 && (x.mean().item()? - 0.5).abs() < 0.02);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn uniform<T: Float>(&mut self, shape: impl Shape) -> Result<Array<T>> {
         match &mut self.source {
@@ -120,6 +153,16 @@ impl Generator {
     }
 
     /// Numbers from the normal distribution with mean 0 and variance 1.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::{Engine, Generator};
+    ///
+    /// # let dev = Device::auto()?;
+    /// let x = Generator::new(&dev, Engine::Philox, 7)?.normal::<f32>(10_000)?;
+    /// assert!(x.mean().item()?.abs() < 0.05 && (x.std(0.0).item()? - 1.0).abs() < 0.05);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn normal<T: Float>(&mut self, shape: impl Shape) -> Result<Array<T>> {
         let (dev, len) = (&self.dev, checked_len(shape.lens())?);
@@ -140,6 +183,16 @@ impl Generator {
     }
 
     /// Numbers whose logarithms are normal, with that `mean` and the standard deviation `sigma`.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::{Engine, Generator};
+    ///
+    /// # let dev = Device::auto()?;
+    /// let x = Generator::new(&dev, Engine::Philox, 7)?.lognormal::<f32>(10_000, 3.0, 0.5)?;
+    /// assert!((x.ln().mean().item()? - 3.0).abs() < 0.03 && (x.ln().std(0.0).item()? - 0.5).abs() < 0.03);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn lognormal<T: Float>(&mut self, shape: impl Shape, mean: f64, sigma: f64) -> Result<Array<T>> {
         if !(mean.is_finite() && sigma.is_finite() && sigma >= 0.0) {

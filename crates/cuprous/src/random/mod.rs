@@ -43,6 +43,19 @@ use crate::{Array, Bitwise, Device, Float, Number, Result, Shape};
 
 /// A source of random arrays, and of [`Key`]s for kernels. Each call is one *draw*, whatever its size, and even if it
 /// fails. A clone repeats the draws to come.
+///
+/// Its seed and its count of draws are all that a checkpoint needs:
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let mut rng = Rng::seed(7);
+/// rng.uniform::<f32>(&dev, 1000)?;
+/// assert_eq!(rng.draws(), 1);
+/// let mut resumed = Rng::resume(7, rng.draws());
+/// assert_eq!(resumed.normal::<f32>(&dev, 4)?.to_vec()?, rng.normal::<f32>(&dev, 4)?.to_vec()?);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rng {
     seed: u64,
@@ -87,6 +100,14 @@ impl Rng {
     }
 
     /// Integers from `range`, each as likely as any other. `..` stands for all of `T`. An empty range is an error.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let dice = Rng::seed(1).integers::<i32>(&dev, 1000, 1..=6)?;
+    /// assert_eq!((dice.min().item()?, dice.max().item()?), (1, 6));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn integers<T: Number + Bitwise>(
         &mut self,
@@ -98,6 +119,17 @@ impl Rng {
     }
 
     /// The numbers `0..len` in a random order. `x.take(&order, axis)` shuffles with them.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let x = Array::from_slice(&dev, 5, &[10, 20, 30, 40, 50])?;
+    /// let mut shuffled = x.take(Rng::seed(1).permutation(&dev, 5)?, 0).to_vec()?;
+    /// assert!(!shuffled.is_sorted());
+    /// shuffled.sort();
+    /// assert_eq!(shuffled, [10, 20, 30, 40, 50]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn permutation(&mut self, dev: &Device, len: usize) -> Result<Array<i64>> {
         self.integers::<u64>(dev, len, ..)?.argsort(0).eval()

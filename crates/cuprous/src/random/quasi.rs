@@ -62,6 +62,20 @@ impl Sobol {
 
     /// As [`new`](Self::new), with a random digital shift. The points stay as even, and means over them are unbiased,
     /// so several seeds give an estimate of the error.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::Sobol;
+    ///
+    /// # let dev = Device::auto()?;
+    /// // Each quarter still gets one of four points, but none is the origin.
+    /// let points = Sobol::shifted(&dev, 1, 7)?.uniform::<f64>(4)?;
+    /// let mut quarters = (4.0 * &points).cast::<i32>().to_vec()?;
+    /// quarters.sort();
+    /// assert_eq!(quarters, [0, 1, 2, 3]);
+    /// assert!(points.min().item()? > 0.0);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn shifted(dev: &Device, dimensions: usize, seed: u64) -> Result<Self> {
         let plain = Self::new(dev, dimensions)?;
@@ -69,6 +83,17 @@ impl Sobol {
     }
 
     /// Passes over that many points.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::Sobol;
+    ///
+    /// # let dev = Device::auto()?;
+    /// let mut sobol = Sobol::new(&dev, 2)?;
+    /// sobol.skip(2);
+    /// assert_eq!(sobol.uniform::<f64>(2)?.to_vec()?, [0.75, 0.25, 0.25, 0.75]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn skip(&mut self, points: u64) {
         self.next = self.next.wrapping_add(points);
     }
@@ -83,6 +108,16 @@ impl Sobol {
 
     /// The next `points`, with each coordinate taken to the standard normal distribution. The origin gives -8.2,
     /// which would spoil a mean: use [`shifted`](Self::shifted), or [`skip`](Self::skip) it.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::random::Sobol;
+    ///
+    /// # let dev = Device::auto()?;
+    /// let x = Sobol::shifted(&dev, 1, 7)?.normal::<f64>(1024)?;
+    /// assert!(x.mean().item()?.abs() < 0.01 && (x.std(0.0).item()? - 1.0).abs() < 0.01);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn normal<T: Float>(&mut self, points: usize) -> Result<Array<T>> {
         let centred = ((self.fractions(points)? >> 12).cast::<f64>() + 0.5) * 0.5f64.powi(51) - 1.0;

@@ -36,6 +36,17 @@ impl Key {
 }
 
 /// A sequence of random numbers, in kernels, in closures and on the host alike. See [`Key::sequence`].
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// let key = Rng::seed(1).key();
+/// let (mut one, mut twin) = (key.sequence(0), key.sequence(0));
+/// let (low, high) = (twin.next_u32() as u64, twin.next_u32() as u64);
+/// assert_eq!(one.next_u64(), high << 32 | low);
+/// assert_eq!(one.normal::<f32>(), twin.normal_pair::<f32>()[0]);
+/// assert!(one.uniform::<f64>() < 1.0);
+/// assert_eq!((0..100).map(|_| one.at_most(5)).max(), Some(5));
+/// ```
 #[library]
 #[derive(Clone, Debug)]
 pub struct Sequence {

@@ -17,7 +17,19 @@ macro_rules! formats {
     ($($(#[$doc:meta])* $name:ident;)*) => { $(
         $(#[$doc])*
         ///
-        /// Cloning it copies no entries.
+        /// Cloning it copies no entries. It also comes from a dense matrix, and converts to each format:
+        ///
+        /// ```
+        /// # use cuprous::prelude::*;
+        /// # let dev = Device::auto()?;
+        #[doc = concat!(" let a = sparse::", stringify!($name), "::from_dense(Array::from_slice(&dev, [2, 3], &[0, 5, 0, 0, 0, 7])?)?;")]
+        /// assert_eq!((a.shape(), a.nnz(), a.device().is_gpu()), ([2, 3], 2, dev.is_gpu()));
+        /// assert_eq!(a.to_csr()?.indptr().to_vec()?, [0, 1, 2]);
+        /// assert_eq!(a.to_csc()?.indptr().to_vec()?, [0, 0, 1, 2]);
+        /// let [rows, columns] = a.to_coo()?.coords();
+        /// assert_eq!((rows.to_vec()?, columns.to_vec()?), (vec![0, 1], vec![1, 2]));
+        /// # Ok::<(), cuprous::Error>(())
+        /// ```
         #[derive(Clone)]
         pub struct $name<T>(pub(super) Entries<T>);
 
@@ -60,13 +72,30 @@ macro_rules! formats {
                 self.0.coordinates().map(detached)
             }
 
-            /// A matrix with the same places, and these values: `a.with_data(2.0 * a.data())`.
+            /// A matrix with the same places, and these values.
+            ///
+            /// ```
+            /// # use cuprous::prelude::*;
+            /// # let dev = Device::auto()?;
+            #[doc = concat!(" let a = sparse::", stringify!($name), "::from_triplets(&dev, [2, 2], &[(0, 1, 5), (1, 0, -3)])?;")]
+            /// let halved = a.with_data(0.5 * a.data().cast::<f32>())?;
+            /// assert_eq!(halved.to_dense().to_vec()?, [0.0, 2.5, -1.5, 0.0]);
+            /// # Ok::<(), cuprous::Error>(())
+            /// ```
             #[track_caller]
             pub fn with_data<'a, U: Number>(&self, data: impl IntoExpr<'a, Elem = U>) -> Result<$name<U>> {
                 Ok($name(self.0.holding(data.into_expr().broadcast_to(self.nnz()).eval_on(&self.device())?.into())))
             }
 
             /// The main diagonal, with zeros where it has no entry.
+            ///
+            /// ```
+            /// # use cuprous::prelude::*;
+            /// # let dev = Device::auto()?;
+            #[doc = concat!(" let a = sparse::", stringify!($name), "::from_triplets(&dev, [2, 3], &[(0, 2, 5), (1, 1, 7)])?;")]
+            /// assert_eq!(a.diagonal().to_vec()?, [0, 7]);
+            /// # Ok::<(), cuprous::Error>(())
+            /// ```
             pub fn diagonal(&self) -> Expr<'static, T> {
                 detached(self.0.diagonal().1)
             }
@@ -93,6 +122,15 @@ macro_rules! formats {
             }
 
             /// This matrix times a dense vector, or times each of some matrices, as in [`Expr::matmul`].
+            ///
+            /// ```
+            /// # use cuprous::prelude::*;
+            /// # let dev = Device::auto()?;
+            #[doc = concat!(" let a = sparse::", stringify!($name), "::from_triplets(&dev, [2, 3], &[(0, 2, 5.0f32), (1, 1, 7.0)])?;")]
+            /// let x = Array::from_slice(&dev, 3, &[1.0, 10.0, 100.0])?;
+            /// assert_eq!(a.matmul(&x).to_vec()?, [500.0, 70.0]);
+            /// # Ok::<(), cuprous::Error>(())
+            /// ```
             #[track_caller]
             pub fn matmul<'a>(&self, x: impl Operand<'a, T>) -> Expr<'a, T> {
                 Expr::new(self.0.times(&Expr::new(exact(x))))
@@ -109,10 +147,45 @@ macro_rules! formats {
 
 formats! {
     /// Compressed sparse rows: the format for products and solvers.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let (indptr, indices) = (Array::from_slice(&dev, 3, &[0, 2, 3])?, Array::from_slice(&dev, 3, &[2, 0, 1])?);
+    /// let a = sparse::Csr::new([2, 3], &indptr, &indices, Array::from_slice(&dev, 3, &[5, 6, 7])?)?;
+    /// assert_eq!(a.to_dense().to_vec()?, [6, 0, 5, 0, 7, 0]);
+    /// // Each row has been sorted.
+    /// assert_eq!((a.indices().to_vec()?, a.data().to_vec()?), (vec![0, 2, 1], vec![6, 5, 7]));
+    /// assert_eq!((a.t().shape(), a.t().indptr().to_vec()?), ([3, 2], vec![0, 2, 3]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     Csr;
     /// Compressed sparse columns.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let (indptr, indices) = (Array::from_slice(&dev, 3, &[0, 2, 3])?, Array::from_slice(&dev, 3, &[2, 0, 1])?);
+    /// let a = sparse::Csc::new([3, 2], &indptr, &indices, Array::from_slice(&dev, 3, &[5, 6, 7])?)?;
+    /// assert_eq!(a.to_dense().to_vec()?, [6, 0, 0, 7, 5, 0]);
+    /// // Each column has been sorted.
+    /// assert_eq!((a.indices().to_vec()?, a.data().to_vec()?), (vec![0, 2, 1], vec![6, 5, 7]));
+    /// assert_eq!((a.t().shape(), a.t().indptr().to_vec()?), ([2, 3], vec![0, 2, 3]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     Csc;
     /// Coordinates, in row-major order. Its memory does not grow with its shape.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let (rows, columns) = (Array::from_slice(&dev, 3, &[1, 0, 1])?, Array::from_slice(&dev, 3, &[0, 2, 0])?);
+    /// let a = sparse::Coo::new([2, 3], &rows, &columns, Array::from_slice(&dev, 3, &[5, 6, 7])?)?;
+    /// // The entries have been sorted, and the two in one place added.
+    /// assert_eq!(a.data().to_vec()?, [6, 12]);
+    /// assert_eq!(a.to_dense().to_vec()?, [0, 0, 6, 12, 0, 0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     Coo;
 }
 
@@ -148,6 +221,15 @@ macro_rules! compressed {
             }
 
             /// A dense vector, or each of some matrices, times this matrix.
+            ///
+            /// ```
+            /// # use cuprous::prelude::*;
+            /// # let dev = Device::auto()?;
+            #[doc = concat!(" let a = sparse::", stringify!($name), "::from_triplets(&dev, [2, 3], &[(0, 2, 5.0f32), (1, 1, 7.0)])?;")]
+            /// let x = Array::from_slice(&dev, 2, &[1.0, 10.0])?;
+            /// assert_eq!(a.rmatmul(&x).to_vec()?, [0.0, 70.0, 5.0]);
+            /// # Ok::<(), cuprous::Error>(())
+            /// ```
             #[track_caller]
             pub fn rmatmul<'a>(&self, x: impl Operand<'a, T>) -> Expr<'a, T> {
                 Expr::new(after(&self.0, &Expr::new(exact(x))))
@@ -191,6 +273,15 @@ impl<T: Number> Coo<T> {
 
 impl<T: Number> Csr<T> {
     /// The product with another sparse matrix. Entries that cancel stay, as zeros. It waits.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// let a = sparse::Csr::from_triplets(&dev, [2, 2], &[(0, 0, 1.0f32), (0, 1, 2.0), (1, 1, 3.0)])?;
+    /// let square = a.matmul_sparse(&a)?;
+    /// assert_eq!((square.nnz(), square.to_dense().to_vec()?), (3, vec![1.0, 8.0, 0.0, 9.0]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn matmul_sparse(&self, other: &Self) -> Result<Self> {
         self.0.times_sparse(&other.0).map(Self)

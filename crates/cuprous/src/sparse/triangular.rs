@@ -17,6 +17,18 @@ use crate::linalg::{Diagonal, Triangle};
 use crate::{Array, Device, Error, Expr, Inexact, Operand, Result};
 
 /// One triangle of a sparse matrix, analysed for solving with it: see [`Csr::triangular`].
+///
+/// ```
+/// use cuprous::linalg::{Diagonal, Triangle};
+/// use cuprous::prelude::*;
+///
+/// # let dev = Device::auto()?;
+/// let a = sparse::Csr::from_triplets(&dev, [2, 2], &[(0, 0, 2.0f64), (1, 0, 1.0), (1, 1, 4.0)])?;
+/// let lower = a.triangular(Triangle::Lower, Diagonal::Stored)?;
+/// let b = Array::from_slice(&dev, [2, 2], &[2.0, 4.0, 9.0, 2.0])?; // A right side in each column.
+/// assert_eq!(lower.solve(&b).to_vec()?, [1.0, 2.0, 2.0, 0.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Triangular<T> {
     substitution: Substitution,
@@ -38,6 +50,16 @@ struct System {
 }
 
 /// The incomplete LU factors of a sparse matrix: see [`Csr::ilu0`].
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = sparse::Csr::from_dense(Array::from_slice(&dev, [2, 2], &[2.0f64, 2.0, 1.0, 5.0])?)?;
+/// let ilu = a.ilu0()?;
+/// assert_eq!(ilu.factors().to_dense().to_vec()?, [2.0, 2.0, 0.5, 4.0]);
+/// assert_eq!(ilu.solve(Array::from_slice(&dev, 2, &[6.0, 11.0])?).to_vec()?, [1.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Ilu<T: Inexact> {
     factors: Csr<T::Wide>,
@@ -66,6 +88,18 @@ fn require(is_unfit: Expr<bool>, action: &str, fault: &str) -> Result<()> {
 impl<T: Inexact> Csr<T> {
     /// Prepares to solve with that `triangle` of a square matrix, whose other entries do not count. It waits.
     ///
+    /// ```
+    /// use cuprous::linalg::{Diagonal, Triangle};
+    /// use cuprous::prelude::*;
+    ///
+    /// # let dev = Device::auto()?;
+    /// let a = sparse::Csr::from_triplets(&dev, [2, 2], &[(0, 1, 3.0f64), (1, 0, 99.0)])?;
+    /// assert!(a.triangular(Triangle::Upper, Diagonal::Stored).is_err());
+    /// let upper = a.triangular(Triangle::Upper, Diagonal::Unit)?;
+    /// assert_eq!(upper.solve(Array::ones(&dev, 2)?).to_vec()?, [-2.0, 1.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// With [`Diagonal::Stored`], a zero on the diagonal.
     #[track_caller]
@@ -79,6 +113,17 @@ impl<T: Inexact> Csr<T> {
 
     /// ILU(0): the triangular factors that have entries only where this square matrix does, and whose product agrees
     /// with it there. It does not pivot. It waits.
+    ///
+    /// ```
+    /// # use cuprous::prelude::*;
+    /// # let dev = Device::auto()?;
+    /// // The factors of a tridiagonal matrix lose nothing, so one step is enough.
+    /// let a = Array::from_slice(&dev, [3, 3], &[4.0f64, 1.0, 0.0, 2.0, 4.0, 1.0, 0.0, 2.0, 4.0])?;
+    /// let (a, b, mut x) = (sparse::Csr::from_dense(&a)?, Array::ones(&dev, 3)?, Array::zeros(&dev, 3)?);
+    /// let end = sparse::gmres(&a, &b, &mut x, &sparse::Options::new().preconditioner(&a.ilu0()?))?;
+    /// assert_eq!(end.iterations, 1);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     ///
     /// # Errors
     /// A row with no entry on the diagonal, or whose pivot is zero or not finite.

@@ -63,6 +63,23 @@ pub struct Module {
 
 /// The module in the text file at `path`.
 ///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// # let directory = tempfile::tempdir().unwrap();
+/// # let path = directory.path().join("negate.mlir");
+/// let text = "
+///     func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+///       %0 = stablehlo.negate %x : tensor<2xf32>
+///       return %0 : tensor<2xf32>
+///     }";
+/// std::fs::write(&path, text).unwrap();
+/// let x = Array::from_slice(&dev, 2, &[1.0f32, -2.0])?;
+/// let y: Expr<f32> = cuprous::stablehlo::read(&path)?.call(&dev, x.expr())?;
+/// assert_eq!(y.to_vec()?, [-1.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
 /// # Errors
 /// [`ErrorKind::Io`] if the file cannot be read. [`ErrorKind::Format`], with a line and a column, for a syntax error, an
 /// operation or a type that is not supported, or a module beyond the limits.

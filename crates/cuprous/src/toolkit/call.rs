@@ -11,24 +11,28 @@ use crate::{Device, Element, Error, ErrorKind, Result, Stored, StoredMut};
 /// One piece of a GPU queue's work that calls a library directly. cuprous loads the library, lends a handle, and
 /// keeps the call in order with all other work on the arrays that it names.
 ///
-/// ```no_run
+/// ```
 /// use std::ffi::{c_int, c_void};
 ///
 /// use cuprous::prelude::*;
 /// use cuprous::toolkit::{Call, Library};
 ///
-/// type Scal = unsafe extern "system" fn(*mut c_void, c_int, *const f32, *mut f32, c_int) -> c_int;
+/// type Axpy = unsafe extern "system" fn(*mut c_void, c_int, *const f32, *const f32, c_int, *mut f32, c_int) -> c_int;
 ///
-/// let dev = Device::cuda(0)?;
-/// let mut x = Array::<f32>::ones(&dev, 100)?;
-/// let mut call = Call::new(&dev, Library::Cublas)?;
-/// let (handle, start) = (call.handle()?, call.writes(&mut x)?);
-/// // SAFETY: that is the signature in `cublas_api.h`, and `x` has 100 elements.
-/// let status = unsafe {
-///     let scal: Scal = call.function("cublasSscal_v2")?;
-///     call.run(|| scal(handle, 100, &3.0, start, 1))?
-/// };
-/// assert_eq!((status, x.sum().item()?), (0, 300.0));
+/// let dev = Device::auto()?;
+/// if dev.is_gpu() {
+///     let (x, mut y) = (Array::full(&dev, 100, 2.0f32)?, Array::<f32>::ones(&dev, 100)?);
+///     let mut call = Call::new(&dev, Library::Cublas)?;
+///     let (handle, from, to) = (call.handle()?, call.reads(&x)?, call.writes(&mut y)?);
+///     // SAFETY: that is the signature in `cublas_api.h`, and both arrays have 100 elements.
+///     let status = unsafe {
+///         let axpy: Axpy = call.function("cublasSaxpy_v2")?;
+///         call.run(|| axpy(handle, 100, &3.0, from, 1, to, 1))?
+///     };
+///     assert_eq!((status, y.to_vec()?), (0, vec![7.0; 100]));
+/// } else {
+///     assert!(Call::new(&dev, Library::Cublas).is_err());
+/// }
 /// # Ok::<(), cuprous::Error>(())
 /// ```
 pub struct Call<'a> {
@@ -65,6 +69,23 @@ impl<'a> Call<'a> {
     }
 
     /// The queue's `cudaStream_t`.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use cuprous::toolkit::{Call, Library};
+    ///
+    /// # use std::ffi::{c_int, c_void};
+    /// type GetStream = unsafe extern "system" fn(*mut c_void, *mut *mut c_void) -> c_int;
+    ///
+    /// let dev = Device::auto()?;
+    /// if dev.is_gpu() {
+    ///     let (call, mut stream) = (Call::new(&dev, Library::Cublas)?, std::ptr::null_mut());
+    ///     // SAFETY: that is the signature in `cublas_api.h`.
+    ///     let status = unsafe { call.function::<GetStream>("cublasGetStream_v2")?(call.handle()?, &mut stream) };
+    ///     assert_eq!((status, stream), (0, call.stream()));
+    /// }
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn stream(&self) -> *mut c_void {
         self.stream.raw()
     }

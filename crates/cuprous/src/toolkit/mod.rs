@@ -13,6 +13,16 @@
 //! println!("{}", toolkit::load(Library::Cublas)?.path().display());
 //! # Ok::<(), cuprous::Error>(())
 //! ```
+//!
+//! A library and a platform parse from their names, as on a command line:
+//!
+//! ```
+//! use cuprous::toolkit::{Library, Platform};
+//!
+//! assert_eq!("cuBLAS".parse::<Library>()?, Library::Cublas);
+//! assert_eq!("linux-aarch64".parse::<Platform>()?, Platform::LinuxAarch64);
+//! # Ok::<(), cuprous::Error>(())
+//! ```
 
 mod call;
 
@@ -110,6 +120,18 @@ fn failure(finding: Finding) -> Error {
 }
 
 /// A library that is in this process.
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::toolkit::{self, Library};
+///
+/// if Device::auto()?.is_gpu() {
+///     let cublas = toolkit::load(Library::Cublas)?;
+///     assert!(cublas.path().is_file());
+///     assert!(cublas.version().is_some_and(|version| version.split('.').count() == 3));
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Loaded(&'static inner::Loaded);
 
@@ -126,11 +148,31 @@ impl Loaded {
 }
 
 /// Finds or downloads `library` and those that it needs, and loads them, as its first use does.
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::toolkit::{self, Library};
+///
+/// // At the start of a program, so that a missing library does not stop it halfway.
+/// if Device::auto()?.is_gpu() {
+///     assert!(toolkit::load(Library::Cufft)?.path().is_file());
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub fn load(library: Library) -> Result<Loaded> {
     inner::require(library.inner()).map(Loaded).map_err(failure)
 }
 
 /// A part of the cache, for [`fetch`] and [`remove`].
+///
+/// ```
+/// use cuprous::toolkit::{self, Library, Platform, Selection};
+///
+/// let selection = Selection::new().libraries([Library::Cufft]).platform(Platform::LinuxAarch64);
+/// // It is checked when it is used.
+/// let error = toolkit::fetch(&selection.cuda(9)).unwrap_err();
+/// assert!(error.to_string().contains("there are no libraries for CUDA 9"));
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Selection {
@@ -180,16 +222,55 @@ impl Selection {
 }
 
 /// Downloads to the cache what it lacks of `selection`, with progress on stderr. Gives the folder of each library.
+///
+/// ```no_run
+/// use cuprous::toolkit::{self, Library, Selection};
+///
+/// for folder in toolkit::fetch(&Selection::new().libraries([Library::Cusolver]))? {
+///     println!("{}", folder.display());
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
+/// A version that has no libraries is refused before any download:
+///
+/// ```
+/// # use cuprous::{ErrorKind, toolkit::{self, Selection}};
+/// assert_eq!(toolkit::fetch(&Selection::new().cuda(9)).unwrap_err().kind(), ErrorKind::InvalidSetting);
+/// ```
 pub fn fetch(selection: &Selection) -> Result<Vec<PathBuf>> {
     selection.inner()?.fetch().map_err(failure)
 }
 
 /// Deletes `selection` from the cache, and touches nothing else. Gives the folders that are gone.
+///
+/// ```no_run
+/// use cuprous::toolkit::{self, Selection};
+///
+/// let gone = toolkit::remove(&Selection::new().cuda(11))?;
+/// println!("removed {} folders", gone.len());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
+/// A version that has no libraries is refused, and nothing is deleted:
+///
+/// ```
+/// # use cuprous::{ErrorKind, toolkit::{self, Selection}};
+/// assert_eq!(toolkit::remove(&Selection::new().cuda(9)).unwrap_err().kind(), ErrorKind::InvalidSetting);
+/// ```
 pub fn remove(selection: &Selection) -> Result<Vec<PathBuf>> {
     selection.inner()?.remove().map_err(failure)
 }
 
 /// The libraries of one major version of CUDA in one place. It prints as a line that says whose they are.
+///
+/// ```
+/// for set in cuprous::toolkit::list() {
+///     println!("CUDA {} in {} has {:?}", set.cuda(), set.folder().display(), set.libraries());
+///     assert!(set.folder().is_dir() && !set.libraries().is_empty());
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Set(inner::Set);
 
@@ -219,6 +300,15 @@ impl fmt::Display for Set {
 
 /// The sets on this machine in the order of preference, whether or not they suit its GPU; and then those that were
 /// fetched for other platforms. It loads nothing.
+///
+/// ```
+/// use cuprous::toolkit::{self, Library};
+///
+/// match toolkit::list().iter().find(|set| set.libraries().contains(&Library::Cudnn)) {
+///     Some(set) => println!("cuDNN is in {set}"),
+///     None => println!("no set has cuDNN yet"),
+/// }
+/// ```
 pub fn list() -> Vec<Set> {
     inner::sets().into_iter().map(Set).collect()
 }

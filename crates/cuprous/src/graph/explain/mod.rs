@@ -18,6 +18,17 @@ use crate::device::Buffer;
 /// [`Compiled::plan`](crate::Compiled::plan).
 ///
 /// Printing it lists each stage, with what it reads, computes and writes. That text is for people, and may change.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let x = Array::<f32>::ones(&dev, [256, 256])?;
+/// let plan = cuprous::plan(x.matmul(&x).matmul(&x))?;
+/// println!("{plan}");
+/// assert_eq!(plan.stages(), 2);
+/// assert!(plan.graphviz().starts_with("digraph"));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Plan {
     stages: Vec<Stage>,
@@ -76,7 +87,8 @@ impl Plan {
 
     /// How many times results are written to memory. A stage is one kernel, except for sorts, scatters,
     /// concatenations of many parts, and long reductions, which may end with a small second one. A branch or a loop
-    /// counts as one stage, besides those inside it.
+    /// counts as one stage, besides those inside it. A library's call is one too, with any element-wise work on its
+    /// operands.
     pub fn stages(&self) -> usize {
         fn count(stages: &[Stage]) -> usize {
             stages.iter().flat_map(|stage| &stage.parts).map(|(_, inner)| count(inner)).sum::<usize>()

@@ -41,6 +41,17 @@ impl<'a, T: Number> Expr<'a, T> {
     }
 
     /// As [`matmul`](Self::matmul), at that precision.
+    ///
+    /// ```
+    /// use cuprous::linalg::Precision;
+    /// use cuprous::prelude::*;
+    ///
+    /// # let dev = Device::auto()?;
+    /// let a = Array::full(&dev, [128, 128], 0.1f32)?;
+    /// let quick = a.matmul_with(&a, Precision::Tf32);
+    /// assert!((quick - 1.28).abs().max().item()? < 0.005);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn matmul_with(&self, other: impl Operand<'a, T>, precision: Precision) -> Expr<'a, T> {
         Expr::new(matmul(self.edge(), exact(other), precision))

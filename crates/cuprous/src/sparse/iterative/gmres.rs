@@ -10,6 +10,16 @@ type Scalar = Complex<f64>;
 /// Solves `a x = b` for any square `a` by restarted GMRES, from the `x` that it is given. A preconditioner acts from
 /// the right, so the residual that it minimises is the true one. Each step waits.
 ///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = sparse::Csr::from_triplets(&dev, [2, 2], &[(0, 0, 1.0f64), (0, 1, 2.0), (1, 0, -3.0)])?;
+/// let (b, mut x) = (Array::from_slice(&dev, 2, &[5.0, -3.0])?, Array::zeros(&dev, 2)?);
+/// sparse::gmres(&a, &b, &mut x, &sparse::Options::new())?;
+/// assert_eq!(x.round().to_vec()?, [1.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
 /// # Errors
 /// As for [`cg`](super::cg).
 #[track_caller]

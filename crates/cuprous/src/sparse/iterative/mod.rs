@@ -20,6 +20,17 @@ mod sealed {
 
 /// A linear map of vectors: a sparse matrix, a dense [`Array`] or [`View`], or a closure
 /// `|x: &Array<T>| -> Result<Array<T>>`. An [`Ilu`] or a [`Triangular`] stands for its `solve`.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// // This map needs no matrix: it doubles each element, and adds the sum of them all.
+/// let a = |x: &Array<f64>| (2.0 * x + x.sum()).eval();
+/// let (b, mut x) = (Array::from_slice(&dev, 3, &[8.0, 10.0, 12.0])?, Array::zeros(&dev, 3)?);
+/// sparse::cg(&a, &b, &mut x, &sparse::Options::new())?;
+/// assert_eq!(x.round().to_vec()?, [1.0, 2.0, 3.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Operator<T>: sealed::Operator<T> {
     #[doc(hidden)]
     fn apply(&self, x: &Array<T>) -> Result<Array<T>>;
@@ -48,6 +59,18 @@ impl<T, F: Fn(&Array<T>) -> Result<Array<T>>> Operator<T> for F {
 }
 
 /// When [`cg`] and [`gmres`] stop, and what helps them. They have converged when `|b - a x| ≤ max(rtol |b|, atol)`.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = sparse::Csr::from_triplets(&dev, [2, 2], &[(0, 0, 1.0f64), (1, 1, 100.0)])?;
+/// let (b, mut x) = (Array::ones(&dev, 2)?, Array::zeros(&dev, 2)?);
+/// let one_step = sparse::Options::new().rtol(0.0).atol(1e-9).restart(10).max_iterations(1);
+/// assert!(sparse::gmres(&a, &b, &mut x, &one_step).is_err());
+/// let jacobi = |r: &Array<f64>| (r / a.diagonal()).eval();
+/// assert_eq!(sparse::gmres(&a, &b, &mut x, &one_step.preconditioner(&jacobi))?.iterations, 1);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Options<'m, T> {
@@ -107,6 +130,17 @@ impl<T> fmt::Debug for Options<'_, T> {
 }
 
 /// How a solver ended.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// let a = sparse::Csr::from_triplets(&dev, [2, 2], &[(0, 0, 1.0f64), (1, 1, 2.0)])?;
+/// let (b, mut x) = (Array::ones(&dev, 2)?, Array::zeros(&dev, 2)?);
+/// let end = sparse::cg(&a, &b, &mut x, &sparse::Options::new())?;
+/// assert_eq!(end.iterations, 2); // One for each eigenvalue.
+/// assert!(end.residual < 1e-12);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Convergence {

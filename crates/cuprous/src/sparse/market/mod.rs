@@ -21,6 +21,17 @@ use crate::{Array, Complex, Device, IntoExpr, Number, Result};
 /// The matrix in a Matrix Market file, which may be compressed by gzip. One that is stored as symmetric gets both its
 /// halves, a pattern gets ones, and a dense one loses its zeros.
 ///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// # let directory = tempfile::tempdir().unwrap();
+/// # let path = directory.path().join("a.mtx");
+/// std::fs::write(&path, "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 1 -1\n").unwrap();
+/// let a = sparse::mmread::<f64>(&dev, &path)?;
+/// assert_eq!(a.to_dense().to_vec()?, [4.0, -1.0, -1.0, 0.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
 /// # Errors
 /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be read, and
 /// [`ErrorKind::Format`](crate::ErrorKind::Format), with the line, if it is no such file or `T` cannot hold one of
@@ -63,6 +74,17 @@ fn converted<T: Number>(dev: &Device, values: &Values) -> Result<Array<T>> {
 
 /// Waits for a matrix, and saves every entry so that it reads back exactly. A file that is already at `path` is
 /// replaced in one step.
+///
+/// ```
+/// # use cuprous::prelude::*;
+/// # let dev = Device::auto()?;
+/// # let directory = tempfile::tempdir().unwrap();
+/// # let path = directory.path().join("a.mtx");
+/// sparse::mmwrite(&path, &sparse::Coo::from_triplets(&dev, [2, 3], &[(0, 2, 0.5f64)])?)?;
+/// let text = std::fs::read_to_string(&path).unwrap();
+/// assert_eq!(text, "%%MatrixMarket matrix coordinate real general\n2 3 1\n1 3 0.5\n");
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`ErrorKind::Io`](crate::ErrorKind::Io) if the file cannot be written.
