@@ -1,9 +1,12 @@
 //! Checks the set-up from the PCI bus up to a launched kernel, as `cuprous doctor` does.
 //!
 //! ```
-//! let report = cuprous::doctor::examine();
+//! use cuprous::doctor::{self, Finding, Report};
+//!
+//! let report: Report = doctor::examine();
+//! assert_eq!(report.gpu_usable(), report.to_string().contains("A GPU works."));
 //! if !report.gpu_usable() {
-//!     let first = &report.findings()[0];
+//!     let first: &Finding = &report.findings()[0];
 //!     eprintln!("{}: {}; {}", first.code(), first.cause(), first.fix());
 //! }
 //! ```

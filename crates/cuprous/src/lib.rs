@@ -100,7 +100,124 @@ pub use array::{
     REST, Receives, Shape, Side, Slice, Slices, Stored, StoredMut, Unique, View, ViewMut, Zip, assign,
     broadcast_arrays, broadcast_shapes, complex, concat, eval, keep, meshgrid, plan, stack, zip,
 };
-pub use cuprous_macros::{Element, Tree, closure, device, kernel, ptx};
+// rustdoc follows each of these docs with the macro's own, whose examples could not use this crate.
+/// Derives [`Element`](trait@Element).
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// struct Particle {
+///     position: f32,
+///     velocity: f32,
+/// }
+///
+/// #[kernel]
+/// fn advance(particles: &mut [Particle], time: f32) {
+///     let own = &mut particles[thread::global_x()];
+///     own.position += time * own.velocity;
+/// }
+///
+/// let mut particles = Array::full(&Device::auto()?, 1, Particle { position: 1.0, velocity: 4.0 })?;
+/// advance(Grid::new(1, 1), &mut particles, 0.5)?;
+/// assert_eq!(particles.item()?, Particle { position: 3.0, velocity: 4.0 });
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+pub use cuprous_macros::Element;
+/// Derives [`Tree`](trait@Tree) and [`ArrayTree`].
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[derive(Tree)]
+/// struct Range<A> {
+///     least: A,
+///     greatest: A,
+/// }
+///
+/// let x = Array::from_slice(&Device::auto()?, 3, &[4, -1, 7])?;
+/// let range: Range<Array<i32>> = eval(Range { least: x.min(), greatest: x.max() })?;
+/// assert_eq!((range.least.item()?, range.greatest.item()?), (-1, 7));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+pub use cuprous_macros::Tree;
+/// A closure that runs on the device.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let (x, limit) = (Array::<i32>::arange(&Device::auto()?, 0..5)?, 3);
+/// let wrapped = x.map(closure!(|v: i32| if v < limit { v } else { v - limit }));
+/// assert_eq!(wrapped.to_vec()?, [0, 1, 2, 0, 1]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+pub use cuprous_macros::closure;
+/// Marks code that kernels share with the host.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[device]
+/// fn gcd(mut a: u32, mut b: u32) -> u32 {
+///     while b != 0 {
+///         (a, b) = (b, a % b);
+///     }
+///     a
+/// }
+///
+/// #[kernel]
+/// fn common_with(n: u32, x: &mut [u32]) {
+///     x[thread::global_x()] = gcd(n, x[thread::global_x()]);
+/// }
+///
+/// let mut x = Array::from_slice(&Device::auto()?, 3, &[8, 9, 35])?;
+/// common_with(Grid::new(1, 3), 12, &mut x)?;
+/// assert_eq!(x.to_vec()?, [4, 3, 1]);
+/// assert_eq!(gcd(12, 8), 4);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+pub use cuprous_macros::device;
+/// Marks a function that each thread of a [`Grid`] runs.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel(contract)]
+/// fn affine(scale: f32, x: &[f32], y: &mut [f32]) {
+///     let i = thread::global_x();
+///     if i < y.len() {
+///         y[i] = scale * x[i] + 1.0;
+///     }
+/// }
+///
+/// let dev = Device::auto()?;
+/// let (x, mut y) = (Array::arange(&dev, 0..3)?, Array::zeros(&dev, 3)?);
+/// affine(Grid::cover(y.len()), 10.0, &x, &mut y)?;
+/// assert_eq!(y.to_vec()?, [1.0, 11.0, 21.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+pub use cuprous_macros::kernel;
+/// Instructions that Rust has no words for.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn reverse_bytes(x: &mut [u32]) {
+///     let i = thread::global_x();
+///     // SAFETY: it writes only its output.
+///     unsafe { cuprous::ptx!("prmt.b32 {0}, {0}, 0, 0x0123;", inout(reg) x[i]) };
+/// }
+///
+/// let dev = Device::auto()?;
+/// if dev.is_gpu() {
+///     let mut x = Array::full(&dev, 1, 0x1122_3344)?;
+///     reverse_bytes(Grid::new(1, 1), &mut x)?;
+///     assert_eq!(x.item()?, 0x4433_2211);
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+pub use cuprous_macros::ptx;
 pub use device::{Device, Event, Graph, KernelInfo, MemoryUse, Priority, Telemetry, functional};
 pub use element::{Arithmetic, Bitwise, Element, Float, Inexact, Number, Ordered, Scalar};
 pub use error::{Error, ErrorKind, Result};

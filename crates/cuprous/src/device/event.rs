@@ -22,7 +22,10 @@ use crate::{Error, Result};
 /// let x = Array::<f32>::ones(&dev, 1 << 16)?;
 /// let start = dev.event()?;
 /// let y = x.exp().eval()?;
-/// println!("{:?}", dev.event()?.duration_since(&start)?);
+/// let end = dev.event()?;
+/// end.wait()?;
+/// assert!(start.is_done()? && end.is_done()?);
+/// println!("{:?}", end.duration_since(&start)?);
 ///
 /// async fn finish(dev: &Device) -> cuprous::Result<()> {
 ///     dev.event()?.await
@@ -45,6 +48,17 @@ enum Point {
 
 impl Device {
     /// The point after all the work that this queue has so far. It does not wait.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let before = dev.event()?;
+    /// let quotients = (1 / Array::<i32>::zeros(&dev, 3)?).eval()?;
+    /// assert!(before.wait().is_ok());
+    /// assert!(dev.event()?.wait().is_err()); // A division by zero
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn event(&self) -> Result<Event> {
         capture::refuse(&"an event")?;
         let ticket = lock(&self.0.faults).last_ticket();
@@ -58,6 +72,19 @@ impl Device {
     /// Holds this queue's later work back until `event` is done. Only the CPU's queue blocks the host for that.
     ///
     /// Arrays need none of this: cuprous orders their uses itself.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let first = Device::auto()?;
+    /// let second = first.new_stream()?;
+    /// let x = Array::<f32>::ones(&first, 1 << 16)?.exp().eval()?;
+    /// let computed = first.event()?;
+    /// second.wait_for(&computed)?;
+    /// second.sync()?;
+    /// assert!(computed.is_done()?);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         capture::refuse(&"an event")?;
         match (self.stream(), &event.point) {

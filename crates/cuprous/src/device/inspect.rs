@@ -18,6 +18,27 @@ const CPU_BLOCKS: usize = 16;
 /// A compiled kernel, from [`Grid::inspect`](crate::Grid::inspect). `Display` gives a summary.
 ///
 /// The CPU counts as a small GPU, the same on every machine.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn reverse(x: &mut [f32]) {
+///     let (tile, t) = (block::shared::<f32, 256>(), thread::local_x());
+///     tile[t] = x[t];
+///     block::sync();
+///     x[t] = tile[255 - t];
+/// }
+///
+/// let dev = Device::auto()?;
+/// let mut x = Array::zeros(&dev, 256)?;
+/// let info = Grid::new(1, 256).inspect(|grid| reverse(grid, &mut x))?;
+/// assert_eq!((info.shared_bytes(), info.local_bytes(), info.spill_bytes()), (1024, 0, 0));
+/// assert_eq!(info.resident_blocks(), info.blocks_per_multiprocessor() * info.multiprocessors());
+/// assert_eq!([info.ptx().is_some(), info.registers().is_some()], [dev.is_gpu(); 2]);
+/// println!("{}", info.ir());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct KernelInfo {
     executable: Arc<Executable>,

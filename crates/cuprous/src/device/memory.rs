@@ -10,6 +10,21 @@ use crate::Result;
 use crate::error::driver;
 
 /// The memory of a GPU or of the CPU, in bytes, for all its queues together: see [`Device::memory`].
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let x = Array::<u8>::zeros(&dev, 4 << 20)?;
+/// drop(Array::<u8>::zeros(&dev, 8 << 20)?);
+/// let memory = dev.memory()?;
+/// assert!(memory.used() >= 4 << 20 && memory.peak() >= 12 << 20);
+/// assert_eq!(memory.limit(), None);
+/// if let (Some(free), Some(total)) = (memory.free(), memory.total()) {
+///     assert!(memory.used() + memory.cached() + free <= total);
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MemoryUse {
     used: usize,
@@ -92,6 +107,18 @@ impl Device {
 
     /// From now on, an allocation on this hardware fails if it would take [`MemoryUse::used`] past `bytes`. `None` lifts
     /// the limit. At each wait, a GPU's pool also gives back what it keeps beyond that.
+    ///
+    /// ```
+    /// use cuprous::ErrorKind;
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// dev.set_memory_limit(Some(1 << 20))?;
+    /// assert_eq!(Array::<u8>::zeros(&dev, 2 << 20).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    /// dev.set_memory_limit(None)?;
+    /// assert!(Array::<u8>::zeros(&dev, 2 << 20).is_ok());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn set_memory_limit(&self, bytes: Option<usize>) -> Result<()> {
         match self.0.hardware.gpu() {
             Some(gpu) => gpu.set_limit(bytes).map_err(driver)?,
@@ -102,6 +129,16 @@ impl Device {
 
     /// Gives back all that cuprous keeps for later on this GPU, pinned memory included, so that other code can have it.
     /// It waits for all of cuprous's queues there.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// drop(Array::<u8>::zeros(&dev, 128 << 20)?);
+    /// dev.release_memory()?;
+    /// assert!(dev.memory()?.cached() < 128 << 20);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn release_memory(&self) -> Result<()> {
         capture::refuse(&"a wait")?;
         let Some(stream) = self.stream() else { return Ok(()) };

@@ -56,6 +56,17 @@ use crate::Result;
 use crate::error::driver;
 
 /// Whose blocks a GPU starts first, when several queues have work. Blocks that have started are never interrupted.
+///
+/// ```
+/// use cuprous::Priority;
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let urgent = dev.new_stream_with(Priority::High)?;
+/// let bulk = Array::<f32>::ones(&dev, 1 << 16)?.exp().eval()?;
+/// assert_eq!(Array::<i32>::arange(&urgent, 0..5)?.sum().item()?, 10); // It does not wait for `bulk`.
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Priority {
@@ -73,6 +84,21 @@ const CPU_MULTIPROCESSORS: usize = 16;
 ///
 /// Work goes to the queue of its first array and runs in the background. Arrays of different queues
 /// on the same hardware can be used together: cuprous keeps their reads and writes in order.
+///
+/// ```
+/// use cuprous::Priority;
+/// use cuprous::prelude::*;
+///
+/// // The last GPU, or else the CPU.
+/// let last = Device::cuda_count().ok().and_then(|count| count.checked_sub(1));
+/// let dev = last.map_or(Ok(Device::cpu()), Device::cuda)?;
+/// assert_eq!((dev.is_gpu(), dev.ordinal()), (last.is_some(), last));
+///
+/// let (second, third) = (dev.new_stream()?, dev.new_stream_with(Priority::High)?);
+/// let (x, y) = (Array::<i32>::arange(&second, 0..3)?, Array::full(&third, 3, 10)?);
+/// assert_eq!((&x + &y).to_vec()?, [10, 11, 12]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(Arc<Queue>);
 
@@ -104,6 +130,20 @@ impl Device {
     /// A new queue on the CPU, on which a kernel also fails if it has a data race, reads shared memory
     /// that its block has not written, or has a barrier that some threads miss. It uses one core, and its arrays
     /// mix with those of [`Device::cpu`].
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn count(total: &mut [u32]) {
+    ///     total[0] += 1; // It should be an `Atomic`.
+    /// }
+    ///
+    /// let dev = Device::checked();
+    /// let outcome = count(Grid::new(1, 2), &mut Array::zeros(&dev, 1)?).and_then(|()| dev.sync());
+    /// assert!(outcome.unwrap_err().to_string().contains("race"));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn checked() -> Self {
         Self(Arc::new(Queue::checked()))
     }
@@ -132,6 +172,16 @@ impl Device {
     }
 
     /// Waits for this queue's work. Gives the error of the first kernel that failed since the last wait.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let quotients = (1 / Array::<i32>::zeros(&dev, 3)?).eval()?;
+    /// assert!(dev.sync().is_err()); // A division by zero
+    /// assert!(dev.sync().is_ok());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn sync(&self) -> Result<()> {
         self.0.wait(|| self.0.drain())
     }

@@ -13,6 +13,19 @@ use crate::{Element, Error, Result, Stored, StoredMut};
 impl Device {
     /// A queue that puts its work on a `CUstream` or `cudaStream_t` of other code. Null is CUDA's default stream.
     ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let owner = Device::auto()?;
+    /// if let (Some(ordinal), Some(stream)) = (owner.ordinal(), owner.raw_stream()) {
+    ///     // SAFETY: `owner` keeps the stream alive. It would usually come from another library.
+    ///     let dev = unsafe { Device::from_raw_stream(ordinal, stream) }?;
+    ///     assert_eq!(dev.raw_stream(), Some(stream));
+    ///     assert_eq!(Array::<i32>::arange(&dev, 0..5)?.sum().item()?, 10);
+    /// }
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    ///
     /// # Safety
     /// The stream belongs to the primary context of that GPU. It outlives this queue and all that was made on it, and
     /// nothing captures it meanwhile.
@@ -27,6 +40,15 @@ impl Device {
     }
 
     /// On a GPU, this queue's `CUstream`, which is also its `cudaStream_t`. It lasts as long as the queue.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// assert_eq!(dev.raw_stream().is_some(), dev.is_gpu());
+    /// assert_eq!(dev.clone().raw_stream(), dev.raw_stream());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn raw_stream(&self) -> Option<*mut c_void> {
         self.stream().map(Stream::raw)
     }
@@ -56,6 +78,17 @@ impl Device {
     }
 
     /// As [`with_ptr`](Self::with_ptr), for work that may also write the elements.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::cpu();
+    /// let mut x = Array::<i32>::ones(&dev, 4)?;
+    /// // SAFETY: the view has two neighbouring elements, on the CPU.
+    /// dev.with_mut_ptr(&mut x.slice_mut(s![1..3])?, |start| unsafe { start.write_bytes(0, 2) })?;
+    /// assert_eq!(x.to_vec()?, [1, 0, 0, 1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn with_mut_ptr<T: Element, R>(
         &self,

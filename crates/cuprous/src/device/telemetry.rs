@@ -10,11 +10,34 @@ use crate::{Error, ErrorKind, Result};
 
 /// What NVML measured on a GPU, for all processes together: see [`Device::telemetry`]. A figure is `None` where the GPU
 /// or the system does not give it.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// if let Ok(sensors) = Device::auto()?.telemetry() {
+///     assert!(sensors.memory_used() <= sensors.memory_total());
+///     assert!(sensors.utilisation() <= Some(1.0) && sensors.memory_utilisation() <= Some(1.0));
+///     println!("{:?} of {:?} W, at {:?} °C", sensors.watts(), sensors.limit_watts(), sensors.celsius());
+///     println!("{:?} and {:?} MHz", sensors.core_megahertz(), sensors.memory_megahertz());
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Telemetry(Readings);
 
 impl Device {
     /// Reads this GPU's sensors. It does not wait. The CPU gives an error, and so does a driver without NVML.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// match Device::auto()?.telemetry() {
+    ///     Ok(sensors) => println!("{sensors}"),
+    ///     Err(reason) => println!("{reason}"),
+    /// }
+    /// assert!(Device::cpu().telemetry().is_err());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn telemetry(&self) -> Result<Telemetry> {
         let refuse = |kind, cause| Error::new(kind, format!("cannot read the sensors of {self}: {cause}"));
         let gpu =

@@ -27,6 +27,19 @@ use crate::{Array, Error, Result, Scalar, View, ViewMut};
 /// Scalars with any strides, on their way from another library or to one.
 ///
 /// Dropping one that came from another library waits for its queue.
+///
+/// ```
+/// use cuprous::dlpack::Tensor;
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let managed = Tensor::from(Array::<i64>::ones(&dev, [2, 3])?).into_raw_legacy()?;
+/// // SAFETY: it is a valid `DLManagedTensor`, and nothing else has it.
+/// let tensor = unsafe { Tensor::from_raw_legacy(&dev, managed) }?;
+/// assert_eq!(tensor.shape(), [2, 3]);
+/// assert!(tensor.holds::<i64>() && tensor.view::<f64>().is_err());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Tensor {
     elements: Strided,
     element: &'static Layout,

@@ -32,6 +32,29 @@ use crate::{Bitwise, Number, Ordered};
 /// assert_eq!(counts.to_vec()?, [1, 0, 3]);
 /// # Ok::<(), cuprous::Error>(())
 /// ```
+///
+/// Each operation that changes the value, but for `store`, gives the one from before:
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn steps(cells: &[Atomic<u32>]) {
+///     let cell = &cells[0];
+///     cell.store(9);
+///     assert_eq!(cell.swap(7), 9);
+///     assert_eq!(cell.compare_and_swap(9, 1), 7); // It is not 9, so it stays.
+///     assert_eq!(cell.compare_and_swap(7, 8), 7);
+///     assert_eq!([cell.fetch_sub(2), cell.fetch_min(4), cell.fetch_max(5)], [8, 6, 4]);
+///     assert_eq!([cell.fetch_and(0b110), cell.fetch_or(0b011), cell.fetch_xor(0b001)], [0b101, 0b100, 0b111]);
+///     assert_eq!([cell.update(|old| old * old), cell.load()], [6, 36]);
+/// }
+///
+/// let mut cells = Array::zeros(&Device::auto()?, 1)?;
+/// steps(Grid::new(1, 1), &mut cells)?;
+/// assert_eq!(cells.item()?, 36);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Atomic<T>(PhantomData<T>);
 
 #[library]

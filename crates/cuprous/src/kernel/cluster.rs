@@ -2,6 +2,34 @@
 //!
 //! `#[kernel(cluster = N)]` makes a *cluster* of each `N` neighbouring blocks along x. That needs compute capability 9.0 or
 //! later, and a driver for CUDA 12. Without the option, each block is a cluster of its own.
+//!
+//! ```
+//! use cuprous::cluster;
+//! use cuprous::prelude::*;
+//!
+//! /// Each block reads the index of the next in its cluster.
+//! #[kernel(cluster = 4)]
+//! fn pass_round(out: &mut [usize]) {
+//!     let own = &mut block::shared::<usize, 1>()[0];
+//!     *own = block::index_x();
+//!     // SAFETY: all blocks meet before and after the load, and nothing fails in between.
+//!     let next = unsafe {
+//!         cluster::sync();
+//!         let next = cluster::load(own, (cluster::rank() + 1) % cluster::size());
+//!         cluster::sync();
+//!         next
+//!     };
+//!     out[block::index_x()] = next;
+//! }
+//!
+//! let dev = Device::auto()?;
+//! if cluster::is_supported_on(&dev) {
+//!     let mut out = Array::zeros(&dev, 8)?;
+//!     pass_round(Grid::new(8, 1), &mut out)?;
+//!     assert_eq!(out.to_vec()?, [1, 2, 3, 0, 5, 6, 7, 4]);
+//! }
+//! # Ok::<(), cuprous::Error>(())
+//! ```
 
 use cuprous_compiler::build::Layout;
 use cuprous_compiler::ir::{TensorOp, Type};
@@ -12,7 +40,7 @@ use super::features::{issue, operand, support};
 use super::{block, outside_kernel};
 use crate::Number;
 
-support!(Bulk);
+support!(cluster, Bulk);
 
 /// The number of blocks in a cluster.
 #[library]

@@ -5,9 +5,24 @@ use cuprous_compiler::trace::{Datum, Tracer};
 
 /// Declares the two functions that tell whether a module's operations can run.
 macro_rules! support {
-    ($feature:ident) => {
+    ($module:ident, $feature:ident) => {
         /// Whether the device that this kernel is compiled for has what this module needs. It is a constant, so a branch
         /// that it rules out may use that on any device. In a closure of an array expression it is false.
+        ///
+        /// ```
+        #[doc = concat!("use cuprous::{prelude::*, ", stringify!($module), "};")]
+        ///
+        /// #[kernel]
+        /// fn ask(answer: &mut [bool]) {
+        #[doc = concat!("     answer[0] = ", stringify!($module), "::is_supported();")]
+        /// }
+        ///
+        /// let dev = Device::auto()?;
+        /// let mut answer = Array::full(&dev, 1, false)?;
+        /// ask(Grid::new(1, 1), &mut answer)?;
+        #[doc = concat!("assert_eq!(answer.item()?, ", stringify!($module), "::is_supported_on(&dev));")]
+        /// # Ok::<(), cuprous::Error>(())
+        /// ```
         #[cuprous_macros::library]
         #[intrinsic(|t, _| crate::kernel::features::has(t, cuprous_compiler::ir::Feature::$feature))]
         pub fn is_supported() -> bool {

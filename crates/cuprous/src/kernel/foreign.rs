@@ -1,4 +1,42 @@
 //! Kernels from other compilers.
+//!
+//! ```
+//! use cuprous::foreign::{Call, Module};
+//! use cuprous::prelude::*;
+//!
+//! // extern "C" __global__ void scale(int a, const int *x, int *y) { y[threadIdx.x] = a * x[threadIdx.x]; }
+//! const PTX: &str = "
+//!     .version 7.0
+//!     .target sm_35
+//!     .address_size 64
+//!     .visible .entry scale(.param .s32 a, .param .u64 x, .param .u64 y) {
+//!         .reg .u32 t;
+//!         .reg .s32 factor, value;
+//!         .reg .u64 from, to;
+//!         mov.u32 t, %tid.x;
+//!         ld.param.s32 factor, [a];
+//!         ld.param.u64 from, [x];
+//!         ld.param.u64 to, [y];
+//!         mad.wide.u32 from, t, 4, from;
+//!         mad.wide.u32 to, t, 4, to;
+//!         ld.s32 value, [from];
+//!         mul.lo.s32 value, value, factor;
+//!         st.s32 [to], value;
+//!         ret;
+//!     }";
+//!
+//! let dev = Device::auto()?;
+//! if dev.is_gpu() {
+//!     let (x, mut y) = (Array::<i32>::arange(&dev, 0..4)?, Array::<i32>::zeros(&dev, 4)?);
+//!     // SAFETY: it is PTX, which the driver checks.
+//!     let module = unsafe { Module::load(&dev, PTX) }?;
+//!     let call: Call = module.kernel("scale")?.value(-3i32).slice(&x).slice_mut(&mut y);
+//!     // SAFETY: the types are the kernel's, and each array has an element for each thread.
+//!     unsafe { call.launch(Grid::new(1, 4)) }?;
+//!     assert_eq!(y.to_vec()?, [0, -3, -6, -9]);
+//! }
+//! # Ok::<(), cuprous::Error>(())
+//! ```
 
 use std::fmt;
 use std::ops::Range;

@@ -9,6 +9,13 @@ const MAX_BLOCKS: [usize; 3] = [(1 << 31) - 1, 65_535, 65_535];
 /// How many threads a launch has, and how they are grouped into blocks. Sizes are given as x, y, z.
 ///
 /// A grid that no GPU could run gives its error at the launch. One with no blocks launches nothing.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// assert_eq!(Grid::cover(1000), Grid::new(4, 256));
+/// assert_eq!(Grid::cover([100, 20]), Grid::new([4, 3], [32, 8]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     blocks: [usize; 3],
@@ -51,12 +58,41 @@ impl Grid {
     }
 
     /// Gives each block that much memory, for [`block::dynamic_shared`](crate::block::dynamic_shared()).
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn measure(len: &mut [usize]) {
+    ///     len[0] = block::dynamic_shared::<f64>().len();
+    /// }
+    ///
+    /// let mut len = Array::zeros(&Device::auto()?, 1)?;
+    /// measure(Grid::new(1, 1).shared_bytes(100), &mut len)?;
+    /// assert_eq!(len.item()?, 12);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[must_use]
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self { shared_bytes: bytes, ..self }
     }
 
     /// Launches on `queue`, instead of on that of the first array.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn require_threads(count: usize) {
+    ///     assert_eq!(thread::count_x(), count);
+    /// }
+    ///
+    /// // With no array among its arguments, a kernel has no other way to a device.
+    /// let dev = Device::auto()?;
+    /// require_threads(Grid::cover(1000).on(&dev), 1024)?;
+    /// dev.sync()?;
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn on(self, queue: &Device) -> GridOn<'_> {
         GridOn(Request { grid: self, queue: Some(queue), inspection: None })
     }
@@ -114,6 +150,24 @@ fn padded(sizes: &impl Shape) -> ([usize; 3], usize) {
 }
 
 /// A [`Grid`] with more to tell a launcher, from [`Grid::on`] or [`Grid::inspect`].
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn number(x: &mut [usize]) {
+///     x[thread::global_x()] = thread::global_x();
+/// }
+///
+/// let dev = Device::auto()?;
+/// let (queue, mut x) = (dev.new_stream()?, Array::zeros(&dev, 3)?);
+/// let grid = Grid::new(1, 3).on(&queue);
+/// assert_eq!(grid.inspect(|grid| number(grid, &mut x))?.shared_bytes(), 0);
+/// assert_eq!(x.to_vec()?, [0, 0, 0]);
+/// number(grid, &mut x)?;
+/// assert_eq!(x.to_vec()?, [0, 1, 2]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct GridOn<'a>(Request<'a>);
 
@@ -137,6 +191,27 @@ pub struct Request<'a> {
 }
 
 /// The first argument of a launcher: a [`Grid`] or a [`GridOn`].
+///
+/// ```
+/// use cuprous::Launch;
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn double(x: &mut [u32]) {
+///     x[thread::global_x()] *= 2;
+/// }
+///
+/// fn quadruple(grid: impl Launch, x: &mut Array<u32>) -> cuprous::Result<()> {
+///     double(grid, &mut *x)?;
+///     double(grid, x)
+/// }
+///
+/// let dev = Device::auto()?;
+/// let mut x = Array::arange(&dev, 0..3)?;
+/// quadruple(Grid::new(1, 3).on(&dev.new_stream()?), &mut x)?;
+/// assert_eq!(x.to_vec()?, [0, 4, 8]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Launch: Copy + crate::Sealed {
     #[doc(hidden)]
     fn request(&self) -> Request<'_>;

@@ -44,10 +44,50 @@ impl<'a, const N: usize> Parts<'a, N> {
 ///
 /// For such a parameter the host passes `&array` or `&view`. For a field of a `#[device]` struct, it
 /// calls [`nd`](crate::Array::nd). Indexing panics outside a kernel.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn ends(u: NdRef<i32, 2>, out: &mut [[i32; 2]]) {
+///     let ([rows, columns], i) = (u.shape(), thread::global_x());
+///     if i < rows {
+///         let last = u[[i, columns - 1]];
+///         // SAFETY: that check has passed, so the row has a first element.
+///         out[i] = [unsafe { *u.get_unchecked([i, 0]) }, last];
+///     }
+/// }
+///
+/// let dev = Device::auto()?;
+/// let (u, mut out) = (Array::from_slice(&dev, [3, 2], &[1, 2, 3, 4, 5, 6])?, Array::zeros(&dev, 2)?);
+/// ends(Grid::cover(2), &u.t(), &mut out)?;
+/// assert_eq!(out.to_vec()?, [[1, 5], [2, 6]]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct NdRef<'a, T, const N: usize>(Parts<'a, N>, PhantomData<&'a T>);
 
 /// As [`NdRef`], but the kernel can write it too. The host passes `&mut array`, or calls
 /// [`nd_mut`](crate::Array::nd_mut).
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// /// Moves the first element of each row to the diagonal.
+/// #[kernel]
+/// fn to_diagonal(mut u: NdMut<i32, 2>) {
+///     let ([rows, columns], i) = (u.shape(), thread::global_x());
+///     if 0 < i && i < rows.min(columns) {
+///         // SAFETY: `i` is below both lengths.
+///         unsafe { *u.get_unchecked_mut([i, i]) = *u.get_unchecked([i, 0]) };
+///         u[[i, 0]] = 0;
+///     }
+/// }
+///
+/// let mut u = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// to_diagonal(Grid::cover(2), &mut u.slice_mut(s![.., 1..])?)?;
+/// assert_eq!(u.to_vec()?, [1, 2, 3, 4, 0, 5]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct NdMut<'a, T, const N: usize>(Parts<'a, N>, PhantomData<&'a mut T>);
 
 impl<T, const N: usize> Copy for NdRef<'_, T, N> {}

@@ -5,6 +5,72 @@
 //! the first launch fails. Lane numbers and distances are taken modulo 32.
 //!
 //! Every thread gets the result of a reduction. Reductions and scans give the same bits on every run and device.
+//!
+//! # Position and votes
+//!
+//! ```
+//! use cuprous::prelude::*;
+//!
+//! #[kernel]
+//! fn mark_even(masks: &mut [u32]) {
+//!     let t = thread::local_x();
+//!     assert_eq!(t, warp::index() * warp::SIZE + warp::lane());
+//!     assert!(warp::any(t % 2 == 0) && !warp::all(t % 2 == 0));
+//!     let mask = warp::ballot(t % 2 == 0);
+//!     if warp::lane() == 0 {
+//!         masks[warp::index()] = mask;
+//!     }
+//! }
+//!
+//! let mut masks = Array::zeros(&Device::auto()?, 2)?;
+//! mark_even(Grid::new(1, 36), &mut masks)?;
+//! assert_eq!(masks.to_vec()?, [0x5555_5555, 0b0101]);
+//! # Ok::<(), cuprous::Error>(())
+//! ```
+//!
+//! # Exchanges
+//!
+//! ```
+//! use cuprous::prelude::*;
+//!
+//! #[kernel]
+//! fn exchange(out: &mut [[i32; 4]]) {
+//!     let lane = warp::lane();
+//!     let own = [10, 11, 12, 13][lane];
+//!     out[0][lane] = warp::shuffle(own, 2);
+//!     out[1][lane] = warp::shuffle_up(own, 1);
+//!     out[2][lane] = warp::shuffle_down(own, 1);
+//!     out[3][lane] = warp::shuffle_xor(own, 1);
+//! }
+//!
+//! let mut out = Array::zeros(&Device::auto()?, 4)?;
+//! exchange(Grid::new(1, 4), &mut out)?;
+//! assert_eq!(out.to_vec()?, [[12; 4], [10, 10, 11, 12], [11, 12, 13, 13], [11, 10, 13, 12]]);
+//! # Ok::<(), cuprous::Error>(())
+//! ```
+//!
+//! # Reductions and scans
+//!
+//! ```
+//! use cuprous::prelude::*;
+//!
+//! #[kernel]
+//! fn combine(out: &mut [[i32; 4]]) {
+//!     let lane = warp::lane();
+//!     let own = [3, 1, 4, 2][lane];
+//!     assert_eq!([warp::sum(own), warp::min(own), warp::max(own)], [10, 1, 4]);
+//!     assert_eq!(warp::reduce(own, |a, b| a * b), 24);
+//!     out[0][lane] = warp::inclusive_sum(own);
+//!     out[1][lane] = warp::exclusive_sum(own);
+//!     out[2][lane] = warp::inclusive_scan(own, |a, b| a.max(b));
+//!     out[3][lane] = warp::exclusive_scan(own, 10, |a, b| a * b);
+//! }
+//!
+//! let mut out = Array::zeros(&Device::auto()?, 4)?;
+//! combine(Grid::new(1, 4), &mut out)?;
+//! assert_eq!(out.to_vec()?, [[3, 4, 8, 10], [0, 3, 4, 8], [3, 3, 4, 4], [10, 30, 30, 120]]);
+//! # Ok::<(), cuprous::Error>(())
+//! ```
 
 use cuprous_compiler::build::{Builder, Layout};
 use cuprous_compiler::ir::{Axis, Binary, Compare, Coordinate, Scope, Shuffle, Type, Value, WARP_SIZE};
@@ -34,6 +100,22 @@ pub fn index() -> usize {
 
 /// Waits for every thread of the warp, and makes what they wrote visible to each other.
 /// No other warp operation orders memory.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn reverse(x: &mut [u32]) {
+///     let opposite = x[3 - warp::lane()];
+///     warp::sync();
+///     x[warp::lane()] = opposite;
+/// }
+///
+/// let mut x = Array::arange(&Device::auto()?, 0..4)?;
+/// reverse(Grid::new(1, 4), &mut x)?;
+/// assert_eq!(x.to_vec()?, [3, 2, 1, 0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[library]
 #[intrinsic(|t, _| effect(t, |b| b.barrier_of(Scope::Warp)))]
 pub fn sync() {

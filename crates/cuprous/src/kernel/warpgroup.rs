@@ -4,6 +4,53 @@
 //! have 64 rows, and run behind it. Its warp number `w` has rows `16 w..16 w + 16`, as one set of
 //! [four sums](crate::mma::position()) for each 8 columns.
 //!
+//! ```
+//! use cuprous::mma::{self, Tile};
+//! use cuprous::{f16, prelude::*, tma, warpgroup};
+//!
+//! /// Two warpgroups make 64 rows each of `a b + a bᵀ`. A third helps to load, and then gives them its registers.
+//! #[kernel(min_blocks = 1)]
+//! fn products(a: NdRef<f16, 2>, b: NdRef<f16, 2>, mut out: NdMut<f32, 2>) {
+//!     let (left, right) = (mma::tiles::<[Tile<f16, 64>; 2]>(), mma::tiles::<[Tile<f16, 64>; 1]>());
+//!     left[0].fill_async(a, [0, 0]);
+//!     left[1].fill_async(a, [64, 0]);
+//!     right[0].fill_async(b, [0, 0]);
+//!     mma::commit_copies();
+//!     mma::wait_for_copies::<0>();
+//!     tma::publish();
+//!     block::sync();
+//!
+//!     let (group, mut sums) = (warpgroup::index(), [[0.0; 4]; 8]);
+//!     if group < 2 {
+//!         // SAFETY: the whole warpgroup gets here, with 168 registers a thread. The sums are read after the wait.
+//!         unsafe {
+//!             warpgroup::claim_registers::<240>();
+//!             warpgroup::multiply_add(&left[group], right, &mut sums);
+//!             warpgroup::multiply_add_transposed(&left[group], &right[0], &mut sums);
+//!             warpgroup::commit_products();
+//!             warpgroup::wait_for_products::<0>();
+//!         }
+//!         for n in 0..32 {
+//!             let [row, column] = mma::position(n);
+//!             out[[16 * warp::index() + row, n / 4 * 8 + column]] = sums[n / 4][n % 4];
+//!         }
+//!     } else {
+//!         // SAFETY: the whole warpgroup gets here, with 168 registers a thread.
+//!         unsafe { warpgroup::release_registers::<24>() };
+//!     }
+//! }
+//!
+//! let dev = Device::auto()?;
+//! if warpgroup::is_supported_on(&dev) {
+//!     let a = Array::from_slice(&dev, [2, 2], &[1.0, 2.0, 3.0, 4.0].map(f16::from_f32))?;
+//!     let b = Array::from_slice(&dev, [2, 2], &[0.0, 10.0, 0.0, 0.0].map(f16::from_f32))?;
+//!     let mut out = Array::zeros(&dev, [128, 64])?;
+//!     products(Grid::new(1, 3 * warpgroup::SIZE), &a, &b, &mut out)?;
+//!     assert_eq!(out.slice(s![..2, ..2])?.to_vec()?, [20.0, 10.0, 40.0, 30.0]);
+//! }
+//! # Ok::<(), cuprous::Error>(())
+//! ```
+//!
 //! # Safety
 //! All of a warpgroup must reach each unsafe function here together, so none of its threads may have failed. Until
 //! [`wait_for_products()`] has seen a product end, nothing may write its factors, and only further products may use its sums.
@@ -20,9 +67,41 @@ use super::{outside_kernel, warp};
 /// The number of threads in a warpgroup.
 pub const SIZE: usize = 4 * warp::SIZE;
 
-support!(Warpgroups);
+support!(warpgroup, Warpgroups);
 
 /// A left factor of 64 rows and 128 bytes: a tile, or four fragments that lie side by side in each warp.
+///
+/// ```
+/// use cuprous::mma::{self, Left, Tile};
+/// use cuprous::{prelude::*, tma, warpgroup};
+///
+/// /// Multiplies a matrix of 64 by 128 twos, which is only in registers, by `bᵀ`.
+/// #[kernel]
+/// fn from_registers(b: NdRef<i8, 2>, out: &mut [[i32; 4]]) {
+///     let (right, mut sums) = (mma::tiles::<Tile<i8, 16>>(), [[0; 4]; 2]);
+///     right.fill_async(b, [0, 0]);
+///     mma::commit_copies();
+///     mma::wait_for_copies::<0>();
+///     tma::publish();
+///     block::sync();
+///     let left = [Left::from_fn(|_| 2i8); 4];
+///     // SAFETY: the block is one warpgroup, and nothing has failed.
+///     unsafe {
+///         warpgroup::multiply_add_transposed(left, right, &mut sums);
+///         warpgroup::commit_products();
+///         warpgroup::wait_for_products::<0>();
+///     }
+///     out[thread::local_x()] = sums[0];
+/// }
+///
+/// let dev = Device::auto()?;
+/// if warpgroup::is_supported_on(&dev) {
+///     let mut out = Array::zeros(&dev, warpgroup::SIZE)?;
+///     from_registers(Grid::new(1, warpgroup::SIZE), &Array::full(&dev, [16, 128], 3)?, &mut out)?;
+///     assert_eq!(out.to_vec()?, [[2 * 3 * 128; 4]; 128]);
+/// }
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait LeftFactor<T>: sealed::LeftFactor {}
 
 impl<T: Factor> LeftFactor<T> for &Tile<T, 64> {}
@@ -98,6 +177,29 @@ pub unsafe fn wait_for_products<const PENDING: usize>() {
 }
 
 /// Waits for every thread of the warpgroup, and makes what they wrote visible to each other.
+///
+/// ```
+/// use cuprous::{prelude::*, warpgroup};
+///
+/// /// Reverses each 128 elements.
+/// #[kernel]
+/// fn reverse(x: &mut [u32]) {
+///     let t = thread::local_x();
+///     let opposite = x[t ^ 127];
+///     if warpgroup::is_supported() {
+///         // SAFETY: the block is whole warpgroups, and each thread has an element.
+///         unsafe { warpgroup::sync() };
+///     } else {
+///         block::sync();
+///     }
+///     x[t] = opposite;
+/// }
+///
+/// let mut x = Array::arange(&Device::auto()?, 0..256)?;
+/// reverse(Grid::new(1, 256), &mut x)?;
+/// assert_eq!(x.to_vec()?[126..130], [1, 0, 255, 254]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 ///
 /// # Safety
 /// See [the module](self#safety).

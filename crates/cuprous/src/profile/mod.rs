@@ -34,6 +34,21 @@ pub(crate) use watch::{Place, Watch};
 use crate::{Device, Error, ErrorKind, Result};
 
 /// What a device did while a closure ran. Printing it gives a table, which is for people and may change.
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::profile::Profile;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("trace.json");
+/// let dev = Device::auto()?;
+/// let (total, profile) = Profile::record(&dev, || Array::<i32>::arange(&dev, 0..5)?.sum().item())?;
+/// assert_eq!(total, 10);
+/// println!("{:?} in all, with the work timed by {:?}", profile.elapsed(), profile.timer());
+/// profile.write_trace(&path)?;
+/// assert!(std::fs::read_to_string(&path)?.contains("traceEvents"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     device: String,
@@ -46,6 +61,16 @@ pub struct Profile {
 }
 
 /// Where a profile's times come from.
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::profile::{Profile, Timer};
+///
+/// let dev = Device::auto()?;
+/// let (_, profile) = Profile::record(&dev, || Array::<f32>::ones(&dev, 1000))?;
+/// assert_eq!(matches!(profile.timer(), Timer::Cupti | Timer::Events), dev.is_gpu());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Timer {
@@ -58,6 +83,24 @@ pub enum Timer {
 }
 
 /// The work with one name that came from one line of the program.
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::profile::Profile;
+///
+/// #[kernel]
+/// fn double(x: &mut [f32]) {
+///     x[thread::global_x()] *= 2.0;
+/// }
+///
+/// let dev = Device::auto()?;
+/// let mut x = Array::ones(&dev, 100)?;
+/// let (_, profile) = Profile::record(&dev, || (0..3).try_for_each(|_| double(Grid::new(1, 100), &mut x)))?;
+/// let row = &profile.rows()[0];
+/// assert_eq!((row.name(), row.calls(), row.bytes()), ("double", 3, 3 * 400));
+/// println!("{:?} at {:?}", row.time(), row.location());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Row {
     name: String,
@@ -137,12 +180,14 @@ impl Device {
     /// Calls `work`, and prints a table of its kernels and copies. It also writes a trace for Perfetto to the folder for
     /// temporary files, and prints its path. See [`Profile::record`].
     ///
-    /// ```no_run
+    /// ```
     /// use cuprous::prelude::*;
     ///
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # tempfile::env::override_temp_dir(folder.path()).unwrap();
     /// let dev = Device::auto()?;
-    /// let x = Array::<f32>::ones(&dev, 1 << 20)?;
-    /// let total = dev.profile(|| x.exp().sum().item())?;
+    /// let x = Array::<i32>::arange(&dev, 0..4)?;
+    /// assert_eq!(dev.profile(|| (&x * &x).sum().item())?, 14);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     pub fn profile<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {

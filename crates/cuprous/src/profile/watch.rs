@@ -103,6 +103,24 @@ fn traffic(touches: &[Touch]) -> u64 {
 }
 
 /// A named stretch of this thread's time, which ends when it is dropped: see [`range`].
+///
+/// ```
+/// use cuprous::prelude::*;
+/// use cuprous::profile::{self, Profile};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("trace.json");
+/// let dev = Device::auto()?;
+/// let (_, profile) = Profile::record(&dev, || {
+///     let preparing = profile::range("preparing");
+///     let x = Array::<f32>::ones(&dev, 1000)?;
+///     drop(preparing);
+///     x.sum().item()
+/// })?;
+/// profile.write_trace(&path)?;
+/// assert!(std::fs::read_to_string(&path)?.contains("preparing"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "the range ends when it is dropped"]
 pub struct ActiveRange {

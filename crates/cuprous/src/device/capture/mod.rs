@@ -26,6 +26,21 @@ use crate::{ArrayTree, Error, ErrorKind, Result};
 /// Kernels, expressions and library calls that [`Device::capture`] has recorded. A GPU takes them all in one launch.
 ///
 /// It owns the memory of its temporaries. Dropping it waits for its queue.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let mut x = Array::<i32>::arange(&dev, 0..3)?;
+/// let mut double = dev.capture(&mut x, |x| x.update(|x| 2 * x))?;
+/// assert_eq!(x.to_vec()?, [0, 1, 2]); // Nothing has run.
+///
+/// x.assign(5)?;
+/// double.replay(&mut x)?;
+/// assert_eq!(x.to_vec()?, [10; 3]);
+/// assert!(double.replay(&mut Array::<i32>::zeros(&dev, 3)?).is_err()); // Another array
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Graph {
     /// It is dropped first, and waits.
     body: Body,

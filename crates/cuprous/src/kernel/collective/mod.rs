@@ -82,6 +82,28 @@ macro_rules! assume_converged {
         ///
         /// Barriers and warp operations may then follow, up to the next branch that could part the threads.
         ///
+        /// ```
+        /// use cuprous::prelude::*;
+        ///
+        /// #[kernel]
+        /// fn reverse_if(is_wanted: &[Atomic<bool>], x: &mut [u32]) {
+        ///     let i = thread::global_x();
+        ///     if is_wanted[0].load() {
+        ///         let opposite = x[3 - i];
+        ///         // SAFETY: no thread changes the flag, so all of them take the branch or none.
+        #[doc = concat!("         unsafe { ", $group, "::assume_converged() };")]
+        #[doc = concat!("         ", $group, "::sync();")]
+        ///         x[i] = opposite;
+        ///     }
+        /// }
+        ///
+        /// let dev = Device::auto()?;
+        /// let mut x = Array::arange(&dev, 0..4)?;
+        /// reverse_if(Grid::new(1, 4), &mut Array::full(&dev, 1, true)?, &mut x)?;
+        /// assert_eq!(x.to_vec()?, [3, 2, 1, 0]);
+        /// # Ok::<(), cuprous::Error>(())
+        /// ```
+        ///
         /// # Safety
         #[doc = concat!("Every thread of the ", $group, " must get here, in the same turn of each loop, or else none.")]
         /// Otherwise a GPU may hang. [`Device::checked`](crate::Device::checked) tests it.

@@ -14,6 +14,26 @@ use crate::{Element, NdRef};
 /// Starts `*to = *from`. Until [`wait_for_copies()`] has seen it end, `to` has an unspecified value.
 ///
 /// It runs behind if it is from global to shared memory, and `T` is aligned to 4 bytes or more. Any other is done at once.
+///
+/// ```
+/// use cuprous::{mma, prelude::*};
+///
+/// #[kernel]
+/// fn reverse(x: &[f32], out: &mut [f32]) {
+///     let (staged, t) = (block::shared::<f32, 4>(), thread::local_x());
+///     mma::copy_async(&mut staged[t], &x[t]);
+///     mma::commit_copies();
+///     mma::wait_for_copies::<0>();
+///     block::sync();
+///     out[t] = staged[3 - t];
+/// }
+///
+/// let dev = Device::auto()?;
+/// let mut out = Array::zeros(&dev, 4)?;
+/// reverse(Grid::new(1, 4), &Array::arange(&dev, 0..4)?, &mut out)?;
+/// assert_eq!(out.to_vec()?, [3.0, 2.0, 1.0, 0.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[library]
 #[intrinsic(|t, args| copy(t, args, T::LAYOUT))]
 #[expect(unused_variables)]

@@ -22,9 +22,57 @@ pub(super) const CHUNK_BYTES: usize = 16;
 ///
 /// Each row's parts are shuffled, so that neither rows nor fragments collide in the memory's banks. A wider matrix is several
 /// tiles. Positions are `[row, column]`, and are checked.
+///
+/// ```
+/// use cuprous::mma::{self, Tile};
+/// use cuprous::prelude::*;
+///
+/// /// Gives the lane that holds each sum of a fragment's second row.
+/// #[kernel]
+/// fn holders(out: &mut [f32]) {
+///     let (tile, lane) = (mma::tiles::<Tile<f32, 16>>(), warp::lane());
+///     tile.write_fragment([0, 0], [lane as f32; 4]);
+///     block::sync();
+///     if lane < 8 {
+///         out[lane] = tile.read([1, lane]);
+///     }
+/// }
+///
+/// let mut out = Array::zeros(&Device::auto()?, 8)?;
+/// holders(Grid::new(1, warp::SIZE), &mut out)?;
+/// assert_eq!(out.to_vec()?, [4.0, 4.0, 5.0, 5.0, 6.0, 6.0, 7.0, 7.0]);
+/// assert_eq!((Tile::<f32, 16>::COLUMNS, Tile::<f32, 16>::BYTES), (32, 2048));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct Tile<T, const ROWS: usize>(PhantomData<T>);
 
 /// A [`Tile`], or an array of these.
+///
+/// ```
+/// use cuprous::mma::{self, Tile};
+/// use cuprous::prelude::*;
+///
+/// /// Two tiles side by side hold 64 columns of `x`.
+/// #[kernel]
+/// fn stage(x: NdRef<f32, 2>, out: &mut [[f32; 2]]) {
+///     let tiles = mma::tiles::<[Tile<f32, 8>; 2]>();
+///     for (n, tile) in tiles.iter().enumerate() {
+///         tile.fill_async(x, [0, 32 * n]);
+///     }
+///     mma::commit_copies();
+///     mma::wait_for_copies::<0>();
+///     block::sync();
+///     if thread::local_x() == 0 {
+///         out[0] = [tiles[1].read([0, 7]), tiles[1].read([0, 8])];
+///     }
+/// }
+///
+/// let dev = Device::auto()?;
+/// let (x, mut out) = (Array::<f32>::arange(&dev, 0..40)?, Array::zeros(&dev, 1)?);
+/// stage(Grid::new(1, warp::SIZE), &x.reshaped([1, 40])?, &mut out)?;
+/// assert_eq!(out.item()?, [39.0, 0.0]); // Column 40 lies outside `x`.
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Tiles: sealed::Tiles {}
 
 impl<S: sealed::Tiles> Tiles for S {}
@@ -84,6 +132,24 @@ impl<T: Factor, const ROWS: usize> Tile<T, ROWS> {
     }
 
     /// Overwrites the element there.
+    ///
+    /// ```
+    /// use cuprous::mma::{self, Tile};
+    /// use cuprous::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn transpose(mut x: NdMut<f32, 2>) {
+    ///     let (tile, row, column) = (mma::tiles::<Tile<f32, 8>>(), thread::local_y(), thread::local_x());
+    ///     tile.write([column, row], x[[row, column]]);
+    ///     block::sync();
+    ///     x[[row, column]] = tile.read([row, column]);
+    /// }
+    ///
+    /// let mut x = Array::from_slice(&Device::auto()?, [2, 2], &[1.0, 2.0, 3.0, 4.0])?;
+    /// transpose(Grid::new(1, [2, 2]), &mut x)?;
+    /// assert_eq!(x.to_vec()?, [1.0, 3.0, 2.0, 4.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn write(&self, at: [usize; 2], value: T) {
         self.require(at, [1, 1], 1);
         *self.element(at) = value;

@@ -3,6 +3,55 @@
 //! They need compute capability 9.0 or later, and a driver for CUDA 12. Positions are `[row, column]`. What lies outside the
 //! matrix is read as zero, and is not written.
 //!
+//! ```
+//! use cuprous::mma::{self, Tile};
+//! use cuprous::tma::{self, Barrier, TileMap, TileMapMut};
+//! use cuprous::{cluster, prelude::*};
+//!
+//! /// Each block of 32 threads adds `y` to its own 8 rows of `x`. A cluster reads `y` only once.
+//! #[kernel(cluster = 2)]
+//! fn add(x: TileMap<f32, 8>, y: TileMap<f32, 8>, out: TileMapMut<f32, 8>) {
+//!     let (own, common) = (mma::tiles::<Tile<f32, 8>>(), mma::tiles::<Tile<f32, 8>>());
+//!     let (top, t) = (8 * block::index_x(), thread::local_x());
+//!     // SAFETY: each barrier gets just its arrivals and bytes, no check fails, and the blocks end together.
+//!     unsafe {
+//!         let full: &Barrier = &tma::barriers::<1>(1)[0];
+//!         let (ready, added) = (&tma::barriers::<1>(2)[0], &tma::barriers::<1>(32)[0]);
+//!         if t == 0 {
+//!             full.arrive_expecting(2 * Tile::<f32, 8>::BYTES);
+//!             tma::load(own, x, [top, 0], full);
+//!             ready.arrive_in(0);
+//!             if cluster::rank() == 0 {
+//!                 ready.wait(0);
+//!                 tma::load_for_cluster(common, y, [0, 0], full);
+//!             }
+//!         }
+//!         full.wait(0);
+//!         for row in 0..8 {
+//!             own.write([row, t], own.read([row, t]) + common.read([row, t]));
+//!         }
+//!         tma::publish();
+//!         added.arrive();
+//!         if t == 0 {
+//!             added.wait(0);
+//!             tma::store(own, &out, [top, 0]);
+//!             tma::commit_stores();
+//!             tma::wait_for_stores::<0>();
+//!         }
+//!         cluster::sync();
+//!     }
+//! }
+//!
+//! let dev = Device::auto()?;
+//! let x = Array::<f32>::arange(&dev, 0..12 * 32)?.reshape([12, 32]).eval()?;
+//! let (y, mut out) = (Array::full(&dev, [8, 32], 0.5f32)?, Array::<f32>::zeros(&dev, [12, 32])?);
+//! if tma::is_supported_on(&dev) {
+//!     add(Grid::new(2, 32), TileMap::new(&x)?, TileMap::new(&y)?, TileMapMut::new(&mut out)?)?;
+//!     assert_eq!(out.to_vec()?, (&x + 0.5).to_vec()?);
+//! }
+//! # Ok::<(), cuprous::Error>(())
+//! ```
+//!
 //! # Safety
 //! A position's column is a multiple of 16 bytes. Nothing else writes a tile that a copy uses, or reads one that it fills. No
 //! block ends while a copy or an arrival is on its way to or from it. A failed check ends its thread and the waits of its block, so
@@ -21,7 +70,7 @@ use super::features::{issue, issue_with, operand, scalars, support};
 use super::mma::{Factor, Tile};
 use super::outside_kernel;
 
-support!(Bulk);
+support!(tma, Bulk);
 
 /// Starts to fill `tile` from that position. Its bytes then count towards those that `barrier` expects.
 ///
