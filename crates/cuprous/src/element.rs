@@ -39,15 +39,55 @@ use crate::{Array, Expr, View};
 pub trait Element: Copy + Send + Sync + 'static + Described {}
 
 /// `bool` or a [`Number`]. Scalars can be compared for equality, and cast to each other.
+///
+/// ```
+/// use cuprous::{Scalar, prelude::*};
+///
+/// fn as_floats<T: Scalar>(x: &Array<T>) -> Expr<'_, f32> {
+///     x.cast()
+/// }
+///
+/// let dev = Device::auto()?;
+/// let (flags, bytes) = (Array::from_slice(&dev, 2, &[true, false])?, Array::from_slice(&dev, 2, &[7u8, 9])?);
+/// assert_eq!((as_floats(&flags) + as_floats(&bytes)).to_vec()?, [8.0, 9.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Scalar: Element + Primitive + PartialEq + Default + Debug + Display {}
 
 /// An integer of up to 64 bits, a [`Float`], or a [`Complex`] of `f32` or `f64`.
+///
+/// ```
+/// use cuprous::{Complex, Number, prelude::*};
+///
+/// fn sum_of_squares<T: Number>(x: &Array<T>) -> cuprous::Result<T> {
+///     (x * x).sum().item()
+/// }
+///
+/// let dev = Device::auto()?;
+/// assert_eq!(sum_of_squares(&Array::from_slice(&dev, 2, &[3, 4])?)?, 25);
+/// assert_eq!(sum_of_squares(&Array::full(&dev, 2, Complex::new(0.0f32, 1.0))?)?, Complex::new(-2.0, 0.0));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Number:
     Scalar + Arithmetic<Self, Self> + AddAssign + SubAssign + MulAssign + DivAssign + Sum + Product
 {
 }
 
 /// A [`Float`], or a [`Complex`] of `f32` or `f64`.
+///
+/// ```
+/// use cuprous::{Complex, Inexact, f16, prelude::*};
+///
+/// fn energy<T: Inexact>(x: &Array<T>) -> cuprous::Result<<T::Wide as Inexact>::Real> {
+///     let wide = x.cast::<T::Wide>();
+///     (&wide * wide.conj()).sum().cast().item()
+/// }
+///
+/// let dev = Device::auto()?;
+/// assert_eq!(energy(&Array::full(&dev, 2, f16::of(300.0))?)?, 180_000f32); // more than an `f16` holds
+/// assert_eq!(energy(&Array::full(&dev, 2, Complex::new(3.0f64, 4.0))?)?, 50f64);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Inexact: Number + Neg<Output = Self> {
     /// The type of its magnitude: itself, or that of its parts.
     type Real: Float;
@@ -103,15 +143,53 @@ pub(crate) fn real<T: Inexact>(value: f64) -> T {
 }
 
 /// A [`Scalar`] that is not complex.
+///
+/// ```
+/// use cuprous::{Ordered, prelude::*};
+///
+/// fn is_sorted<T: Ordered>(x: &Array<T>) -> cuprous::Result<bool> {
+///     x.slice(s![..-1])?.le(x.slice(s![1..])?).all().item()
+/// }
+///
+/// let dev = Device::auto()?;
+/// assert!(is_sorted(&Array::from_slice(&dev, 3, &[false, true, true])?)?);
+/// assert!(!is_sorted(&Array::from_slice(&dev, 2, &[1.0, f32::NAN])?)?);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Ordered: Scalar + PartialOrd {}
 
 /// `bool` or an integer.
+///
+/// ```
+/// use cuprous::{Bitwise, prelude::*};
+///
+/// fn without<T: Bitwise>(x: &Array<T>, bits: T) -> Expr<'_, T> {
+///     x & !bits
+/// }
+///
+/// let dev = Device::auto()?;
+/// assert_eq!(without(&Array::full(&dev, [], 0b1110u8)?, 0b0011).item()?, 0b1100);
+/// assert!(without(&Array::full(&dev, [], true)?, false).item()?);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Bitwise:
     Ordered + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
 }
 
 /// `+`, `-`, `*` and `/` with `R` on the right. As a supertrait, it lets generic code write `a * &x`.
+///
+/// ```
+/// use cuprous::{Arithmetic, Number, prelude::*};
+///
+/// // `Float` implies this bound, but `Number` does not.
+/// fn left_of<'a, T: Number + Arithmetic<&'a Array<T>, Expr<'a, T>>>(total: T, x: &'a Array<T>) -> Expr<'a, T> {
+///     total - x
+/// }
+///
+/// assert_eq!(left_of(10, &Array::from_slice(&Device::auto()?, 2, &[1, 4])?).to_vec()?, [9, 6]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Arithmetic<R, O>:
     Add<R, Output = O> + Sub<R, Output = O> + Mul<R, Output = O> + Div<R, Output = O>
 {
@@ -126,6 +204,41 @@ impl<S, R, O> Arithmetic<R, O> for S where
 macro_rules! floats {
     ($($(#[$doc:meta])* $name:ident($($arg:ident),*) $($function:ident)?;)*) => {
         /// [`f16`](struct@f16), [`bf16`], `f32` or `f64`. Its methods work on the host and in kernels.
+        ///
+        /// ```
+        /// use cuprous::{bf16, prelude::*};
+        ///
+        /// fn halfway<'a, T: Float>(x: &'a Array<T>, to: T) -> Expr<'a, T> {
+        ///     T::of(0.5) * (x + to)
+        /// }
+        ///
+        /// let x = Array::<bf16>::arange(&Device::auto()?, 2..3)?;
+        /// assert_eq!(halfway(&x, bf16::of(5.0)).item()?.to_f64(), 3.5);
+        /// # Ok::<(), cuprous::Error>(())
+        /// ```
+        ///
+        /// It gives halves the methods that `f32` has:
+        ///
+        /// ```
+        /// use cuprous::{Float, f16};
+        ///
+        /// let (x, two) = (f16::of(-2.5), f16::of(2.0));
+        /// assert_eq!([x.floor(), x.ceil(), x.trunc(), x.fract()], [-3.0, -2.0, -2.0, -0.5].map(f16::of));
+        /// assert_eq!([x.round(), x.round_ties_even()], [-3.0, -2.0].map(f16::of));
+        /// assert_eq!([x.abs(), x.signum(), two.copysign(x)], [2.5, -1.0, -2.0].map(f16::of));
+        /// assert_eq!([x.min(two), x.max(f16::NAN), x.clamp(-two, two)], [x, x, -two]);
+        /// assert_eq!([x.powi(2), x.mul_add(two, f16::ONE), two.recip()], [6.25, -4.0, 0.5].map(f16::of));
+        /// assert!(x.is_finite() && x.sqrt().is_nan() && two.powi(16).is_infinite());
+        ///
+        /// let is_near = |found: &[f16], to: f64| found.iter().all(|y| (y.to_f64() - to).abs() < 0.002);
+        /// let (x, three, eight) = (f16::of(0.5), f16::of(3.0), f16::of(8.0));
+        /// assert!(is_near(&[x.exp().ln(), x.exp_m1().ln_1p(), x.exp2().log2(), x.powf(three).cbrt()], 0.5));
+        /// assert!(is_near(&[x.sin().asin(), x.cos().acos(), x.tan().atan()], 0.5));
+        /// assert!(is_near(&[x.sinh().asinh(), x.cosh().acosh(), x.tanh().atanh()], 0.5));
+        /// assert!(is_near(&[eight.log(two), f16::of(1000.0).log10()], 3.0));
+        /// let (sin, cos) = x.sin_cos();
+        /// assert!(is_near(&[sin.atan2(cos)], 0.5) && is_near(&[sin.hypot(cos)], 1.0));
+        /// ```
         pub trait Float:
             Inexact<Real = Self>
             + Ordered

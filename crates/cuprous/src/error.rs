@@ -12,6 +12,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong. The message names what was tried, the cause and, where there is one, the fix.
 ///
 /// `Debug` prints the message too, so that `fn main() -> cuprous::Result<()>` reads well.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::<f32>::zeros(&Device::auto()?, [2, 3])?;
+/// let message = (&x + x.t()).eval().unwrap_err().to_string();
+/// assert!(message.contains("[2, 3]") && message.contains("[3, 2]"));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Arc<Report>);
 
@@ -22,6 +31,18 @@ struct Report {
 }
 
 /// The broad class of an [`Error`], for programs that react to some of them.
+///
+/// ```
+/// use cuprous::{ErrorKind, prelude::*};
+///
+/// let x = Array::from_slice(&Device::auto()?, 2, &[4i32, 0])?;
+/// let quotients = match (8 / &x).to_vec() {
+///     Err(error) if error.kind() == ErrorKind::KernelFailed => (8 / x.maximum(1)).to_vec()?,
+///     other => other?,
+/// };
+/// assert_eq!(quotients, [2, 8]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -99,11 +120,30 @@ impl Error {
     }
 
     /// The class of this error.
+    ///
+    /// ```
+    /// use cuprous::{ErrorKind, prelude::*};
+    ///
+    /// let error = Array::from_slice(&Device::auto()?, 3, &[1, 2]).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Mismatch);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
     /// The code, the cause and the fix, if this is a fault of the set-up that cuprous knows.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// if let Some(finding) = Device::cuda(0).err().as_ref().and_then(cuprous::Error::finding) {
+    ///     eprintln!("{}: {}", finding.code(), finding.fix());
+    /// }
+    /// let mismatch = Array::from_slice(&Device::cpu(), 3, &[1, 2]).unwrap_err();
+    /// assert!(mismatch.finding().is_none());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn finding(&self) -> Option<&doctor::Finding> {
         self.0.finding.as_ref()
     }

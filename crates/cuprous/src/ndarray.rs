@@ -36,6 +36,16 @@ impl<T: Element> Array<T> {
 impl<'a, T: Element> Expr<'a, T> {
     /// Waits for the elements, and copies them to an array of `ndarray`. It is an error if `D` has another number of
     /// axes. It needs the Cargo feature `ndarray`.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    /// use ndarray::{Ix1, Ix2, array};
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[1, 2, 3, 4])?;
+    /// assert_eq!(x.t().to_ndarray::<Ix2>()?, array![[1, 3], [2, 4]]);
+    /// assert!(x.to_ndarray::<Ix1>().is_err());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn to_ndarray<D: Dimension>(&self) -> Result<ndarray::Array<T, D>> {
         let shape = self.shape()?;

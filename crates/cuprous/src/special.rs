@@ -17,6 +17,18 @@
 //! assert_eq!(Array::full(&Device::cpu(), 1, 6.0)?.gamma().item()?, 120.0);
 //! # Ok::<(), cuprous::Error>(())
 //! ```
+//!
+//! Several work where the plain formula would round or overflow:
+//!
+//! ```
+//! use cuprous::special::{cospi, erf, erfc, erfinv, exp10, gamma, lgamma, rsqrt, sinpi};
+//!
+//! let is_near = |found: f64, expected: f64| (found / expected - 1.0).abs() < 1e-12;
+//! assert_eq!((sinpi(1e15), cospi(1e15)), (0.0, 1.0));
+//! assert!(1.0 - erf(10.0) == 0.0 && is_near(erfc(10.0), 2.088_487_583_762_545e-45));
+//! assert!(gamma(201.0) == f64::INFINITY && is_near(lgamma(201.0), (1..=200).map(|n| f64::from(n).ln()).sum()));
+//! assert!(is_near(erfinv(erf(0.5)), 0.5) && is_near(exp10(-3.0), 0.001) && is_near(rsqrt(16.0), 0.25));
+//! ```
 
 use cuprous_macros::library;
 

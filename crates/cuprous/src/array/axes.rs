@@ -11,6 +11,19 @@ mod sealed {
 }
 
 /// An index or an axis: `i32`, `i64`, `isize` or `usize`. A negative one counts from the end.
+///
+/// ```
+/// use cuprous::{Integer, prelude::*};
+///
+/// fn centred(x: &Array<f32>, axis: impl Integer) -> Expr<'_, f32> {
+///     x - x.mean_axis(keep(axis))
+/// }
+///
+/// let x = Array::from_slice(&Device::auto()?, [2, 2], &[1.0, 3.0, 4.0, 8.0])?;
+/// assert_eq!(centred(&x, -1).to_vec()?, [-1.0, 1.0, -2.0, 2.0]);
+/// assert_eq!(centred(&x, x.shape().len() - 1).to_vec()?, [-1.0, 1.0, -2.0, 2.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Integer: Copy + sealed::Integer {
     #[doc(hidden)]
     fn wide(self) -> i128;
@@ -30,6 +43,16 @@ macro_rules! integers {
 integers!(i32 i64 isize usize);
 
 /// The lengths of some axes: one `usize`, or an array, slice or `Vec` of them. `[]` has no axes.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// assert_eq!(Array::<f32>::zeros(&dev, 3)?.shape(), [3]);
+/// assert_eq!(Array::<f32>::zeros(&dev, vec![2, 3])?.shape(), [2, 3]);
+/// assert_eq!(Array::<f32>::zeros(&dev, [])?.item()?, 0.0);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Shape: sealed::Shape {
     #[doc(hidden)]
     fn lens(&self) -> &[usize];
@@ -57,9 +80,29 @@ shapes! {
 }
 
 /// The one length that a reshape works out for itself: NumPy's -1.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::<f32>::zeros(&Device::auto()?, [3, 4])?;
+/// assert_eq!(x.reshaped([2, REST, 2])?.shape(), [2, 3, 2]);
+/// assert_eq!(x.reshaped(REST)?.shape(), [12]);
+/// assert!(x.reshaped([5, REST]).is_err());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub const REST: usize = usize::MAX;
 
 /// Some axes: one [`Integer`], an array, slice or `Vec` of them, or [`keep`] of those.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::<f32>::zeros(&Device::auto()?, [2, 3, 4])?;
+/// assert_eq!(x.sum_axis(1).shape()?, [2, 4]);
+/// assert_eq!(x.sum_axis([0, -1]).shape()?, [3]);
+/// assert_eq!(x.sum_axis(keep([0, -1])).shape()?, [1, 3, 1]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Axes: sealed::Axes {
     #[doc(hidden)]
     fn for_each(&self, visit: &mut dyn FnMut(i128));
@@ -70,10 +113,29 @@ pub trait Axes: sealed::Axes {
 }
 
 /// Axes that a reduction keeps, with length 1. See [`keep`].
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1.0f32, 2.0, 5.0, 8.0, 6.0, 7.0])?;
+/// let rows = keep(1);
+/// let (low, high) = (x.min_axis(rows), x.max_axis(rows));
+/// assert_eq!(low.shape()?, [2, 1]);
+/// assert_eq!(((&x - &low) / (high - low)).to_vec()?, [0.0, 0.25, 1.0, 1.0, 0.0, 0.5]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Keep<A>(A);
 
 /// Reduces over `axes` but keeps them with length 1, so that the result broadcasts against the input.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::from_slice(&Device::auto()?, [2, 2], &[1.0f32, 3.0, 4.0, 4.0])?;
+/// assert_eq!((&x / x.sum_axis(keep(1))).to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub fn keep<A: Axes>(axes: A) -> Keep<A> {
     Keep(axes)
 }

@@ -25,6 +25,15 @@ pub(super) fn diagonal_coordinates(
 
 impl<T: Element> Array<T> {
     /// [`zeros`](Self::zeros) with the shape of `other`, on its queue.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::<f32>::ones(&Device::auto()?, [2, 3])?;
+    /// let zeros = Array::zeros_like(&x.t())?;
+    /// assert_eq!((zeros.shape(), zeros.to_vec()?), (&[3, 2][..], vec![0.0; 6]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn zeros_like(other: &impl Stored<T>) -> Result<Self> {
         let other = other.storage();
@@ -32,6 +41,14 @@ impl<T: Element> Array<T> {
     }
 
     /// [`full`](Self::full) with the shape of `other`, on its queue.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::<i32>::zeros(&Device::auto()?, [2, 3])?;
+    /// assert_eq!(Array::full_like(&x.slice(s![0])?, -1)?.to_vec()?, [-1, -1, -1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn full_like(other: &impl Stored<T>, value: T) -> Result<Self> {
         let other = other.storage();
@@ -41,6 +58,14 @@ impl<T: Element> Array<T> {
 
 impl<T: Scalar> Array<T> {
     /// [`ones`](Self::ones) with the shape of `other`, on its queue.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let mask = Array::<bool>::zeros(&Device::auto()?, 2)?;
+    /// assert_eq!(Array::ones_like(&mask)?.to_vec()?, [true, true]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn ones_like(other: &impl Stored<T>) -> Result<Self> {
         let other = other.storage();
@@ -51,6 +76,15 @@ impl<T: Scalar> Array<T> {
     ///
     /// Floats are counted and computed in `f64`, as NumPy does, so rounding may let in a last number that is as good as
     /// `stop`. [`linspace`](Self::linspace) has no such trap.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// assert_eq!(Array::<i32>::arange_by(&dev, 10, 1, -3)?.to_vec()?, [10, 7, 4]);
+    /// assert_eq!(Array::<f32>::arange_by(&dev, 0.0, 1.0, 0.25)?.to_vec()?, [0.0, 0.25, 0.5, 0.75]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn arange_by<N: Number + Ordered>(dev: &Device, start: N, stop: N, step: N) -> Result<Self>
     where
@@ -106,6 +140,14 @@ impl<T: Scalar> Array<T> {
     }
 
     /// A matrix with ones on one diagonal and zeros elsewhere. `offset` counts upward from the main diagonal.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let above = Array::<i32>::eye(&Device::auto()?, [2, 3], 1)?;
+    /// assert_eq!(above.to_vec()?, [0, 1, 0, 0, 0, 1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn eye(dev: &Device, shape: [usize; 2], offset: impl Integer) -> Result<Self> {
         let [row, column] = diagonal_coordinates(shape, offset);

@@ -48,6 +48,18 @@ impl Storage<'_, '_> {
 ///
 /// It owns its memory, so the array may be changed or dropped at once, and so may this. It is also a [`Future`] for any
 /// executor, with the result of [`wait`](Self::wait).
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::<i32>::arange(&Device::auto()?, 0..4)?;
+/// let squares = (&x * &x).download()?;
+/// while !squares.is_done()? {
+///     std::thread::yield_now(); // or do other work
+/// }
+/// assert_eq!(squares.wait()?, [0, 1, 4, 9]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[must_use = "the elements are lost unless it is waited for"]
 pub struct Download<T> {
     landing: Array<T>,

@@ -61,13 +61,47 @@ macro_rules! viewed {
     };
 }
 
+/// These rearrange a result as the [views of an array](Array::slice) do, but carry a mismatch where those return it.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let e = 10 * Array::from_slice(&Device::auto()?, [2, 3], &[1i32, 2, 3, 4, 5, 6])?;
+/// assert_eq!(e.t().to_vec()?, [10, 40, 20, 50, 30, 60]);
+/// assert_eq!(e.flip(1).slice(s![0]).to_vec()?, [30, 20, 10]);
+///
+/// let tall = e.expand_dims(1);
+/// assert_eq!(tall.broadcast_to([2, 4, 3]).permute([2, 0, 1]).shape()?, [3, 2, 4]);
+/// assert_eq!(tall.move_axis(0, -1).shape()?, [1, 3, 2]);
+/// assert_eq!(tall.squeeze(1).shape()?, [2, 3]);
+/// assert!(tall.squeeze(0).shape().is_err());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 impl<T: Element> Expr<'_, T> {
     /// A clone, so that code reads the same for arrays, views and expressions.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 2, &[1, 2])?;
+    /// let twice = &x * 2;
+    /// assert_eq!(concat([x.expr(), twice.expr()], 0).to_vec()?, [1, 2, 2, 4]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn expr(&self) -> Self {
         self.clone()
     }
 
     /// The shape of the result, or the mismatch that the expression carries.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::<f32>::zeros(&Device::auto()?, [2, 3])?;
+    /// assert_eq!(x.sum_axis(0).shape()?, [3]);
+    /// assert!((&x + x.t()).shape().is_err());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     pub fn shape(&self) -> Result<&[usize]> {
         self.edge.as_ref().map(Edge::shape).map_err(Clone::clone)
     }
@@ -115,6 +149,15 @@ impl<T: Element> Expr<'_, T> {
     }
 
     /// The parts of the result along `axis`, each without that axis.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[1, 2, 3, 4])?;
+    /// let columns = (&x * &x).unstack(1)?;
+    /// assert_eq!((&columns[1] - &columns[0]).to_vec()?, [3, 7]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn unstack(&self, axis: impl Integer) -> Result<Vec<Self>> {
         let edge = self.edge()?;
@@ -138,6 +181,19 @@ mod sealed {
 
 /// What has an element type of its own: a scalar, an array, a view or an expression, or a reference to
 /// one of the last three. An owned [`Array`] moves into the expression.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// fn squared<'a>(x: impl IntoExpr<'a, Elem = f32>) -> Expr<'a, f32> {
+///     let x = x.into_expr();
+///     &x * &x
+/// }
+///
+/// let x = Array::from_slice(&Device::auto()?, 2, &[1.0, 2.0])?;
+/// assert_eq!((squared(&x) + squared(x.flip(0)?) + squared(3.0)).to_vec()?, [14.0, 14.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait IntoExpr<'a>: sealed::IntoExpr {
     /// The type of the elements.
     type Elem: Element;
@@ -183,6 +239,19 @@ into_expr! {
 
 /// What may stand beside an array of `T`: an [`IntoExpr`] of the same type, an `f32` beside halves, or a
 /// real scalar beside complex numbers.
+///
+/// ```
+/// use cuprous::{Operand, f16, prelude::*};
+///
+/// fn scaled<'a>(x: &'a Array<f16>, by: impl Operand<'a, f16>) -> Expr<'a, f32> {
+///     (x * by).cast()
+/// }
+///
+/// let x = Array::<f16>::arange(&Device::auto()?, 2..4)?;
+/// assert_eq!(scaled(&x, 0.5).to_vec()?, [1.0, 1.5]);
+/// assert_eq!(scaled(&x, &x).to_vec()?, [4.0, 9.0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Operand<'a, T>: sealed::Operand<T> {
     /// Gives elements of `T`, or the real scalar as it is.
     #[doc(hidden)]

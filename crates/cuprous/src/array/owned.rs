@@ -60,8 +60,29 @@ impl<T> Array<T> {
     }
 }
 
+/// Each takes the device, and then the shape.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// assert_eq!(Array::<[f32; 2]>::zeros(&dev, 1)?.to_vec()?, [[0.0, 0.0]]);
+/// assert_eq!(Array::<bool>::ones(&dev, 2)?.to_vec()?, [true, true]);
+/// assert_eq!(Array::full(&dev, [2, 2], 7)?.to_vec()?, [7; 4]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 impl<T: Element> Array<T> {
     /// A copy of `data`, which is in row-major order.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let x = Array::from_slice(&dev, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(x.slice(s![1])?.to_vec()?, [4, 5, 6]);
+    /// assert!(Array::from_slice(&dev, [2, 3], &[1, 2, 3]).is_err());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn from_slice(dev: &Device, shape: impl Shape, data: &[T]) -> Result<Self> {
         let (shape, given) = (shape.lens(), data.len());
@@ -98,6 +119,13 @@ impl<T: Element> Array<T> {
     }
 
     /// The whole numbers of `range`, cast to `T`.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// assert_eq!(Array::<f32>::arange(&Device::auto()?, -1..2)?.to_vec()?, [-1.0, 0.0, 1.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn arange(dev: &Device, range: Range<impl Integer>) -> Result<Self>
     where

@@ -36,6 +36,16 @@ impl<T: Element> Array<T> {
     ///
     /// # Errors
     /// Windows, WSL and GPUs before Pascal do not let the host use such memory while kernels run, and are refused.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let mut x = Array::<i32>::unified(&Device::auto()?, 3)?;
+    /// x.as_mut_slice()?[1] = 5;
+    /// x.update(|x| x + 1)?;
+    /// assert_eq!(x.as_slice()?, [1, 6, 1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn unified(dev: &Device, shape: impl Shape) -> Result<Self> {
         Self::shared(dev, Sharing::Unified, shape.lens())
@@ -58,6 +68,17 @@ impl<T: Element> Array<T> {
     /// # Safety
     /// `start` has that many initialised elements in row-major order, which `dev` can read and write until `owner` is
     /// dropped. Other code's work on them has ended, or is ahead on the stream of `dev`, and none is added meanwhile.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let mut theirs = vec![1, 2, 3, 4];
+    /// let start = theirs.as_mut_ptr();
+    /// // SAFETY: the CPU can use the vector's four elements, and only the array has it from here on.
+    /// let x = unsafe { Array::from_raw_parts(&Device::cpu(), start, [2, 2], theirs) }?;
+    /// assert_eq!(x.sum_axis(0).to_vec()?, [4, 6]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub unsafe fn from_raw_parts(
         dev: &Device,
@@ -83,6 +104,15 @@ impl<T: Element> Array<T> {
 
     /// The elements of an array that is [`pinned`](Self::pinned), [`unified`](Self::unified) or on the CPU, with no copy.
     /// It waits for the work that writes them, but not for the rest of the queue.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// assert_eq!(Array::<i32>::pinned(&dev, 2)?.as_slice()?, [0, 0]);
+    /// assert_eq!(Array::<i32>::zeros(&dev, 2)?.as_slice().is_err(), dev.is_gpu());
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn as_slice(&self) -> Result<&[T]> {
         // SAFETY: nothing writes them while `self` is borrowed.
@@ -90,6 +120,17 @@ impl<T: Element> Array<T> {
     }
 
     /// As [`as_slice`](Self::as_slice), and it also waits for the work that reads them.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let mut x = Array::<i32>::pinned(&Device::auto()?, 3)?;
+    /// x.as_mut_slice()?.fill(2);
+    /// let sum = x.sum().eval()?;
+    /// x.as_mut_slice()?.fill(100); // waits until the sum has read them
+    /// assert_eq!(sum.item()?, 6);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         // SAFETY: nothing else uses them while `self` is borrowed.
@@ -119,6 +160,18 @@ impl<T: Element> Array<T> {
 
     /// Starts to move the pages of a [`unified`](Self::unified) array to `dev`, which may be the CPU. That is faster than
     /// letting each come when it is touched. It does nothing to other arrays.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let mut x = Array::<i32>::unified(&dev, 1000)?;
+    /// x.prefetch(&dev)?;
+    /// x.update(|x| x + 1)?;
+    /// x.prefetch(&Device::cpu())?;
+    /// assert_eq!(x.as_slice()?, [1; 1000]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn prefetch(&self, dev: &Device) -> Result<()> {
         let _place = Place::enter();
@@ -127,6 +180,18 @@ impl<T: Element> Array<T> {
 
     /// Makes `dev` the queue that its work goes to. On the same hardware nothing is copied, and it only waits if it drops the last
     /// handle to a queue. Otherwise it is replaced by [its copy](Self::copy_to).
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let mut x = Array::<i32>::arange(&dev, 0..3)?;
+    /// x.move_to(&dev.new_stream()?)?;
+    /// x.update(|x| x + 1)?; // on the new queue
+    /// x.move_to(&Device::cpu())?;
+    /// assert_eq!(x.as_slice()?, [1, 2, 3]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn move_to(&mut self, dev: &Device) -> Result<()> {
         capture::refuse(&"a move between queues")?;

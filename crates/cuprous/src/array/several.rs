@@ -44,6 +44,17 @@ pub fn plan(exprs: impl Tree) -> Result<Plan> {
 
 /// Where [`assign`] can write the tree `P`: `&mut` of an array or view for an [`Expr`], and a tuple, array or `Vec` of
 /// such targets for one of trees.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let (x, mut y) = (Array::<i32>::arange(&dev, 1..3)?, Array::zeros(&dev, 4)?);
+/// let (mut left, mut right) = y.split_at_mut(0, 2)?;
+/// assign([&mut left, &mut right], [-&x, 10 * &x])?;
+/// assert_eq!(y.to_vec()?, [-1, -2, 10, 20]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Receives<P>: Targets<P> {}
 
 impl<P, R: Targets<P>> Receives<P> for R {}

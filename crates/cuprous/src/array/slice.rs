@@ -37,14 +37,41 @@ macro_rules! s {
 }
 
 /// In [`s!`], adds an axis of length 1.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::from_slice(&Device::auto()?, 2, &[1, 10])?;
+/// let differences = x.slice(s![.., NewAxis])? - &x;
+/// assert_eq!(differences.to_vec()?, [0, -9, 9, 0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct NewAxis;
 
 /// In [`s!`], stands for all the axes that the other entries leave: Python's `...`.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::<f32>::zeros(&Device::auto()?, [2, 3, 4, 5])?;
+/// assert_eq!(x.slice(s![0, Ellipsis, 1..])?.shape(), [3, 4, 4]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Ellipsis;
 
 /// One entry of [`s!`].
+///
+/// ```
+/// use cuprous::{Slice, prelude::*};
+///
+/// let x = Array::<i32>::arange(&Device::auto()?, 0..6)?;
+/// let backward = Slice::from(4..).step(-2);
+/// assert_eq!([backward], s![4..;-2]);
+/// assert_eq!(x.slice([backward])?.to_vec()?, [4, 2, 0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slice {
     kind: Kind,
@@ -90,6 +117,16 @@ conversions! {
 }
 
 /// What `slice` takes: the result of [`s!`], a slice or `Vec` of [`Slice`]s, or `..` for everything.
+///
+/// ```
+/// use cuprous::{Slice, prelude::*};
+///
+/// let x = Array::<f32>::zeros(&Device::auto()?, [4, 5, 6])?;
+/// let interior = vec![Slice::from(1..-1); x.shape().len()];
+/// assert_eq!(x.slice(&interior)?.shape(), [2, 3, 4]);
+/// assert_eq!(x.slice(..)?.shape(), [4, 5, 6]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Slices: Sealed {
     #[doc(hidden)]
     fn entries(&self) -> &[Slice];

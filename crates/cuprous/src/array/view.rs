@@ -67,6 +67,16 @@ impl<'b> Storage<'b, '_> {
 }
 
 /// Part of an [`Array`], or all of it in another order, without a copy.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// // A view of a view borrows the array, so the first may be a temporary.
+/// let column: View<i32> = x.t().slice(s![-1])?;
+/// assert_eq!(column.to_vec()?, [3, 6]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct View<'a, T> {
     buffer: &'a Arc<Buffer>,
@@ -75,6 +85,17 @@ pub struct View<'a, T> {
 }
 
 /// Part of an [`Array`] that can be written.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let mut x = Array::<i32>::ones(&Device::auto()?, [2, 3])?;
+/// let mut row: ViewMut<i32> = x.slice_mut(s![1])?;
+/// row.update(|row| row + 1)?;
+/// row.slice_mut(s![-1])?.assign(9)?;
+/// assert_eq!(x.to_vec()?, [1, 1, 1, 2, 2, 9]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub struct ViewMut<'a, T>(View<'a, T>, PhantomData<&'a mut T>);
 
 impl<'a, T> View<'a, T> {
@@ -105,12 +126,46 @@ mod sealed {
 }
 
 /// An [`Array`], [`View`] or [`ViewMut`] of `T`: what a launcher takes for a parameter that the kernel reads.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// #[kernel]
+/// fn copy_first(x: &[i32], y: &mut [i32]) {
+///     y[0] = x[0];
+/// }
+///
+/// fn first(dev: &Device, x: &impl Stored<i32>) -> cuprous::Result<i32> {
+///     let mut y = Array::zeros(dev, 1)?;
+///     copy_first(Grid::new(1, 1), x, &mut y)?;
+///     y.item()
+/// }
+///
+/// let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, 3, &[4, 5, 6])?;
+/// assert_eq!((first(&dev, &x)?, first(&dev, &x.slice(s![2..])?)?), (4, 6));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Stored<T>: sealed::Stored<T> {
     #[doc(hidden)]
     fn storage(&self) -> Storage<'_, '_>;
 }
 
 /// An [`Array`] or [`ViewMut`] of `T`: what a launcher takes for a parameter that the kernel writes.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// fn fill(target: &mut impl StoredMut<i32>, value: i32) -> cuprous::Result<()> {
+///     assign(target, value.into_expr())
+/// }
+///
+/// let mut x = Array::zeros(&Device::auto()?, 3)?;
+/// fill(&mut x, 1)?;
+/// fill(&mut x.slice_mut(s![1..])?, 2)?;
+/// assert_eq!(x.to_vec()?, [1, 2, 2]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait StoredMut<T>: Stored<T> + sealed::StoredMut {}
 
 macro_rules! stored {

@@ -46,6 +46,15 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// As [`reduce`](Self::reduce), along `axes` only.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let flags = Array::from_slice(&Device::auto()?, [2, 2], &[0b001u32, 0b010, 0b100, 0b100])?;
+    /// let of_rows = flags.reduce_axis(1, 0b1000, closure!(|a: u32, b: u32| a ^ b));
+    /// assert_eq!(of_rows.to_vec()?, [0b1011, 0b1000]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn reduce_axis(
         &self,
@@ -58,6 +67,16 @@ impl<'a, T: Element> Expr<'a, T> {
 }
 
 /// Arrays, views, expressions or scalars, side by side. See [`zip()`].
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::from_slice(&Device::auto()?, 2, &[1, 2])?;
+/// let operands = zip((x.slice(s![.., NewAxis])?, &x, 10));
+/// let table = operands.map(closure!(|tens: i32, units: i32, base: i32| tens * base + units));
+/// assert_eq!(table.to_vec()?, [11, 12, 21, 22]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use = "call `map` on it"]
 pub struct Zip<P>(P);
@@ -80,6 +99,16 @@ pub fn zip<P>(parts: P) -> Zip<P> {
 }
 
 /// What the function of a `map` may return: an element, or a tuple of two to eight.
+///
+/// ```
+/// use cuprous::{Mapped, prelude::*};
+///
+/// let x = Array::from_slice(&Device::auto()?, 2, &[-3, 4])?;
+/// let (size, is_negative): <(u32, bool) as Mapped>::Exprs<'_> =
+///     x.map(closure!(|v: i32| (v.unsigned_abs(), v < 0)));
+/// assert_eq!((size.to_vec()?, is_negative.to_vec()?), (vec![3, 4], vec![true, false]));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 pub trait Mapped: Results {
     /// An [`Expr`], or a tuple of them.
     type Exprs<'a>;

@@ -6,6 +6,39 @@ use crate::array::positions;
 use crate::graph::Edge;
 use crate::{Element, Error, Expr, Integer, IntoExpr, Number, Result, Shape};
 
+/// Expressions that read no array. They suit a function that is traced, and so has no device at hand.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let x = Array::from_slice(&dev, 2, &[5, 6])?;
+/// let longer = concat([Expr::zeros(1), x.expr(), Expr::full(2, 9)], 0);
+/// assert_eq!((longer + Expr::<i32>::arange(10..15)).to_vec()?, [10, 16, 18, 22, 23]);
+/// assert_eq!(Expr::zeros_like(&x).to_vec()?, [0, 0]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+///
+/// A blank one gives a kernel its place to write, and costs no filling:
+///
+/// ```
+/// use cuprous::{call, prelude::*};
+///
+/// #[kernel]
+/// fn square(x: &[i32], squares: &mut [i32], len: &mut [usize]) {
+///     for i in 0..x.len() {
+///         squares[i] = x[i] * x[i];
+///     }
+///     len[0] = x.len();
+/// }
+///
+/// let x = Array::from_slice(&Device::auto()?, 2, &[5, 6])?;
+/// let (squares, len) = call((Expr::blank_like(&x), Expr::blank(1)), x.expr(), |(mut squares, mut len), x| {
+///     square(Grid::new(1, 1), &x, &mut squares, &mut len)
+/// });
+/// assert_eq!((squares.to_vec()?, len.item()?), (vec![25, 36], 2));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 impl<'a, T: Element> Expr<'a, T> {
     /// `value` everywhere. Like a scalar, it takes its device from what it is combined with.
     #[track_caller]

@@ -10,6 +10,16 @@ use crate::array::expr::exact;
 use crate::graph::{Edge, Places};
 use crate::{Axes, Error, Expr, Float, IntoExpr, Number, Operand, Ordered, Result, Scalar, Side, s};
 
+/// A NaN is not zero, but `-0.0` is.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let x = Array::from_slice(&Device::auto()?, [2, 2], &[0.0, -0.0, 2.5, f32::NAN])?;
+/// assert_eq!(x.count_nonzero().item()?, 2);
+/// assert_eq!(x.count_nonzero_axis(1).to_vec()?, [0, 2]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[for_arrays]
 impl<'a, T: Scalar> Expr<'a, T> {
     /// How many elements are not zero, or are true.
@@ -34,7 +44,6 @@ impl<'a> Expr<'a, i64> {
     ///
     /// let x = Array::from_slice(&Device::auto()?, 4, &[2i64, 0, 2, 2])?;
     /// assert_eq!(x.bincount(4).to_vec()?, [1, 0, 3, 0]);
-    /// assert_eq!(x.bincount_weighted(3, 0.5).to_vec()?, [0.5, 0.0, 1.5]);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
@@ -44,6 +53,16 @@ impl<'a> Expr<'a, i64> {
 
     /// For each number in `0..len`, the sum of the `weights` where it occurs. These broadcast to this shape, and add
     /// as in [`scatter_add`](Self::scatter_add).
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let groups = Array::from_slice(&dev, 3, &[2i64, 0, 2])?;
+    /// let amounts = Array::from_slice(&dev, 3, &[0.5f32, 4.0, 1.0])?;
+    /// assert_eq!(groups.bincount_weighted(3, &amounts).to_vec()?, [4.0, 0.0, 1.5]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn bincount_weighted<W: IntoExpr<'a, Elem: Number>>(
         &self,
@@ -76,11 +95,8 @@ impl<'a, T: Number + Ordered> Expr<'a, T> {
     /// ```
     /// use cuprous::prelude::*;
     ///
-    /// let dev = Device::auto()?;
-    /// let x = Array::from_slice(&dev, 5, &[0.0f32, 0.5, 0.7, 1.0, 3.0])?;
+    /// let x = Array::from_slice(&Device::auto()?, 5, &[0.0f32, 0.5, 0.7, 1.0, 3.0])?;
     /// assert_eq!(x.histogram(2, 0.0..=1.0).to_vec()?, [1, 3]);
-    /// let edges = Array::from_slice(&dev, 3, &[0.0, 1.0, 10.0])?;
-    /// assert_eq!(x.histogram_with_edges(&edges).to_vec()?, [3, 2]);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
@@ -95,6 +111,15 @@ impl<'a, T: Number + Ordered> Expr<'a, T> {
 
     /// As [`histogram`](Self::histogram), with a bin between each two neighbours of `edges`. Those have one axis, and
     /// must be sorted, or else the counts are unspecified.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let (x, edges) = (Array::from_slice(&dev, 4, &[0, 1, 10, 11])?, Array::from_slice(&dev, 3, &[0, 1, 10])?);
+    /// assert_eq!(x.histogram_with_edges(&edges).to_vec()?, [1, 2]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn histogram_with_edges(&self, edges: impl Operand<'a, T>) -> Expr<'a, i64> {
         Expr::new(between(self, &Expr::new(exact(edges))))

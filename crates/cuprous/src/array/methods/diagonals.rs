@@ -33,6 +33,16 @@ fn diagonal_view<'a, T>(stored: Storage<'a, '_>, offset: impl Integer) -> Result
 
 impl<T: Element> Expr<'_, T> {
     /// One diagonal of each matrix in the last two axes, as the last axis. `offset` counts upward from the main one.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(x.diagonal(0)?.to_vec()?, [1, 5]);
+    /// assert_eq!((&x * 10).diagonal(1).to_vec()?, [20, 60]);
+    /// assert_eq!(x.diagonal(-1)?.to_vec()?, [4]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn diagonal(&self, offset: impl Integer) -> Self {
         Self::new(match &self.edge {
@@ -51,7 +61,7 @@ impl<'a, T: Element> View<'a, T> {
 }
 
 macro_rules! writable {
-    ($($owner:ty),*) => { $(
+    ($($owner:ty: $examples:ident),*) => { $(
         impl<T: Element> $owner {
             /// A view of a diagonal: see [`Expr::diagonal`].
             #[track_caller]
@@ -60,6 +70,16 @@ macro_rules! writable {
             }
 
             /// A view of a diagonal that can be written.
+            #[doc = example!($examples diagonal_mut
+                /// ```
+                /// use cuprous::prelude::*;
+                ///
+                /// let mut x = Array::<i32>::ones(&Device::auto()?, [2, 2])?;
+                /// x.diagonal_mut(0)?.update(|diagonal| diagonal + 4)?;
+                /// assert_eq!(x.to_vec()?, [5, 1, 1, 5]);
+                /// # Ok::<(), cuprous::Error>(())
+                /// ```
+            )]
             #[track_caller]
             pub fn diagonal_mut(&mut self, offset: impl Integer) -> Result<ViewMut<'_, T>> {
                 self.diagonal(offset).map(ViewMut::new)
@@ -68,11 +88,20 @@ macro_rules! writable {
     )* };
 }
 
-writable!(Array<T>, ViewMut<'_, T>);
+writable!(Array<T>: shown, ViewMut<'_, T>: linked);
 
 #[for_arrays]
 impl<'a, T: Scalar> Expr<'a, T> {
     /// Each matrix in the last two axes, with zeros above the diagonal `offset`, which counts upward from the main one.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(x.tril(0).to_vec()?, [1, 0, 0, 4, 5, 0]);
+    /// assert_eq!(x.tril(-1).to_vec()?, [0, 0, 0, 4, 0, 0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn tril(&self, offset: impl Integer) -> Expr<'a, T> {
         let [row, column] = self.coordinates(offset);
@@ -80,6 +109,14 @@ impl<'a, T: Scalar> Expr<'a, T> {
     }
 
     /// As [`tril`](Self::tril), with zeros below the diagonal.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(x.triu(1).to_vec()?, [0, 2, 3, 0, 0, 6]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn triu(&self, offset: impl Integer) -> Expr<'a, T> {
         let [row, column] = self.coordinates(offset);

@@ -5,6 +5,14 @@ use crate::graph::Edge;
 use crate::{Error, Expr, IntoExpr, Result, Shape};
 
 /// The shape that all the `shapes` broadcast to.
+///
+/// ```
+/// use cuprous::broadcast_shapes;
+///
+/// assert_eq!(broadcast_shapes([vec![4, 1, 3], vec![2, 1]])?, [4, 2, 3]);
+/// assert!(broadcast_shapes([[2], [3]]).is_err());
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn broadcast_shapes(shapes: impl IntoIterator<Item = impl Shape>) -> Result<Vec<usize>> {
     let mut common = Lens::new();
@@ -17,12 +25,32 @@ pub fn broadcast_shapes(shapes: impl IntoIterator<Item = impl Shape>) -> Result<
 /// The `parts`, each repeated to fill the shape that they all broadcast to.
 ///
 /// They have one Rust type: `.expr()` makes an expression of any. For different elements, see [`broadcast_shapes`].
+///
+/// ```
+/// use cuprous::{broadcast_arrays, prelude::*};
+///
+/// let dev = Device::auto()?;
+/// let (column, row) = (Array::from_slice(&dev, [2, 1], &[1, 2])?, Array::from_slice(&dev, 2, &[7, 8])?);
+/// let [column, row] = broadcast_arrays([&column, &row]);
+/// assert_eq!((column.to_vec()?, row.to_vec()?), (vec![1, 1, 2, 2], vec![7, 8, 7, 8]));
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn broadcast_arrays<'a, P: IntoExpr<'a>, const N: usize>(parts: [P; N]) -> [Expr<'a, P::Elem>; N] {
     exprs(broadcast_edges(edges(parts)))
 }
 
 /// Which axis of a [`meshgrid`] each of its parts runs along.
+///
+/// ```
+/// use cuprous::{Indexing, meshgrid, prelude::*};
+///
+/// let dev = Device::auto()?;
+/// let (x, y) = (Array::<f32>::zeros(&dev, 3)?, Array::zeros(&dev, 2)?);
+/// assert_eq!(meshgrid([&x, &y], Indexing::Ij)[0].shape()?, [3, 2]);
+/// assert_eq!(meshgrid([&x, &y], Indexing::Xy)[0].shape()?, [2, 3]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Indexing {
     /// Each along the axis with its own number, as the indices of a matrix do.

@@ -27,6 +27,16 @@ pub fn concat<'a, P: IntoExpr<'a>>(
 }
 
 /// The `parts`, which have one shape, side by side along a new `axis`.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// let (x, y) = (Array::from_slice(&dev, 3, &[1, 2, 3])?, Array::from_slice(&dev, 3, &[7, 8, 9])?);
+/// assert_eq!(stack([&x, &y], 0).shape()?, [2, 3]);
+/// assert_eq!(stack([&x, &y], -1).to_vec()?, [1, 7, 2, 8, 3, 9]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[track_caller]
 pub fn stack<'a, P: IntoExpr<'a>>(
     parts: impl IntoIterator<Item = P>,
@@ -52,6 +62,16 @@ fn stacked(parts: Result<Vec<Edge>>, axis: impl Integer) -> Result<Edge> {
 }
 
 /// What [`pad`](Expr::pad) puts beside the elements `1 2 3`.
+///
+/// ```
+/// use cuprous::{Pad, prelude::*};
+///
+/// let x = Array::from_slice(&Device::auto()?, 3, &[1, 2, 3])?;
+/// assert_eq!(x.pad(&[(2, 2)], Pad::Edge).to_vec()?, [1, 1, 1, 2, 3, 3, 3]);
+/// assert_eq!(x.pad(&[(2, 2)], Pad::Symmetric).to_vec()?, [2, 1, 1, 2, 3, 3, 2]);
+/// assert_eq!(x.pad(&[(2, 2)], Pad::Wrap).to_vec()?, [2, 3, 1, 2, 3, 1, 2]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Pad<T> {
@@ -91,6 +111,15 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// Each part along `axis` less the one before it; for `bool`, whether they differ.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 4, &[1, 4, 9, 7])?;
+    /// assert_eq!(x.diff(0).to_vec()?, [3, 5, -2]);
+    /// assert_eq!(x.gt(5).diff(0).to_vec()?, [false, true, false]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn diff(&self, axis: impl Integer) -> Expr<'a, T>
     where

@@ -7,6 +7,15 @@ use crate::graph::Edge;
 use crate::{Element, Expr, Integer, Operand, Ordered};
 
 /// Where [`searchsorted`](Expr::searchsorted) puts a value among those that equal it.
+///
+/// ```
+/// use cuprous::{Side, prelude::*};
+///
+/// let x = Array::from_slice(&Device::auto()?, 4, &[1, 5, 5, 9])?;
+/// assert_eq!(x.searchsorted(5, Side::Left).item()?, 1);
+/// assert_eq!(x.searchsorted(5, Side::Right).item()?, 3);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     /// Before them.
@@ -36,6 +45,16 @@ impl<'a, T: Element> Expr<'a, T> {
 
     /// For each position of `indices`, the element with that index along `axis` and the same coordinates along the
     /// others. Both have one rank, and they broadcast along the other axes.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let scores = Array::from_slice(&dev, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// let labels = Array::from_slice(&dev, [2, 1], &[2, 0])?;
+    /// assert_eq!(scores.take_along_axis(&labels, 1).to_vec()?, [3, 4]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn take_along_axis(&self, indices: impl Operand<'a, i64>, axis: impl Integer) -> Expr<'a, T> {
         Expr::new(Edge::take_along_axis(self.edge(), exact(indices), axis))
@@ -59,6 +78,15 @@ impl<'a, T: Element> Expr<'a, T> {
 
     /// For each of `values`, where it would go among these elements, which have one axis and are sorted.
     /// NaN sorts last.
+    ///
+    /// ```
+    /// use cuprous::{Side, prelude::*};
+    ///
+    /// let dev = Device::auto()?;
+    /// let (sorted, values) = (Array::from_slice(&dev, 2, &[10, 20])?, Array::from_slice(&dev, 3, &[25, 5, 20])?);
+    /// assert_eq!(sorted.searchsorted(&values, Side::Left).to_vec()?, [2, 0, 1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn searchsorted(&self, values: impl Operand<'a, T>, side: Side) -> Expr<'a, i64>
     where

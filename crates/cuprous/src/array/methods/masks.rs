@@ -18,7 +18,6 @@ impl<'a, T: Scalar> Expr<'a, T> {
     /// let at = x.nonzero()?;
     /// assert_eq!((at[0].to_vec()?, at[1].to_vec()?), (vec![0, 1, 1], vec![1, 0, 1]));
     /// assert_eq!(x.gather(&at).to_vec()?, [5, 6, 7]);
-    /// assert_eq!(x.flat_nonzero()?.to_vec()?, [1, 2, 3]);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
@@ -37,6 +36,14 @@ impl<'a, T: Scalar> Expr<'a, T> {
     }
 
     /// The row-major positions of the elements that are not zero. It waits.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[8, 1, 2, 9])?;
+    /// assert_eq!(x.gt(5).flat_nonzero()?.to_vec()?, [0, 3]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn flat_nonzero(&self) -> Result<Array<i64>> {
         Selection::new(&self.is_nonzero())?.pick(Edge::positions(self.edge()?.len()))
@@ -60,7 +67,6 @@ impl<'a, T: Element> Expr<'a, T> {
     /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[1, -2, 3, 4])?;
     /// assert_eq!(x.compress(x.gt(0))?.to_vec()?, [1, 3, 4]);
     /// assert_eq!(x.compress(x.gt(0).all_axis(1))?.to_vec()?, [3, 4]);
-    /// assert_eq!(x.compress_axis(x.gt(0).all_axis(0), 1)?.to_vec()?, [1, 3]);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
@@ -76,6 +82,16 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// The parts along `axis` where `mask`, which has that axis alone, is true. It waits.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let x = Array::from_slice(&dev, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// let columns = Array::from_slice(&dev, 3, &[true, false, true])?;
+    /// assert_eq!(x.compress_axis(&columns, 1)?.to_vec()?, [1, 3, 4, 6]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn compress_axis(&self, mask: impl Operand<'a, bool>, axis: impl Integer) -> Result<Array<T>> {
         let mask = self.beside::<bool>(exact(mask))?;
@@ -163,23 +179,24 @@ impl<'a, T: Element> Expr<'a, T> {
 }
 
 macro_rules! assigning {
-    ($($target:ty),*) => { $(
+    ($($target:ty: $examples:ident),*) => { $(
         impl<T: Element> $target {
             /// Overwrites the parts where `mask` is true: NumPy's `x[mask] = values`.
             ///
             /// `values` broadcast to the shape that [`compress`](Self::compress) would give. If they have as many
             /// axes as that, it waits to check their number.
-            ///
-            /// ```
-            /// use cuprous::prelude::*;
-            ///
-            /// let mut x = Array::from_slice(&Device::auto()?, 4, &[1, -2, 3, -4])?;
-            /// let mask = x.lt(0).eval()?;
-            /// x.assign_where(&mask, x.compress(&mask)?.cumsum(0).eval()?)?;
-            /// x.assign_where(!&mask, 0)?;
-            /// assert_eq!(x.to_vec()?, [0, -2, 0, -6]);
-            /// # Ok::<(), cuprous::Error>(())
-            /// ```
+            #[doc = example!($examples assign_where
+                /// ```
+                /// use cuprous::prelude::*;
+                ///
+                /// let mut x = Array::from_slice(&Device::auto()?, 4, &[1, -2, 3, -4])?;
+                /// let mask = x.lt(0).eval()?;
+                /// x.assign_where(&mask, x.compress(&mask)?.cumsum(0).eval()?)?;
+                /// x.assign_where(!&mask, 0)?;
+                /// assert_eq!(x.to_vec()?, [0, -2, 0, -6]);
+                /// # Ok::<(), cuprous::Error>(())
+                /// ```
+            )]
             #[track_caller]
             pub fn assign_where<'a>(
                 &mut self,
@@ -192,7 +209,7 @@ macro_rules! assigning {
     )* };
 }
 
-assigning!(Array<T>, ViewMut<'_, T>);
+assigning!(Array<T>: shown, ViewMut<'_, T>: linked);
 
 /// The last of some running counts, or 0.
 #[track_caller]

@@ -1,5 +1,16 @@
 //! The methods of arrays, views and expressions. Most are written for `Expr`, and forwarded by `#[for_arrays]`.
 
+/// The end of the docs of a method that a macro writes for arrays and for views: its example, or a link to that of
+/// `Array`. The example would otherwise run once for each type.
+macro_rules! example {
+    (shown $name:ident $(#[doc = $line:literal])*) => {
+        concat!($("\n", $line),*)
+    };
+    (linked $name:ident $($lines:tt)*) => {
+        concat!("\nSee [`Array::", stringify!($name), "`].")
+    };
+}
+
 mod closures;
 mod constants;
 mod counting;

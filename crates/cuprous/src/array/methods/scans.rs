@@ -26,6 +26,14 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// Each element times all before it along `axis`. Integers keep their type and wrap.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::<i32>::arange(&Device::auto()?, 1..6)?;
+    /// assert_eq!(x.cumprod(0).to_vec()?, [1, 2, 6, 24, 120]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn cumprod(&self, axis: impl Integer) -> Expr<'a, T>
     where

@@ -21,7 +21,6 @@ impl<'a, T: Element> Expr<'a, T> {
     /// let values = Array::from_slice(&dev, 3, &[5, 6, 7])?;
     /// y.update(|y| y.scatter(&at, 0, &values))?;
     /// assert_eq!(y.to_vec()?, [0, 7, 0, 6]);
-    /// assert_eq!(y.scatter_add(&at, 0, 1).to_vec()?, [0, 9, 0, 7]);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
@@ -38,6 +37,16 @@ impl<'a, T: Element> Expr<'a, T> {
     ///
     /// The arguments are as for [`scatter`](Self::scatter). Floats add in no fixed order, so their last bits may
     /// differ from run to run, and a GPU takes subnormal `f32`s for zero. Halves add in an `f32` copy.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let (y, at) = (Array::full(&dev, 3, 100)?, Array::from_slice(&dev, 3, &[0, -1, 0])?);
+    /// let values = Array::from_slice(&dev, 3, &[5, 6, 7])?;
+    /// assert_eq!(y.scatter_add(&at, 0, &values).to_vec()?, [112, 100, 106]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn scatter_add(
         &self,
@@ -52,6 +61,16 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// As [`scatter`](Self::scatter), to the elements that [`take_along_axis`](Self::take_along_axis) would read.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let labels = Array::from_slice(&dev, [2, 1], &[2, 0])?;
+    /// let one_hot = Array::<i32>::zeros(&dev, [2, 3])?.scatter_along_axis(&labels, 1, 1).eval()?;
+    /// assert_eq!(one_hot.to_vec()?, [0, 0, 1, 1, 0, 0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn scatter_along_axis(
         &self,
@@ -64,6 +83,16 @@ impl<'a, T: Element> Expr<'a, T> {
 
     /// As [`scatter_add`](Self::scatter_add), to the elements that [`take_along_axis`](Self::take_along_axis) would
     /// read.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let dev = Device::auto()?;
+    /// let votes = Array::from_slice(&dev, [2, 3], &[0, 1, 0, 1, 1, 1])?;
+    /// let tallies = Array::<i32>::zeros(&dev, [2, 2])?.scatter_add_along_axis(&votes, 1, 1).eval()?;
+    /// assert_eq!(tallies.to_vec()?, [2, 1, 0, 3]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn scatter_add_along_axis(
         &self,

@@ -9,6 +9,16 @@ use crate::graph::{Direction, Edge, Elementwise};
 use crate::{Array, Element, Expr, IntoExpr, Operand, Pad, REST, Result, Side, concat, eval, s};
 
 /// What [`unique_all`](Expr::unique_all) finds.
+///
+/// ```
+/// use cuprous::{Unique, prelude::*};
+///
+/// let x = Array::from_slice(&Device::auto()?, 4, &[7, 3, 7, 5])?;
+/// let Unique { values, inverse, .. } = x.unique_all()?;
+/// assert_eq!(inverse.to_vec()?, [2, 0, 2, 1]);
+/// assert_eq!(values.take(&inverse, 0).to_vec()?, [7, 3, 7, 5]);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Unique<T: Element> {
@@ -34,9 +44,6 @@ impl<'a, T: Element> Expr<'a, T> {
     ///
     /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[7, 3, 7, 5])?;
     /// assert_eq!(x.unique_values()?.to_vec()?, [3, 5, 7]);
-    /// let all = x.unique_all()?;
-    /// assert_eq!(all.counts.to_vec()?, [1, 1, 2]);
-    /// assert_eq!(all.values.take(&all.inverse, 0).to_vec()?, x.to_vec()?);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
@@ -46,6 +53,15 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// The [`unique_values`](Self::unique_values), and how often each occurs. It waits.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 4, &[7, 3, 7, 7])?;
+    /// let (values, counts) = x.unique_counts()?;
+    /// assert_eq!((values.to_vec()?, counts.to_vec()?), (vec![3, 7], vec![1, 3]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn unique_counts(&self) -> Result<(Array<T>, Array<i64>)> {
         let sorted = self.reshape(REST).sort(0).eval()?;
@@ -55,6 +71,17 @@ impl<'a, T: Element> Expr<'a, T> {
 
     /// The [`unique_counts`](Self::unique_counts), with the indices that lead from the elements to them and back.
     /// It waits.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let all = Array::from_slice(&Device::auto()?, [2, 2], &[7, 3, 7, 5])?.unique_all()?;
+    /// assert_eq!(all.values.to_vec()?, [3, 5, 7]);
+    /// assert_eq!(all.indices.to_vec()?, [1, 3, 0]);
+    /// assert_eq!(all.counts.to_vec()?, [1, 1, 2]);
+    /// assert_eq!(all.inverse.shape(), [2, 2]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn unique_all(&self) -> Result<Unique<T>> {
         let (sorted, order) =

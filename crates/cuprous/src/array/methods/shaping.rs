@@ -10,24 +10,59 @@ use crate::{Element, Error, Expr, Integer, Result, Shape};
 #[for_arrays]
 impl<'a, T: Element> Expr<'a, T> {
     /// The same elements in row-major order, under another shape. One length may be [`REST`](crate::REST).
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(x.reshape([REST, 2]).slice(s![1]).to_vec()?, [3, 4]);
+    /// assert_eq!(x.t().reshape(REST).to_vec()?, [1, 4, 2, 5, 3, 6]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn reshape(&self, shape: impl Shape) -> Expr<'a, T> {
         Expr::new(Edge::reshape(self.edge(), shape.lens()))
     }
 
     /// Each matrix in the last two axes, transposed: NumPy's `mT`.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let batch = Array::<f32>::zeros(&Device::auto()?, [10, 2, 3])?;
+    /// assert_eq!(batch.matrix_transpose().shape()?, [10, 3, 2]);
+    /// assert_eq!(batch.t().shape(), [3, 2, 10]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn matrix_transpose(&self) -> Expr<'a, T> {
         self.move_axis(-2, -1)
     }
 
     /// The whole, repeated that many times along each of the last axes. Leading axes are added if need be.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 2, &[1, 2])?;
+    /// assert_eq!(x.tile(3).to_vec()?, [1, 2, 1, 2, 1, 2]);
+    /// assert_eq!(x.tile([5, 3]).shape()?, [5, 6]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn tile(&self, times: impl Shape) -> Expr<'a, T> {
         Expr::new(tile(self.edge(), times.lens()))
     }
 
     /// Each part along `axis`, that many times in a row.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 2, &[1, 2])?;
+    /// assert_eq!(x.repeat(3, 0).to_vec()?, [1, 1, 1, 2, 2, 2]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn repeat(&self, times: usize, axis: impl Integer) -> Expr<'a, T> {
         Expr::new(repeat(self.edge(), times, axis))

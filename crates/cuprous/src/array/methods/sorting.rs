@@ -26,18 +26,43 @@ impl<'a, T: Element> Expr<'a, T> {
     }
 
     /// The indices along `axis` that the elements of [`sort`](Self::sort) come from.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 4, &[30, 10, 30, 20])?;
+    /// assert_eq!(x.argsort(0).to_vec()?, [1, 3, 0, 2]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn argsort(&self, axis: impl Integer) -> Expr<'a, i64> {
         ranked::<T>(Edge::sort(self.edge(), axis, Direction::Ascending)).1
     }
 
     /// As [`sort`](Self::sort), but greatest first, so that NaNs lead. Ties still keep their order.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 3, &[1.0, f32::NAN, 2.0])?;
+    /// let sorted = x.sort_descending(0).to_vec()?;
+    /// assert!(sorted[0].is_nan() && sorted[1..] == [2.0, 1.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn sort_descending(&self, axis: impl Integer) -> Expr<'a, T> {
         ranked::<T>(Edge::sort(self.edge(), axis, Direction::Descending)).0
     }
 
     /// The indices along `axis` that the elements of [`sort_descending`](Self::sort_descending) come from.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, 4, &[30, 10, 30, 20])?;
+    /// assert_eq!(x.argsort_descending(0).to_vec()?, [0, 2, 3, 1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn argsort_descending(&self, axis: impl Integer) -> Expr<'a, i64> {
         ranked::<T>(Edge::sort(self.edge(), axis, Direction::Descending)).1

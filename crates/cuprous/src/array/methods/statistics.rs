@@ -16,7 +16,8 @@ const THINNING: usize = 16;
 
 /// One generic block would give an associated type, which rustc cannot infer for an array of plain literals.
 macro_rules! spreads {
-    ($($t:ty),*) => { $(
+    ($($(#[$about:meta])* $t:ty),*) => { $(
+        $(#[$about])*
         #[for_arrays]
         impl<'a, T: Float> Expr<'a, $t> where $t: Element {
             /// The variance: the sum of squared distances from the mean, over the count less `correction`.
@@ -49,7 +50,32 @@ macro_rules! spreads {
     )* };
 }
 
-spreads!(T, Complex<T>);
+spreads! {
+    /// The spread of floats.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[1.0f64, 3.0, 7.0, 13.0])?;
+    /// assert_eq!((x.var(0.0).item()?, x.var(1.0).item()?), (21.0, 28.0));
+    /// assert_eq!(x.std(0.0).item()?, 21f64.sqrt());
+    /// assert_eq!(x.var_axis(1, 1.0).to_vec()?, [2.0, 18.0]);
+    /// assert_eq!(x.std_axis(0, 0.0).to_vec()?, [3.0, 5.0]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    T,
+    /// The spread of complex numbers is real: it is that of their distances in the plane.
+    ///
+    /// ```
+    /// use cuprous::{Complex, prelude::*};
+    ///
+    /// let z = Array::from_slice(&Device::auto()?, [2, 1], &[Complex::new(0.0f64, 0.0), Complex::new(6.0, 8.0)])?;
+    /// assert_eq!((z.var(0.0).item()?, z.std(0.0).item()?), (25.0, 5.0));
+    /// assert_eq!((z.var_axis(0, 1.0).to_vec()?, z.std_axis(1, 0.0).to_vec()?), (vec![50.0], vec![0.0, 0.0]));
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    Complex<T>
+}
 
 struct Spread<'x> {
     axes: Option<&'x dyn Axes>,

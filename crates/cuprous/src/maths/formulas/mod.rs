@@ -60,7 +60,7 @@ macro_rules! code {
 }
 
 macro_rules! formulas {
-    ($($generics:tt $t:ty, $bounds:tt {
+    ($($(#[$about:meta])* [$($generics:tt)*] $t:ty, $bounds:tt {
         $($(#[$doc:meta])* $name:ident $args:tt -> $out:ty = $formula:ident $size:literal in $($module:ident)*;)*
     })*) => {
         /// A row of [`with_formulas`].
