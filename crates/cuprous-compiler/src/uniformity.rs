@@ -10,12 +10,14 @@ use crate::ir::{
 };
 
 /// An operation that only some of its threads might reach.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Divergence {
     scope: Scope,
     operation: Option<Source>,
     branch: Option<Source>,
 }
+
+impl std::error::Error for Divergence {}
 
 impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -27,11 +27,18 @@ impl Deref for Verified {
 }
 
 /// The rule that a kernel breaks, and the statement that breaks it.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("invalid IR: {rule}, in `{statement}`")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Invalid {
     rule: &'static str,
     statement: String,
+}
+
+impl std::error::Error for Invalid {}
+
+impl std::fmt::Display for Invalid {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "invalid IR: {}, in `{}`", self.rule, self.statement)
+    }
 }
 
 /// Checks `kernel`.

@@ -4,8 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 /// A cause and its fix. Both are clauses, which start in lower case and have no full stop.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{cause}; {fix}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     /// It never changes, and has a row in `docs/troubleshooting.md`.
     pub code: &'static str,
@@ -13,6 +12,14 @@ pub struct Finding {
     pub cause: String,
     /// What to do about it.
     pub fix: String,
+}
+
+impl std::error::Error for Finding {}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}; {}", self.cause, self.fix)
+    }
 }
 
 impl Finding {

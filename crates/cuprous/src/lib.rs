@@ -84,6 +84,7 @@ mod ndarray;
 pub mod nn;
 pub mod npy;
 pub mod npz;
+mod parallel;
 pub mod profile;
 pub mod random;
 #[cfg(feature = "safetensors")]

@@ -14,12 +14,13 @@
 //! # Ok::<(), cuprous::Error>(())
 //! ```
 
-use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use flate2::read::DeflateDecoder;
+use rawzip::path::{EntryPath, ZipFilePath};
+use rawzip::{CompressionMethod, FileReader, ZipArchive, ZipArchiveEntryWayfinder, ZipArchiveWriter};
+use rustc_hash::FxHashMap;
 
 use crate::archive::{Archive, Contents, Format};
 use crate::npy::{Dtype, Header, Kind, Reader, failure, malformed, open_file, read_error, replace};
@@ -28,8 +29,15 @@ use crate::{Error, Result};
 const EXTENSION: &str = ".npy";
 
 struct Npz {
-    zip: ZipArchive<File>,
+    zip: ZipArchive<FileReader>,
+    arrays: FxHashMap<String, Entry>,
     file_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    place: ZipArchiveEntryWayfinder,
+    method: CompressionMethod,
 }
 
 /// Opens what `numpy.savez` or `numpy.savez_compressed` wrote. Each array may be any that [`npy`](crate::npy) reads.
@@ -41,32 +49,60 @@ pub fn open(path: impl AsRef<Path>) -> Result<Archive> {
     let path = path.as_ref();
     let open = || {
         let (file, file_bytes) = open_file(path, Kind::Npz)?;
+        let mut buffer = vec![0; rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
         // The list of entries comes last, so that is what a cut takes.
-        let zip = ZipArchive::new(file)
+        let zip = ZipArchive::from_file(file, &mut buffer)
             .map_err(|cause| malformed(format_args!("it is truncated or damaged: {cause}")))?;
-        let entries = zip.file_names().collect::<Result<Vec<_>, _>>().map_err(damaged)?;
-        let names: Vec<_> =
-            entries.iter().filter_map(|entry| entry.strip_suffix(EXTENSION)).map(String::from).collect();
-        if let ([], [first, ..]) = (&*names, &*entries) {
+        let (mut names, mut arrays, mut other) = (Vec::new(), FxHashMap::default(), None);
+        let mut records = zip.entries(&mut buffer);
+        while let Some(record) = records.next_entry().map_err(damaged)? {
+            let file = String::from_utf8_lossy(record.file_path().as_bytes());
+            let entry = Entry { place: record.wayfinder(), method: record.compression_method() };
+            match file.strip_suffix(EXTENSION) {
+                Some(name) if arrays.insert(name.to_owned(), entry).is_none() => names.push(name.to_owned()),
+                // As in NumPy, the last of a name wins.
+                Some(_) => {}
+                None => _ = other.get_or_insert(file.into_owned()),
+            }
+        }
+        if let ([], Some(first)) = (&*names, other) {
             return Err(malformed(format_args!(
                 "it is a zip archive of other files than .npy, such as {first:?}: save arrays with `numpy.savez`"
             )));
         }
-        Ok(Archive::new(path, names, Npz { zip, file_bytes }))
+        Ok(Archive::new(path, names, Npz { zip, arrays, file_bytes }))
     };
     open().map_err(|cause| failure("read", path, cause))
 }
 
+impl Npz {
+    /// Its last read fails unless the checksum agrees.
+    fn unpacked(&self, Entry { place, method }: Entry) -> Result<impl Read> {
+        let entry = self.zip.get_entry(place).map_err(damaged)?;
+        let bytes: Box<dyn Read> = match method {
+            CompressionMethod::STORE => Box::new(entry.reader()),
+            CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.reader())),
+            _ => {
+                let method = method.name().unwrap_or("an unknown method");
+                return Err(malformed(format_args!(
+                    "it is compressed by {method}: save it with `numpy.savez`"
+                )));
+            }
+        };
+        Ok(entry.verifying_reader(bytes))
+    }
+}
+
 impl Format for Npz {
     fn reader(&mut self, name: &str) -> Result<Reader<'_>> {
-        let name = format!("{name}{EXTENSION}");
+        let entry = self.arrays[name];
         // Reading a header runs past its end, and a compressed entry cannot go back.
-        let header = Header::read(self.zip.by_name(&name).map_err(damaged)?)?;
-        let mut entry = self.zip.by_name(&name).map_err(damaged)?;
-        let (offset, packed) = (header.data_offset as u64, entry.compressed_size().min(self.file_bytes));
-        let claimed = entry.size().saturating_sub(offset);
-        io::copy(&mut entry.by_ref().take(offset), &mut io::sink()).map_err(read_error)?;
-        Ok(Reader::new(header, entry, claimed)?.packed_in(packed))
+        let header = Header::read(self.unpacked(entry)?)?;
+        let (mut bytes, offset) = (self.unpacked(entry)?, header.data_offset as u64);
+        let claimed = entry.place.uncompressed_size_hint().saturating_sub(offset);
+        io::copy(&mut bytes.by_ref().take(offset), &mut io::sink()).map_err(read_error)?;
+        Ok(Reader::new(header, bytes, claimed)?
+            .packed_in(entry.place.compressed_size_hint().min(self.file_bytes)))
     }
 }
 
@@ -84,20 +120,36 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 pub fn write(path: impl AsRef<Path>, contents: &Contents) -> Result<()> {
     let path = path.as_ref();
     let write = || {
-        let dtypes = contents.0.iter().map(|(name, elements)| {
-            Dtype::of(elements.layout).map_err(|cause| malformed(format_args!("for {name:?}, {cause}")))
+        let entries = contents.0.iter().map(|(name, elements)| {
+            let entry = Dtype::of(elements.layout).and_then(|dtype| Ok((entry_name(name)?, dtype)));
+            entry.map_err(|cause| malformed(format_args!("for {name:?}, {cause}")))
         });
-        let dtypes = dtypes.collect::<Result<Vec<_>>>()?;
+        let entries = entries.collect::<Result<Vec<_>>>()?;
         replace(path, |file| {
-            let mut zip = ZipWriter::new(BufWriter::new(file));
-            let options =
-                SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
-            for ((name, elements), dtype) in contents.0.iter().zip(dtypes) {
-                zip.start_file(format!("{name}{EXTENSION}"), options)?;
-                elements.write_npy(dtype, &mut zip)?;
+            let mut zip = ZipArchiveWriter::new(BufWriter::new(file));
+            for ((_, elements), (name, dtype)) in contents.0.iter().zip(entries) {
+                let (mut entry, checksum) = zip.new_file(name).start().map_err(io::Error::other)?;
+                let mut data = checksum.wrap(&mut entry);
+                elements.write_npy(dtype, &mut data)?;
+                let (_, descriptor) = data.finish().map_err(io::Error::other)?;
+                entry.finish(descriptor).map_err(io::Error::other)?;
             }
-            zip.finish()?.flush()
+            zip.finish().map_err(io::Error::other)?.flush()
         })
     };
     write().map_err(|cause| failure("write", path, cause))
+}
+
+/// The writer marks a name as UTF-8 only after tidying it as a path, which must not change it.
+fn entry_name(name: &str) -> Result<EntryPath<'static>> {
+    let file = format!("{name}{EXTENSION}");
+    if file.is_ascii() {
+        Ok(EntryPath::verbatim(file.into_bytes()))
+    } else if ZipFilePath::from_str(&file).as_str() == file {
+        Ok(EntryPath::conformant(file))
+    } else {
+        Err(malformed(
+            "a name that is not ASCII must be a plain relative path: leave out `..`, `//`, `\\` and `:`",
+        ))
+    }
 }

@@ -80,8 +80,7 @@ pub use parse::parse;
 pub const MAX_NESTING: usize = 256;
 
 /// Where text stops being a kernel.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: expected {expected}, found {found}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError {
     /// From 1.
     pub line: usize,
@@ -89,4 +88,12 @@ pub struct ParseError {
     pub expected: String,
     /// What was there.
     pub found: String,
+}
+
+impl std::error::Error for ParseError {}
+
+impl std::fmt::Display for ParseError {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "line {}: expected {}, found {}", self.line, self.expected, self.found)
+    }
 }

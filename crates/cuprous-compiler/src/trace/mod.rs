@@ -36,11 +36,19 @@ use crate::build::Builder;
 use crate::ir::{Label, Source, Value};
 
 /// Why a kernel could not be traced.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{reason}{}", .at.as_ref().map(|at| format!(" at {at}")).unwrap_or_default())]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     reason: String,
     at: Option<Source>,
+}
+
+impl std::error::Error for Refusal {}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.reason)?;
+        self.at.iter().try_for_each(|at| write!(f, " at {at}"))
+    }
 }
 
 /// A builder that understands aggregates and references.

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use crate::{Bytes, Finding, Status, notify};
@@ -11,83 +12,107 @@ use crate::{Bytes, Finding, Status, notify};
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// A failure to find, start or use the driver.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the message of each variant explains it and its fields")]
 pub enum Error {
-    #[error(transparent)]
     Setup(Box<Finding>),
-
-    #[error(
-        "there is no GPU {ordinal}: the driver sees {count}, numbered from 0; choose a lower number, or \
-         check CUDA_VISIBLE_DEVICES"
-    )]
     NoSuchGpu { ordinal: usize, count: usize },
-
-    #[error("the NVIDIA driver at {} has no function {symbol}; update the driver", .location.display())]
     MissingSymbol { symbol: &'static str, location: PathBuf },
-
-    #[error(
-        "the driver could not compile kernel `{entry}`: {status}; {}{}{log}",
-        jit_advice(*.status),
-        if .log.is_empty() { "" } else { "\n" }
-    )]
     JitFailed { entry: String, status: Status, log: String },
-
-    #[error("cannot load kernel {entry:?}, as its name or its PTX holds a NUL byte; remove that byte")]
     NulInPtx { entry: String },
-
-    #[error("{cause}")]
     BadImage { cause: String },
-
-    #[error(
-        "the module has no kernel `{entry}`; use the name that follows `.entry` in its PTX, which C++ mangles \
-         unless the kernel is `extern \"C\"`"
-    )]
     NoSuchEntry { entry: String },
-
-    #[error(
-        "kernel `{entry}` asks for {requested} bytes of dynamic shared memory, but this GPU leaves it \
-         {available}; ask for less"
-    )]
     TooMuchSharedMemory { entry: String, requested: u32, available: u32 },
-
-    #[error("cannot launch kernel `{entry}` on {blocks:?} blocks of {threads:?} threads: {status}")]
     LaunchFailed { entry: String, blocks: [u32; 3], threads: [u32; 3], status: Status },
-
-    #[error(
-        "out of GPU memory: asked for {}, while cuprous uses {} and {} of {} are free; drop arrays that are no \
-         longer needed, or work in smaller pieces",
-        Bytes(*.requested), Bytes(*.used), Bytes(*.free), Bytes(*.total)
-    )]
     OutOfMemory { requested: usize, used: usize, free: usize, total: usize },
-
-    #[error(
-        "over the memory limit: asked for {}, while {} of the {} that `set_memory_limit` allows are in use; drop \
-         arrays that are no longer needed, or raise the limit",
-        Bytes(*.requested), Bytes(*.used), Bytes(*.limit)
-    )]
     OverLimit { requested: usize, used: usize, limit: usize },
-
-    #[error("the system cannot pin another {} of the host's memory; work in smaller pieces", Bytes(*.requested))]
     OutOfPinnedMemory { requested: usize },
-
-    #[error("{function} failed: {status}")]
     Call { function: &'static str, status: Status },
-
-    #[error(transparent)]
     Toolkit(Box<Finding>),
-
-    #[error("{function} failed: {name} ({code}){}{detail}", if .detail.is_empty() { "" } else { ": " })]
     Library { function: &'static str, name: &'static str, code: i32, detail: String },
-
-    #[error("NVIDIA's libraries have no routine for {what} on this GPU")]
     Unsupported { what: &'static str },
-
-    #[error(
-        "a size of {size} does not fit the {bits} bits that NVIDIA's library has for it; work in smaller pieces"
-    )]
     TooLarge { size: usize, bits: usize },
+}
+
+impl std::error::Error for Error {}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Setup(finding) | Self::Toolkit(finding) => finding.fmt(f),
+            Self::NoSuchGpu { ordinal, count } => write!(
+                f,
+                "there is no GPU {ordinal}: the driver sees {count}, numbered from 0; choose a lower number, or \
+                 check CUDA_VISIBLE_DEVICES"
+            ),
+            Self::MissingSymbol { symbol, location } => write!(
+                f,
+                "the NVIDIA driver at {} has no function {symbol}; update the driver",
+                location.display()
+            ),
+            Self::JitFailed { entry, status, log } => write!(
+                f,
+                "the driver could not compile kernel `{entry}`: {status}; {}{}{log}",
+                jit_advice(*status),
+                if log.is_empty() { "" } else { "\n" }
+            ),
+            Self::NulInPtx { entry } => write!(
+                f,
+                "cannot load kernel {entry:?}, as its name or its PTX holds a NUL byte; remove that byte"
+            ),
+            Self::BadImage { cause } => write!(f, "{cause}"),
+            Self::NoSuchEntry { entry } => write!(
+                f,
+                "the module has no kernel `{entry}`; use the name that follows `.entry` in its PTX, which C++ mangles \
+                 unless the kernel is `extern \"C\"`"
+            ),
+            Self::TooMuchSharedMemory { entry, requested, available } => write!(
+                f,
+                "kernel `{entry}` asks for {requested} bytes of dynamic shared memory, but this GPU leaves it \
+                 {available}; ask for less"
+            ),
+            Self::LaunchFailed { entry, blocks, threads, status } => write!(
+                f,
+                "cannot launch kernel `{entry}` on {blocks:?} blocks of {threads:?} threads: {status}"
+            ),
+            Self::OutOfMemory { requested, used, free, total } => write!(
+                f,
+                "out of GPU memory: asked for {}, while cuprous uses {} and {} of {} are free; drop arrays that are no \
+                 longer needed, or work in smaller pieces",
+                Bytes(*requested),
+                Bytes(*used),
+                Bytes(*free),
+                Bytes(*total)
+            ),
+            Self::OverLimit { requested, used, limit } => write!(
+                f,
+                "over the memory limit: asked for {}, while {} of the {} that `set_memory_limit` allows are in use; drop \
+                 arrays that are no longer needed, or raise the limit",
+                Bytes(*requested),
+                Bytes(*used),
+                Bytes(*limit)
+            ),
+            Self::OutOfPinnedMemory { requested } => write!(
+                f,
+                "the system cannot pin another {} of the host's memory; work in smaller pieces",
+                Bytes(*requested)
+            ),
+            Self::Call { function, status } => write!(f, "{function} failed: {status}"),
+            Self::Library { function, name, code, detail } => write!(
+                f,
+                "{function} failed: {name} ({code}){}{detail}",
+                if detail.is_empty() { "" } else { ": " }
+            ),
+            Self::Unsupported { what } => {
+                write!(f, "NVIDIA's libraries have no routine for {what} on this GPU")
+            }
+            Self::TooLarge { size, bits } => write!(
+                f,
+                "a size of {size} does not fit the {bits} bits that NVIDIA's library has for it; work in smaller pieces"
+            ),
+        }
+    }
 }
 
 impl From<Finding> for Error {

@@ -1,11 +1,10 @@
 //! Which memory an array is in, and which queue it belongs to.
 
-use rayon::prelude::*;
-
 use super::download::flags;
 use super::{Array, Shape, Storage, checked_len};
 use crate::device::{Buffer, Mode, Sharing, capture};
 use crate::graph::{self, Edge};
+use crate::parallel::each_chunk;
 use crate::profile::Place;
 use crate::{Device, Element, Error, Result};
 
@@ -56,7 +55,7 @@ impl<T: Element> Array<T> {
         let buffer = Buffer::shared(dev, sharing, T::LAYOUT, checked_len(shape)?)?;
         // SAFETY: the range is the new allocation, which the host can use.
         let bytes = unsafe { std::slice::from_raw_parts_mut(buffer.host_pointer().cast(), buffer.bytes()) };
-        bytes.par_chunks_mut(1 << 20).for_each(|part| part.fill(std::mem::MaybeUninit::new(0u8)));
+        each_chunk(bytes, 1 << 20, 1, |_, part| part.fill(std::mem::MaybeUninit::new(0u8)));
         Ok(Self::holding(buffer, shape))
     }
 

@@ -76,6 +76,17 @@ impl Device {
         touches: &[Touch],
         run: impl FnOnce(Parents) -> Result<Option<Arc<Lineage>>>,
     ) -> Result<()> {
+        let mut run = Some(run);
+        self.submit_erased(work, touches, &mut |parents| run.take().map_or(Ok(None), |run| run(parents)))
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn submit_erased(
+        &self,
+        work: Work,
+        touches: &[Touch],
+        run: &mut dyn FnMut(Parents) -> Result<Option<Arc<Lineage>>>,
+    ) -> Result<()> {
         capture::refuse(&format_args!("`{work}`"))?;
         let mut parents = Parents::new();
         for touch in touches {

@@ -3,10 +3,10 @@
 //! The GPU only reaches pinned memory, and the driver fills its own with one core. We fill ours with all of them, while
 //! the GPU takes the piece before. An upload then also need not wait for the queue.
 
+use crate::parallel::each_chunk;
 use std::mem::MaybeUninit;
 
 use cuprous_cuda::{DevicePtr, Pinned, Result, Stream};
-use rayon::prelude::*;
 
 const PIECE_BYTES: usize = 8 << 20;
 /// What is worth another core.
@@ -24,8 +24,9 @@ pub(crate) unsafe fn copy_on_host(target: *mut u8, source: *const u8, bytes: usi
         }
         let target = std::slice::from_raw_parts_mut(target.cast::<MaybeUninit<u8>>(), bytes);
         let source = std::slice::from_raw_parts(source.cast::<MaybeUninit<u8>>(), bytes);
-        let shares = target.par_chunks_mut(SHARE_BYTES).zip(source.par_chunks(SHARE_BYTES));
-        shares.for_each(|(target, source)| target.copy_from_slice(source));
+        each_chunk(target, SHARE_BYTES, 1, |n, share| {
+            share.copy_from_slice(&source[n * SHARE_BYTES..][..share.len()])
+        });
     }
 }
 

@@ -1,12 +1,12 @@
 //! Transforms on the CPU, by rustfft in `f64`.
 
 use cuprous_cuda::libraries::fft::{Batch, Kind, Transform};
-use rayon::prelude::*;
 use rustfft::{FftDirection, FftPlanner};
 
 use crate::Complex;
 use crate::device::{Argument, typed};
 use crate::element::{from_parts, parts_of};
+use crate::parallel::each_chunk;
 
 type Point = Complex<f64>;
 
@@ -63,13 +63,13 @@ fn along(points: &mut [Point], len: usize, inner: usize, direction: FftDirection
     }
     // A plan costs about as much as one line, so none is kept.
     let plan = FftPlanner::new().plan_fft(len, direction);
-    points.par_chunks_mut(SHARE.next_multiple_of(len)).for_each(|lines| plan.process(lines));
+    each_chunk(points, SHARE.next_multiple_of(len), 1, |_, lines| plan.process(lines));
 }
 
 /// Each of the matrices with those sides, transposed.
 fn transposed(points: &[Point], rows: usize, columns: usize) -> Vec<Point> {
     let mut result = vec![Point::default(); points.len()];
-    result.par_chunks_mut(rows).with_min_len(SHARE.div_ceil(rows)).enumerate().for_each(|(line, to)| {
+    each_chunk(&mut result, rows, SHARE.div_ceil(rows), |line, to| {
         let column = points[line / columns * columns * rows + line % columns..].iter().step_by(columns);
         to.iter_mut().zip(column).for_each(|(to, &point)| *to = point);
     });

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use cuprous_cuda::libraries::Factor;
 use cuprous_cuda::libraries::dnn::{Convolution, Unknown};
-use rayon::prelude::*;
 
 use crate::Float;
 use crate::linalg::product::host::{Matrix, gemm};
+use crate::parallel::each_chunk;
 
 /// About the most elements of windows that are laid out at a time.
 const BLOCK: usize = 1 << 18;
@@ -87,7 +87,8 @@ pub(super) fn convolve<T: Float>(problem: &Convolution, first: &[T], second: &[T
 
     result.fill(T::default());
     match unknown {
-        Unknown::Y => result.par_chunks_mut(output).zip(first.par_chunks(image)).for_each(|(y, x)| {
+        Unknown::Y => each_chunk(result, output, 1, |n, y| {
+            let x = &first[n * image..][..image];
             for (len, windows, of_w, of_y) in (0..groups).flat_map(blocks) {
                 let (x, w) = (windows.of(x), Matrix::at(second[of_w..].as_ptr(), [1, width as isize]));
                 add(
@@ -96,7 +97,8 @@ pub(super) fn convolve<T: Float>(problem: &Convolution, first: &[T], second: &[T
                 );
             }
         }),
-        Unknown::X => result.par_chunks_mut(image).zip(first.par_chunks(output)).for_each(|(dx, dy)| {
+        Unknown::X => each_chunk(result, image, 1, |n, dx| {
+            let dy = &first[n * output..][..output];
             for (len, windows, of_w, of_y) in (0..groups).flat_map(blocks) {
                 let (mut matrix, dy) = (windows.zeros::<T>(), Matrix::at(dy[of_y..].as_ptr(), by_places));
                 add(
@@ -106,7 +108,7 @@ pub(super) fn convolve<T: Float>(problem: &Convolution, first: &[T], second: &[T
                 windows.pair(|own, to| dx[to] += matrix[own]);
             }
         }),
-        Unknown::W => result.par_chunks_mut(outputs * width).enumerate().for_each(|(group, dw)| {
+        Unknown::W => each_chunk(result, outputs * width, 1, |group, dw| {
             for (dy, x) in first.chunks(output).zip(second.chunks(image)) {
                 for (len, windows, _, of_y) in blocks(group) {
                     let (x, dy) = (windows.of(x), Matrix::at(dy[of_y..].as_ptr(), by_outputs));

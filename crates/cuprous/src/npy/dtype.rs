@@ -1,7 +1,6 @@
 //! The element types that NumPy and cuprous share.
 
 use cuprous_compiler::build::Layout;
-use npyz::{TypeChar, TypeStr};
 
 use super::malformed;
 use crate::element::Described;
@@ -37,15 +36,16 @@ impl Dtype {
         found.ok_or_else(|| malformed(format_args!("NumPy has no {layout}: write `x.cast::<f32>()`")))
     }
 
-    pub(super) fn named(name: &TypeStr) -> Result<Self> {
-        let code = format!("{}{}", name.type_char().to_str(), name.size_field());
+    pub(super) fn named(name: &str) -> Result<Self> {
+        let code = name.strip_prefix(['<', '>', '|', '=']).unwrap_or(name);
         DTYPES.into_iter().find(|dtype| dtype.code == code).ok_or_else(|| {
-            let contents = match name.type_char() {
-                TypeChar::Object => "pickled Python objects",
-                TypeChar::ByteStr | TypeChar::UnicodeStr => "strings",
-                TypeChar::DateTime | TypeChar::TimeDelta => "dates or durations",
-                TypeChar::Float | TypeChar::Complex => "long doubles",
-                _ => "raw bytes",
+            let contents = match code.as_bytes() {
+                [b'O', ..] => "pickled Python objects",
+                [b'S' | b'a' | b'U', ..] => "strings",
+                [b'M' | b'm', ..] => "dates or durations",
+                b"f12" | b"f16" | b"c24" | b"c32" => "long doubles",
+                [b'V', ..] => "raw bytes",
+                _ => return malformed(format_args!("its header is damaged: NumPy has no type {name:?}")),
             };
             malformed(format_args!(
                 "it holds {contents} ('{name}'): convert them with NumPy's `astype` to numbers of up to 64 bits"

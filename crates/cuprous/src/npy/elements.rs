@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 
 use cuprous_compiler::build::Layout;
-use npyz::{DType, WriteOptions, WriterBuilder};
 
-use super::Dtype;
+use super::{Dtype, header};
 use crate::array::{Lens, Strided};
 use crate::element::Described;
 use crate::graph::{self, Edge};
@@ -50,9 +49,7 @@ impl Elements {
     }
 
     pub(crate) fn write_npy(&self, dtype: Dtype, to: &mut impl Write) -> io::Result<()> {
-        let dtype = DType::Plain(dtype.native_name().parse().map_err(io::Error::other)?);
-        let shape: Vec<u64> = self.shape.iter().map(|&len| len as u64).collect();
-        WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(&mut *to).write_header_only()?;
+        to.write_all(&header::encode(dtype, &self.shape))?;
         to.write_all(self.bytes())
     }
 }

@@ -1,9 +1,8 @@
-//! Reads a header. `npyz` parses it, but trusts its length, nesting and shape, so those are checked first.
+//! The header of a `.npy` file: a Python dictionary with three keys, whose values are flat.
 
 use std::io::Read;
 
 use cuprous_compiler::build::Layout;
-use npyz::{DType, Endianness, NpyHeader, Order};
 
 use super::kind::NPY_MAGIC;
 use super::{Dtype, Kind, malformed, read_error};
@@ -34,25 +33,29 @@ impl Header {
             )));
         }
         let data_offset = text_offset + text_bytes;
-        let text = start.get_mut(text_offset..data_offset).ok_or_else(truncated)?;
-        // Python 2 wrote lengths as `3L`.
-        text.iter_mut().filter(|byte| **byte == b'L').for_each(|byte| *byte = b' ');
-        let shape = checked_shape(&String::from_utf8_lossy(text))?;
-
-        // The parser's message for bad syntax is a drawing of several lines.
-        let parsed = NpyHeader::from_reader(&*start).map_err(|cause| match cause.to_string() {
-            cause if cause.contains('\n') => damaged("it is not a Python dictionary"),
-            cause => damaged(&cause),
-        })?;
-        let DType::Plain(name) = parsed.dtype() else { return Err(structured()) };
+        let text = String::from_utf8_lossy(start.get(text_offset..data_offset).ok_or_else(truncated)?);
+        let name = type_name(value(&text, "descr")?)?;
+        let order = value(&text, "fortran_order")?;
+        if !order.starts_with("True") && !order.starts_with("False") {
+            return Err(damaged("its fortran_order is neither True nor False"));
+        }
         Ok(Self {
-            element: Dtype::named(&name)?.layout,
-            shape,
-            is_big_endian: name.endianness() == Endianness::Big,
-            is_column_major: parsed.order() == Order::Fortran,
+            element: Dtype::named(name)?.layout,
+            shape: shape(value(&text, "shape")?)?,
+            is_big_endian: name.starts_with('>'),
+            is_column_major: order.starts_with("True"),
             data_offset,
         })
     }
+}
+
+/// All that precedes the elements of a row-major array, in version 1.0.
+pub(super) fn encode(dtype: Dtype, shape: &[usize]) -> Vec<u8> {
+    let lens: String = shape.iter().map(|len| format!("{len}, ")).collect();
+    let text = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({lens}), }}", dtype.native_name());
+    // The elements start at a multiple of 64 bytes.
+    let len = (10 + text.len() + 1).next_multiple_of(64) - 10;
+    [NPY_MAGIC, &[1, 0], &(len as u16).to_le_bytes(), format!("{text:0$}\n", len - 1).as_bytes()].concat()
 }
 
 /// The offset and length of the header's text, from the first bytes of a file.
@@ -68,22 +71,28 @@ fn locate_text(start: &[u8]) -> Result<(usize, usize)> {
     }
 }
 
-/// The header's only tuple, if an array can have that shape.
-fn checked_shape(text: &str) -> Result<Lens> {
-    // The parser's time is exponential in the nesting. Only records need more than a dictionary and a tuple.
-    if text.contains("[(") {
-        return Err(structured());
+/// The text from the value of `key` on.
+fn value<'t>(text: &'t str, key: &str) -> Result<&'t str> {
+    let after = |quote| text.split_once(&format!("{quote}{key}{quote}"))?.1.trim_start().strip_prefix(':');
+    let found = after('\'').or_else(|| after('"'));
+    found.map(str::trim_start).ok_or_else(|| damaged(&format!("it has no {key}")))
+}
+
+fn type_name(value: &str) -> Result<&str> {
+    if value.starts_with('[') {
+        return Err(malformed("it holds a structured type: save each field as an array of its own"));
     }
-    if text.matches(['{', '(']).count() > 2 || text.contains("[[") || text.matches('[').count() > 1 {
-        return Err(damaged("it has more brackets than an array of numbers needs"));
-    }
-    let tuple = text.split_once("shape").and_then(|(_, rest)| rest.split_once(':'));
-    let tuple = tuple.filter(|_| text.matches("shape").count() == 1 && !text.contains('\\'));
-    let tuple = tuple.and_then(|(_, value)| value.trim_start().strip_prefix('(')?.split_once(')'));
+    let name = value.strip_prefix(['\'', '"']).and_then(|rest| rest.split_once(&value[..1]));
+    name.map(|(name, _)| name).ok_or_else(|| damaged("its descr is no string"))
+}
+
+fn shape(value: &str) -> Result<Lens> {
+    let tuple = value.strip_prefix('(').and_then(|rest| rest.split_once(')'));
     let (tuple, _) = tuple.ok_or_else(|| damaged("it has no shape"))?;
-    let lens = tuple.split(',').map(str::trim).filter(|len| !len.is_empty()).map(str::parse);
-    let shape: Lens =
-        lens.collect::<Result<_, _>>().map_err(|_| damaged(&format!("({tuple}) is not a shape")))?;
+    let lens = tuple.trim().split_terminator(',');
+    // Python 2 wrote lengths as `3L`.
+    let shape: Result<Lens, _> = lens.map(|len| len.trim().trim_end_matches('L').parse()).collect();
+    let shape = shape.map_err(|_| damaged(&format!("({tuple:.80}) is not a shape")))?;
     element_count(&shape).map_err(malformed)?;
     Ok(shape)
 }
@@ -94,8 +103,4 @@ fn truncated() -> Error {
 
 fn damaged(cause: &str) -> Error {
     malformed(format_args!("its header is damaged: {cause}"))
-}
-
-fn structured() -> Error {
-    malformed("it holds a structured type: save each field as an array of its own")
 }

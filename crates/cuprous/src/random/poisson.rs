@@ -1,9 +1,8 @@
 //! Poisson's distribution, on the CPU.
 
-use rayon::prelude::*;
-
 use super::{Key, Sequence};
 use crate::device::{Argument, Mode};
+use crate::parallel::each_item;
 use crate::special::lgamma;
 use crate::{Array, Device, Result};
 
@@ -13,10 +12,7 @@ pub(super) fn on_host(dev: &Device, key: Key, shape: &[usize], mean: f64) -> Res
     let to = Argument::of(&counts);
     let fill = || {
         // SAFETY: the array is new, and on the CPU.
-        unsafe { to.slice_mut() }
-            .par_iter_mut()
-            .enumerate()
-            .for_each(|(n, count)| *count = sample(&mut key.sequence(n), mean))
+        each_item(unsafe { to.slice_mut() }, |n, count| *count = sample(&mut key.sequence(n), mean))
     };
     dev.run_on_host(&"poisson", &[to.touch(Mode::Overwrite)], fill).map(|()| counts)
 }

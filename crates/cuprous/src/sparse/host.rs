@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use cuprous_cuda::libraries::sparse::Format;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::device::Argument;
 use crate::linalg::{Diagonal, Triangle};
+use crate::parallel::{each_chunk, each_item};
 use crate::{Inexact, Number};
 
 /// Fewer rows than this are not worth another thread.
@@ -43,8 +43,9 @@ impl<'a, T: Number> Lists<'a, T> {
         };
         y.fill(T::default());
         match format {
-            Format::Csr => (y.par_chunks_mut(width).with_min_len(MIN_SHARE).enumerate())
-                .for_each(|(row, to)| self.line(row).for_each(|(column, value)| add(to, value, column))),
+            Format::Csr => each_chunk(y, width, MIN_SHARE, |row, to| {
+                self.line(row).for_each(|(column, value)| add(to, value, column))
+            }),
             Format::Csc => (0..self.major.len() - 1).for_each(|column| {
                 self.line(column).for_each(|(row, value)| add(&mut y[row * width..][..width], value, column))
             }),
@@ -69,7 +70,9 @@ impl<'a, T: Number> Lists<'a, T> {
             entries.sort_unstable_by_key(|&(column, _)| column);
             entries
         };
-        (0..self.major.len() - 1).into_par_iter().map(row).collect()
+        let mut rows = vec![Vec::new(); self.major.len() - 1];
+        each_item(&mut rows, |n, entries| *entries = row(n));
+        rows
     }
 
     /// Solves with one triangle of a CSR matrix.

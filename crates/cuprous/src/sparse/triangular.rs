@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cuprous_cuda::libraries::sparse::{self, Analysis, Format};
-use rayon::prelude::*;
 
 use super::entries::{Entries, describe};
 use super::product::by_columns;
@@ -14,6 +13,7 @@ use crate::array::exact;
 use crate::device::{Argument, Mode, Touch, typed};
 use crate::graph::{Edge, LibraryCall};
 use crate::linalg::{Diagonal, Triangle};
+use crate::parallel::each_chunk;
 use crate::{Array, Device, Error, Expr, Inexact, Operand, Result};
 
 /// One triangle of a sparse matrix, analysed for solving with it: see [`Csr::triangular`].
@@ -235,8 +235,8 @@ impl LibraryCall for Substitution {
                 // SAFETY: the lists are those of a valid matrix, and the dense ones are contiguous and apart.
                 typed!(x.ty(), T => unsafe {
                     let a = host::Lists::<T>::of(inputs);
-                    let rows = b.slice().par_chunks(order).zip(x.slice_mut().par_chunks_mut(order));
-                    rows.for_each(|(b, x)| a.substitute(triangle, diagonal, b, x));
+                    let b = b.slice();
+                    each_chunk(x.slice_mut(), order, 1, |n, x| a.substitute(triangle, diagonal, &b[n * order..][..order], x));
                 })
             });
         };

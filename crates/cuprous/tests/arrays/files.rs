@@ -132,8 +132,9 @@ fn absurd_headers_are_refused(dev: &Device) -> Result<()> {
         ("(-1,)", "not a shape"),
         ("None", "no shape"),
         (&format!("({})", "1,".repeat(33)), "32 axes at most, not 33"),
-        (&"(".repeat(4000), "brackets"),
-        (&"[ ".repeat(4000), "brackets"),
+        ("(1,,2)", "not a shape"),
+        (&"(".repeat(4000), "no shape"),
+        (&"[ ".repeat(4000), "no shape"),
     ] {
         assert_refused(dev, &npy_bytes(1, "'<f4'", "False", shape, &[0; 4]), expected);
     }

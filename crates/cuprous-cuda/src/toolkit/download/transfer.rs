@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sha2::{Digest, Sha256};
+#[cfg(windows)]
+use sha2::Digest;
 
 use super::index::{Index, Link};
 use crate::toolkit::INDEX_VARIABLE;
@@ -146,9 +147,18 @@ fn append(index: &Index, link: &Link, path: &Path, title: &'static str) -> Resul
 }
 
 fn sha256(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 18]);
+    // TLS brings `ring` along, whose assembly is quick even in a debug build.
+    #[cfg(unix)]
+    let mut hasher = ring::digest::Context::new(&ring::digest::SHA256);
+    #[cfg(windows)]
+    let mut hasher = sha2::Sha256::new();
+    let (mut file, mut buffer) = (File::open(path)?, vec![0; 1 << 18]);
     while let len @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..len]);
     }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    #[cfg(unix)]
+    let digest = hasher.finish().as_ref().to_vec();
+    #[cfg(windows)]
+    let digest = hasher.finalize();
+    Ok(digest.iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -1,10 +1,11 @@
 //! Takes the libraries and their licence out of a wheel.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use zip::ZipArchive;
+use flate2::read::DeflateDecoder;
+use rawzip::{CompressionMethod, ZipArchive};
 
 use crate::Finding;
 use crate::toolkit::cache::{CONTENTS, unwritable};
@@ -19,14 +20,20 @@ pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<(), Finding> {
         )
     };
     let file = File::open(archive).map_err(unwritable(folder))?;
-    let mut wheel = ZipArchive::new(BufReader::new(file)).map_err(|cause| damaged(&cause))?;
+    let mut buffer = vec![0; rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
+    let wheel = ZipArchive::from_file(file, &mut buffer).map_err(|cause| damaged(&cause))?;
     fs::create_dir(folder).map_err(unwritable(folder))?;
-    let mut contents = String::new();
-    for n in 0..wheel.len() {
-        let mut member = wheel.by_index(n).map_err(|cause| damaged(&cause))?;
-        let path = member.name().map_err(|cause| damaged(&cause))?.into_owned();
+    let (mut contents, mut records) = (String::new(), wheel.entries(&mut buffer));
+    while let Some(record) = records.next_entry().map_err(|cause| damaged(&cause))? {
+        let path = String::from_utf8_lossy(record.file_path().as_bytes());
         let name = path.rsplit('/').next().unwrap_or_default();
         if is_wanted(name) {
+            let entry = wheel.get_entry(record.wayfinder()).map_err(|cause| damaged(&cause))?;
+            let bytes: Box<dyn Read> = match record.compression_method() {
+                CompressionMethod::STORE => Box::new(entry.reader()),
+                _ => Box::new(DeflateDecoder::new(entry.reader())),
+            };
+            let mut member = entry.verifying_reader(bytes);
             let size =
                 write(&folder.join(name), |file| io::copy(&mut member, file)).map_err(unwritable(folder))?;
             contents += &format!("{size} {name}\n");

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Recorder, Temporaries};
 use crate::device::Buffer;
+use crate::parallel::each_item;
 use crate::{Device, Result};
 
 /// It fills a cache. If it fails, so will the launch that finds the cache empty.
@@ -40,7 +40,8 @@ impl Device {
             .during(work)?;
         let compilations: Vec<_> =
             recorder.rehearsal.into_iter().flat_map(|own| own.0.into_inner().into_values()).collect();
-        compilations.into_par_iter().with_max_len(1).for_each(|compile| compile());
+        let mut compilations: Vec<_> = compilations.into_iter().map(Some).collect();
+        each_item(&mut compilations, |_, compile| compile.take().into_iter().for_each(|compile| compile()));
         Ok(())
     }
 }

@@ -132,7 +132,11 @@ pub(crate) fn launch<S: Specification>(
             compile()?
         }
     };
-    let (executable, params) = &*compiled;
+    submit(&compiled, job, sizes)
+}
+
+fn submit(compiled: &Compiled, job: &Job, sizes: &Sizes) -> Result<()> {
+    let (executable, params) = &**compiled;
     let args: SmallVec<[u64; 24]> = params.iter().map(|&param| word(param, job, sizes)).collect();
 
     let operands = job.operands.iter().filter_map(|operand| operand.touch());

@@ -4,7 +4,6 @@ use std::fmt;
 
 use cuprous_cuda::libraries::Factor;
 use cuprous_cuda::libraries::blas::{self, Epilogue, Gemm, Layout};
-use rayon::prelude::*;
 
 use super::batches::Batches;
 use super::host::{self, Matrix};
@@ -12,6 +11,7 @@ use crate::device::capture::Extra;
 use crate::device::{Argument, Mode, Touch, data_type};
 use crate::graph::{LibraryCall, Pull, Slopes, Untyped, multiply_integers};
 use crate::linalg::Precision;
+use crate::parallel::each_index;
 use crate::{Device, Result};
 
 /// `alpha a b`, for the inputs `a` and `b`; or with `beta`, `alpha a b + beta c` for `c`, `a` and `b`.
@@ -142,7 +142,7 @@ impl LibraryCall for Product {
             })
         };
         let on_host = || {
-            (0..batches.runs() * count).into_par_iter().for_each(|index| {
+            each_index(batches.runs() * count, 1, |index| {
                 let (offsets, within) = (batches.offsets(index / count), (index % count) as isize);
                 let matrices = [0, 1, 2].map(|own| {
                     Matrix::at(operands[own].pointer::<u8>(offsets[own] + within * steps[own]), strides[own])

@@ -1,8 +1,8 @@
 //! Products of floats on the CPU.
 
+use crate::parallel::each_index;
 use cuprous_cuda::libraries::{DataType, Factor};
 use matrixmultiply::CGemmOption::Standard;
-use rayon::prelude::*;
 
 /// A thread takes at least this many multiplications.
 const MIN_WORK: usize = 1 << 18;
@@ -37,7 +37,8 @@ pub(crate) unsafe fn gemm(
     [a, b, c]: [Matrix; 3],
 ) {
     let rows = m.div_ceil(rayon::current_num_threads()).max(MIN_WORK.div_ceil((k * n).max(1)));
-    (0..m).into_par_iter().step_by(rows).for_each(|top| {
+    each_index(m.div_ceil(rows), 1, |share| {
+        let top = share * rows;
         macro_rules! call {
             ($function:ident($($option:expr),*), |$factor:ident| $encoded:expr) => {{
                 let [alpha, beta] = [alpha, beta].map(|$factor| $encoded);

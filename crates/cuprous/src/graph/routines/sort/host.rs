@@ -4,12 +4,13 @@ use std::ptr::with_exposed_provenance_mut;
 use std::{array, slice};
 
 use cuprous_compiler::ir::{Constant, Type};
-use rayon::prelude::*;
+use rayon::slice::ParallelSliceMut;
 
 use super::kernels::BINS;
 use super::{Direction, Rows};
 use crate::Result;
 use crate::device::{Mode, Touch, Work};
+use crate::parallel::{each_chunk, each_item};
 
 /// Up to this length, counting the elements that go before each one beats mispredicting branches.
 const MAX_COUNTED_LEN: usize = 24;
@@ -156,21 +157,22 @@ fn each_row<W: Word, P: Word>(
     input: &[W],
     results: &mut [P],
     len: usize,
-    sort: impl Fn(&[W], &mut [P], &mut Vec<(W, P)>) + Sync,
+    sort: impl Fn(&[W], &mut [P], &mut Vec<Entry>) + Sync,
 ) {
     let share = MIN_SHARE.next_multiple_of(len);
-    input.par_chunks(share).zip(results.par_chunks_mut(share)).for_each_init(
-        Vec::new,
-        |room, (rows, results)| {
-            rows.chunks(len).zip(results.chunks_mut(len)).for_each(|(row, result)| sort(row, result, room));
-        },
-    );
+    each_chunk(results, share, 1, |n, results| {
+        let (rows, mut room) = (input[n * share..].chunks(len), Vec::new());
+        rows.zip(results.chunks_mut(len)).for_each(|(row, result)| sort(row, result, &mut room));
+    });
 }
+
+/// A key and its item. One type serves all widths, as each comparison sort is slow to compile.
+type Entry = (u64, u64);
 
 /// Fills `result` with `item(0)`, `item(1)` and so on, in the stable order of their keys.
 fn arrange<W: Word, P: Word>(
     result: &mut [P],
-    entries: &mut Vec<(W, P)>,
+    entries: &mut Vec<Entry>,
     item: impl Fn(usize) -> P,
     key: impl Fn(P) -> W + Sync,
 ) {
@@ -185,13 +187,20 @@ fn arrange<W: Word, P: Word>(
         fill(result, items);
         return radix(result, key);
     }
-    entries.clear();
-    entries.extend(items.map(|item| (key(item), item)));
     if suits_radix {
-        radix(entries, |entry| entry.0);
-        fill(result, entries.iter().map(|entry| entry.1));
+        let mut pairs: Vec<_> = items.map(|item| (key(item), item)).collect();
+        radix(&mut pairs, |pair| pair.0);
+        return fill(result, pairs.iter().map(|pair| pair.1));
+    }
+    entries.clear();
+    entries.extend(items.map(|item| (key(item).into(), item.into())));
+    if len <= MAX_COUNTED_LEN {
+        for (own, &(_, item)) in entries.iter().enumerate() {
+            result[rank(entries, own)] = P::truncated(item);
+        }
     } else {
-        compare(entries, result);
+        compare(entries);
+        fill(result, entries.iter().map(|entry| P::truncated(entry.1)));
     }
 }
 
@@ -214,13 +223,9 @@ fn radix<W: Word, T: Copy + Default + Send + Sync>(items: &mut [T], key: impl Fn
 
 /// A stable sort by one digit. Each thread takes a share of `items`, and has a stretch of `result` for each digit.
 fn deal<T: Copy + Send + Sync>(items: &[T], mut result: &mut [T], digit: impl Fn(T) -> usize + Sync) {
-    let shares = items.par_chunks(share_of(items.len()));
-    let count = |share: &[T]| {
-        let mut counts = [0; BINS];
-        share.iter().for_each(|&item| counts[digit(item)] += 1);
-        counts
-    };
-    let counts: Vec<[usize; BINS]> = shares.clone().map(count).collect();
+    let shares: Vec<_> = items.chunks(share_of(items.len())).collect();
+    let mut counts = vec![[0; BINS]; shares.len()];
+    each_item(&mut counts, |n, counts| shares[n].iter().for_each(|&item| counts[digit(item)] += 1));
     let mut slots: Vec<[slice::IterMut<T>; BINS]> =
         counts.iter().map(|_| array::from_fn(|_| Default::default())).collect();
     for bin in 0..BINS {
@@ -228,8 +233,8 @@ fn deal<T: Copy + Send + Sync>(items: &[T], mut result: &mut [T], digit: impl Fn
             slots[bin] = result.split_off_mut(..counts[bin]).unwrap_or_default().iter_mut();
         }
     }
-    shares.zip(&mut slots).for_each(|(share, slots)| {
-        for &item in share {
+    each_item(&mut slots, |n, slots| {
+        for &item in shares[n] {
             *slots[digit(item)].next().expect("each item was counted") = item;
         }
     });
@@ -240,26 +245,18 @@ fn share_of(len: usize) -> usize {
     len.div_ceil(rayon::current_num_threads()).max(MIN_SHARE)
 }
 
-/// A stable sort by comparing the keys of `entries`.
-fn compare<W: Word, P: Word>(entries: &mut [(W, P)], result: &mut [P]) {
-    if entries.len() <= MAX_COUNTED_LEN {
-        for (own, &(key, item)) in entries.iter().enumerate() {
-            let is_ahead = |(n, rival): &(usize, &(W, P))| (rival.0 < key) | ((rival.0 == key) & (*n < own));
-            result[entries.iter().enumerate().filter(is_ahead).count()] = item;
-        }
-        return;
-    }
-    let share = share_of(entries.len());
-    if entries.len() > share {
-        // On one core, rayon's sort takes three times as long as std's. So it is only left to merge.
-        entries.par_chunks_mut(share).for_each(sort_by_key);
-        entries.par_sort_by_key(|entry| entry.0);
-    } else {
-        sort_by_key(entries);
-    }
-    fill(result, entries.iter().map(|entry| entry.1));
+/// How many of the `entries` go before the one at `own`.
+fn rank(entries: &[Entry], own: usize) -> usize {
+    let key = entries[own].0;
+    entries.iter().enumerate().filter(|&(n, rival)| (rival.0 < key) | ((rival.0 == key) & (n < own))).count()
 }
 
-fn sort_by_key<W: Word, P>(entries: &mut [(W, P)]) {
-    entries.sort_by_key(|entry| entry.0);
+/// A stable sort by comparing the keys of `entries`.
+fn compare(entries: &mut [Entry]) {
+    let share = share_of(entries.len());
+    each_chunk(entries, share, 1, |_, share| share.sort_by_key(|entry| entry.0));
+    if entries.len() > share {
+        // On one core, rayon's sort takes three times as long as std's. So it is only left to merge.
+        entries.par_sort_by_key(|entry| entry.0);
+    }
 }

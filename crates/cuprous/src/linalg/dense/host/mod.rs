@@ -13,11 +13,11 @@ use cuprous_cuda::libraries::blas::Reading;
 use cuprous_cuda::libraries::solver::Vectors;
 use cuprous_cuda::libraries::{Diagonal, Matrices, Triangle};
 use matrix::Matrix;
-use rayon::prelude::*;
 
 use super::matrices;
 use crate::Complex;
 use crate::device::Argument;
+use crate::parallel::{each_chunk, each_index, each_item};
 
 /// The values in descending order, with `u` and the adjoint of `v` if those were asked for.
 type Singular<W> = (Vec<f64>, Option<[Matrix<W>; 2]>);
@@ -58,19 +58,18 @@ macro_rules! with_methods {
 pub(super) unsafe fn getrf(a: Argument, pivots: &mut [i64]) {
     let all = matrices(a);
     // SAFETY: see the module. Each index has a matrix to itself, here and below.
-    with_methods!(a, |methods| pivots.par_chunks_mut(all.rows.min(all.columns)).enumerate().for_each(
-        |(index, pivots)| unsafe {
-            let mut a = Matrix::load(&all, index);
-            pivots.iter_mut().zip(methods.lu(&mut a)).for_each(|(pivot, row)| *pivot = row as i64 + 1);
-            a.store(&all, index);
-        }
-    ));
+    with_methods!(a, |methods| each_chunk(pivots, all.rows.min(all.columns), 1, |index, pivots| unsafe {
+        let mut a = Matrix::load(&all, index);
+        pivots.iter_mut().zip(methods.lu(&mut a)).for_each(|(pivot, row)| *pivot = row as i64 + 1);
+        a.store(&all, index);
+    }));
 }
 
 pub(super) unsafe fn getrs(a: Argument, pivots: &[i64], b: &Matrices) {
     let all = matrices(a);
     // SAFETY: see the module.
-    with_methods!(a, |methods| pivots.par_chunks(all.rows).enumerate().for_each(|(index, pivots)| unsafe {
+    with_methods!(a, |methods| each_index(pivots.len() / all.rows, 1, |index| unsafe {
+        let pivots = &pivots[index * all.rows..][..all.rows];
         let (a, mut x) = (Matrix::load(&all, index), Matrix::load(b, index));
         pivots.iter().enumerate().for_each(|(row, &other)| x.swap_rows(row, other as usize - 1));
         methods.solve_triangular(&a, Triangle::Lower, Diagonal::Unit, &mut x);
@@ -88,7 +87,7 @@ pub(super) unsafe fn trsm(
 ) {
     let all = matrices(a);
     // SAFETY: see the module.
-    with_methods!(a, |methods| (0..all.count).into_par_iter().for_each(|index| unsafe {
+    with_methods!(a, |methods| each_index(all.count, 1, |index| unsafe {
         let (a, mut x) = (Matrix::load(&all, index), Matrix::load(b, index));
         match reading {
             Reading::Plain => methods.solve_triangular(&a, triangle, diagonal, &mut x),
@@ -103,7 +102,7 @@ pub(super) unsafe fn trsm(
 pub(super) unsafe fn potrf(a: Argument, info: &mut [i32]) {
     let all = matrices(a);
     // SAFETY: see the module.
-    with_methods!(a, |methods| info.par_iter_mut().enumerate().for_each(|(index, info)| unsafe {
+    with_methods!(a, |methods| each_item(info, |index, info| unsafe {
         let mut a = Matrix::load(&all, index);
         *info = (!methods.cholesky(&mut a)).into();
         a.store(&all, index);
@@ -113,7 +112,7 @@ pub(super) unsafe fn potrf(a: Argument, info: &mut [i32]) {
 pub(super) unsafe fn qr(a: Argument, q: Argument) {
     let (all, q) = (matrices(a), matrices(q));
     // SAFETY: see the module.
-    with_methods!(a, |methods| (0..all.count).into_par_iter().for_each(|index| unsafe {
+    with_methods!(a, |methods| each_index(all.count, 1, |index| unsafe {
         let mut a = Matrix::load(&all, index);
         let scale = a.normalise();
         methods.qr(&mut a, q.columns).store(&q, index);
@@ -124,7 +123,7 @@ pub(super) unsafe fn qr(a: Argument, q: Argument) {
 pub(super) unsafe fn syev(a: Argument, values: Argument, vectors: Vectors, info: &mut [i32]) {
     let (all, values) = (matrices(a), matrices(values));
     // SAFETY: see the module.
-    with_methods!(a, |methods| info.par_iter_mut().enumerate().for_each(|(index, info)| unsafe {
+    with_methods!(a, |methods| each_item(info, |index, info| unsafe {
         let mut a = Matrix::load(&all, index);
         let scale = a.normalise();
         let Some(own) = methods.eigh(&mut a, vectors) else { return *info = 1 };
@@ -136,7 +135,7 @@ pub(super) unsafe fn syev(a: Argument, values: Argument, vectors: Vectors, info:
 pub(super) unsafe fn gesvd(a: Argument, values: Argument, vectors: Option<[Argument; 2]>, info: &mut [i32]) {
     let (all, values, vectors) = (matrices(a), matrices(values), vectors.map(|both| both.map(matrices)));
     // SAFETY: see the module.
-    with_methods!(a, |methods| info.par_iter_mut().enumerate().for_each(|(index, info)| unsafe {
+    with_methods!(a, |methods| each_item(info, |index, info| unsafe {
         let mut a = Matrix::load(&all, index);
         let scale = a.normalise();
         let Some((own, found)) = methods.svd(a, vectors.map(|[u, _]| u.columns)) else {

@@ -2,10 +2,10 @@
 
 use cuprous_cuda::libraries::solver::Vectors;
 use cuprous_cuda::libraries::{Diagonal, Triangle};
-use rayon::prelude::*;
 
 use super::matrix::{Field, Matrix, inner, quotient, shrunk, subtract};
 use super::{Methods, Singular, jacobi};
+use crate::parallel::each_chunk;
 
 /// Fewer elements than this are not worth another thread.
 const MIN_SHARE: usize = 1 << 15;
@@ -14,11 +14,7 @@ pub(super) struct Plain;
 
 /// Gives `change` each of the `columns`, with its position among them.
 fn for_columns<W: Field>(columns: &mut [W], rows: usize, change: &(dyn Fn(usize, &mut [W]) + Sync)) {
-    columns
-        .par_chunks_mut(rows)
-        .with_min_len(MIN_SHARE.div_ceil(rows))
-        .enumerate()
-        .for_each(|(n, column)| change(n, column));
+    each_chunk(columns, rows, MIN_SHARE.div_ceil(rows), change);
 }
 
 /// Multiplies the ends of the `columns` by `1 - scale v vᴴ`.
