@@ -109,12 +109,12 @@ fn conv2d<T: Float + Checked>(data: &Data<f32>, axis: usize) -> Result<f64> {
     let ([x, y], channels, side) = (data.operands()?, data.shape()[1], data.width());
     let weights =
         y.view()?.reshape(REST).slice(s![..9 * channels * channels]).reshape([channels, channels, 3, 3]);
-    let [images, w] = [x.view()?.expr(), weights].map(|own| own.cast::<T>().move_axis(1, axis).eval());
+    let [images, w] = [x.view()?.expr(), weights].map(|own| own.cast::<T>().moveaxis(1, axis).eval());
     let (images, w) = (images?, w?);
     let conv =
         if axis == 1 { nn::Conv::new().padding(1) } else { nn::Conv::new().padding(1).channels_last() };
     let Timed { micros, result } = median(data.dev(), || conv.forward(&images, &w).eval())?;
-    Timed { micros, result: result.move_axis(axis, 1)?.eval()? }.check(data.shape(), |at| {
+    Timed { micros, result: result.moveaxis(axis, 1)?.eval()? }.check(data.shape(), |at| {
         let (image, output, row, column) =
             (at / side / side / channels, at / side / side % channels, at / side % side, at % side);
         let term = |tap: usize| {

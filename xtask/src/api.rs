@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::{run, workspace_root};
+use crate::{examples, run, workspace_root};
 
 const LISTING: &str = "api.txt";
 /// The traits that every type gets by itself, other than `Send` and `Sync`.
@@ -27,9 +27,14 @@ pub(crate) fn compare(is_renewed: bool) -> Result<()> {
         .env("RUSTDOC", root.join("tools/rustdoc-json"))
         .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")
         .current_dir(root))?;
-    let api = public_api::Builder::from_rustdoc_json(root.join("target/doc/cuprous.json"))
-        .omit_blanket_impls(true)
-        .build()?;
+    let docs = root.join("target/doc/cuprous.json");
+    let unshown = examples::unshown(&serde_json::from_slice(&fs::read(&docs)?)?);
+    ensure!(
+        unshown.is_empty(),
+        "no example that runs shows {}: add one to each, or to its parent",
+        unshown.join(", ")
+    );
+    let api = public_api::Builder::from_rustdoc_json(docs).omit_blanket_impls(true).build()?;
     let is_listed = |line: &String| !UNLISTED.iter().any(|own| line.contains(own));
     // An item comes again for each path that leads to it.
     let mut seen = BTreeSet::new();

@@ -2,6 +2,8 @@
 
 mod api;
 mod assemble;
+mod chart;
+mod examples;
 mod pack;
 
 use std::path::{Path, PathBuf};
@@ -14,11 +16,16 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Compares the public API with its listing
+    /// Compares the public API with its listing, and checks that examples show all of it
     Api {
         /// Writes the listing instead
         #[arg(long)]
         renew: bool,
+    },
+    /// Draws docs/speed.svg
+    Chart {
+        /// What the benchmark wrote
+        csv: PathBuf,
     },
     /// Packs the tests, the examples and the benchmark for a GPU machine that has no Rust
     Pack,
@@ -37,6 +44,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Api { renew } => api::compare(renew),
+        Task::Chart { csv } => chart::draw(&csv),
         Task::Pack => pack::pack(),
         Task::Ptxas => assemble::fetch_all(),
         Task::Assemble { dir, sample } => assemble::assemble(&dir, sample),

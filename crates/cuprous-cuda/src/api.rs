@@ -44,16 +44,18 @@ impl Api {
         &self.location
     }
 
-    /// # Safety
-    /// `F` must be the function pointer type of the symbol.
+    /// Not generic, so that it is compiled once and not for each signature.
     #[inline]
-    unsafe fn resolve<F: Copy>(&self, slot: &OnceLock<Option<F>>, symbol: &'static str) -> Result<F> {
-        // SAFETY: the caller vouches for the type, and the library is never unloaded.
-        let look_up = || unsafe { self.library.get::<F>(symbol) }.ok().map(|function| *function);
+    fn resolve(&self, slot: &OnceLock<Option<Symbol>>, symbol: &'static str) -> Result<Symbol> {
+        // SAFETY: it is a function, which is called only with its own type, and the library is never unloaded.
+        let look_up = || unsafe { self.library.get::<Symbol>(symbol) }.ok().map(|function| *function);
         slot.get_or_init(look_up)
             .ok_or_else(|| Error::MissingSymbol { symbol, location: self.location.clone() })
     }
 }
+
+/// A function of any signature.
+pub(crate) type Symbol = unsafe extern "system" fn();
 
 /// Gives [`Api`] a method for each function. It is as unsafe as the function, and turns the status
 /// into a `Result`, so that none can go unread.
@@ -62,7 +64,7 @@ macro_rules! driver_functions {
         #[allow(non_snake_case)]
         #[derive(Debug, Default)]
         struct Symbols {
-            $($name: OnceLock<Option<unsafe extern "system" fn($($type),*) -> Status>>,)*
+            $($name: OnceLock<Option<Symbol>>,)*
         }
 
         #[allow(non_snake_case, clippy::too_many_arguments)]
@@ -70,8 +72,10 @@ macro_rules! driver_functions {
             #[inline]
             pub(crate) unsafe fn $name(&self, $($argument: $type),*) -> Result<()> {
                 let function = stringify!($name);
+                type Typed = unsafe extern "system" fn($($type),*) -> Status;
+                let symbol = self.resolve(&self.symbols.$name, function)?;
                 // SAFETY: the signature is that of `cuda.h`, and the caller vouches for the arguments.
-                match unsafe { self.resolve(&self.symbols.$name, function)?($($argument),*) } {
+                match unsafe { std::mem::transmute::<Symbol, Typed>(symbol)($($argument),*) } {
                     Status::SUCCESS => Ok(()),
                     status => Err(Error::Call { function, status }),
                 }

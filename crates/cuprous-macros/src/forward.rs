@@ -47,14 +47,14 @@ fn forwarded(method: &ImplItemFn, borrows: bool) -> TokenStream {
         FnArg::Receiver(_) => None,
     });
     let is_doc = |attribute: &&Attribute| attribute.path().is_ident("doc");
-    let mut docs = method.attrs.iter().filter(is_doc);
     // An example would otherwise run four times.
-    let summary: Vec<_> = docs.by_ref().take_while(|line| !is_blank(line)).collect();
-    let link = docs.next().map(|_| format!(" See [`Expr::{name}`](crate::Expr::{name}).")).into_iter();
+    let summary = method.attrs.iter().filter(is_doc).take_while(|line| !is_blank(line));
+    let link = format!(" See [`Expr::{name}`](crate::Expr::{name}).");
     let others = method.attrs.iter().filter(|attribute| !is_doc(attribute));
     quote! {
         #(#summary)*
-        #(#[doc = ""] #[doc = #link])*
+        #[doc = ""]
+        #[doc = #link]
         #(#others)*
         #[allow(clippy::needless_lifetimes)]
         pub #signature {

@@ -27,7 +27,7 @@ use crate::info::driver_summary;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What [`examine`] found. It prints as the command does.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Report {
     /// What was looked at, and what was seen there.
     facts: Vec<(String, String)>,
@@ -149,7 +149,7 @@ fn within(patience: Duration, work: fn(&mut dyn FnMut(Progress)) -> Report) -> R
 
 /// [`examine`], for as long as it takes.
 pub(crate) fn examine_in_steps(tell: &mut dyn FnMut(Progress)) -> Report {
-    let mut report = Report::default();
+    let mut report = Report { facts: Vec::new(), gpu_usable: false, findings: Vec::new() };
     let cards = diagnosis::count_cards().filter(|&count| count > 0);
     report.facts.extend(cards.map(|count| ("PCI bus".into(), format!("{count} from NVIDIA"))));
     report.facts.extend(

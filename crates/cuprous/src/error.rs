@@ -50,7 +50,7 @@ pub enum ErrorKind {
     Driver,
     /// The device has too little memory. It still works.
     OutOfMemory,
-    /// Shapes, axes, slices or devices do not fit together.
+    /// Shapes, axes, slices or devices do not fit together, or a count, a step or a range is impossible.
     Mismatch,
     /// A grid or a setting is not valid.
     InvalidSetting,
@@ -72,9 +72,23 @@ pub enum ErrorKind {
     Communication,
     /// An operation has no rule for its derivative.
     NoDerivative,
+    /// It was made by [`Error::other`].
+    Other,
 }
 
 impl Error {
+    /// An error of your own with the message of `cause`, for a closure that cuprous calls.
+    ///
+    /// ```
+    /// use cuprous::{Error, ErrorKind};
+    ///
+    /// let error = "many".parse::<usize>().map_err(Error::other).unwrap_err();
+    /// assert_eq!((error.kind(), &*error.to_string()), (ErrorKind::Other, "invalid digit found in string"));
+    /// ```
+    pub fn other(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Other, cause.to_string())
+    }
+
     pub(crate) fn uncompilable(kernel: &str, cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorKind::Compile, format!("cannot compile kernel `{kernel}`: {cause}"))
     }

@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
+use crate::api::Symbol;
 use crate::toolkit::{self, Library, Loaded};
 use crate::{Error, Result};
 
@@ -104,11 +105,13 @@ macro_rules! function {
     ($visibility:vis $name:ident($($argument:ident: $type:ty),*)) => {
         #[allow(clippy::too_many_arguments)]
         $visibility unsafe fn $name($($argument: $type),*) -> crate::Result<()> {
-            static SYMBOL: std::sync::OnceLock<unsafe extern "system" fn($($type),*) -> std::ffi::c_int> =
-                std::sync::OnceLock::new();
+            use crate::api::Symbol;
+            type Typed = unsafe extern "system" fn($($type),*) -> std::ffi::c_int;
+            static SYMBOL: std::sync::OnceLock<Symbol> = std::sync::OnceLock::new();
             let name = stringify!($name);
+            let symbol = STATUSES.resolve(&SYMBOL, name)?;
             // SAFETY: the signature is the header's, and the caller vouches for the arguments.
-            STATUSES.check(name, unsafe { STATUSES.resolve(&SYMBOL, name)?($($argument),*) })
+            STATUSES.check(name, unsafe { std::mem::transmute::<Symbol, Typed>(symbol)($($argument),*) })
         }
     };
 }
@@ -122,14 +125,12 @@ pub(super) struct Statuses {
 }
 
 impl Statuses {
-    /// # Safety
-    /// `F` is the type of a pointer to that function.
-    pub(super) unsafe fn resolve<F: Copy>(&self, slot: &OnceLock<F>, symbol: &'static str) -> Result<F> {
+    pub(super) fn resolve(&self, slot: &OnceLock<Symbol>, symbol: &'static str) -> Result<Symbol> {
         if let Some(&function) = slot.get() {
             return Ok(function);
         }
         let loaded = load(self.library)?;
-        // SAFETY: the caller vouches for the type.
+        // SAFETY: it is a function, which is called only with its own type.
         let function =
             unsafe { loaded.function(symbol) }.ok_or_else(|| Error::Toolkit(loaded.lacks(symbol).into()))?;
         Ok(*slot.get_or_init(|| function))

@@ -176,6 +176,21 @@ impl<A: Axes> Axes for Keep<A> {
 /// The positions of `axes` in `shape`, in the order given.
 #[track_caller]
 pub(crate) fn resolve(axes: &dyn Axes, shape: &[usize]) -> Result<SmallVec<[usize; 4]>> {
+    refuse_keep(axes)?;
+    resolve_reduced(axes, shape)
+}
+
+#[track_caller]
+pub(super) fn refuse_keep(axes: &dyn Axes) -> Result<()> {
+    if axes.is_kept() {
+        return Err(Error::mismatch("only a reduction can `keep` axes: pass the axes alone"));
+    }
+    Ok(())
+}
+
+/// As [`resolve`], for a reduction, which may keep them.
+#[track_caller]
+pub(crate) fn resolve_reduced(axes: &dyn Axes, shape: &[usize]) -> Result<SmallVec<[usize; 4]>> {
     let mut given = SmallVec::<[i128; 4]>::new();
     axes.for_each(&mut |axis| given.push(axis));
     let mut positions = SmallVec::new();

@@ -109,6 +109,7 @@ impl AxisMap {
 
     #[track_caller]
     pub(crate) fn expand(base: &[usize], axes: &dyn Axes) -> Result<Self> {
+        super::axes::refuse_keep(axes)?;
         let mut shape = Lens::from(base);
         axes.for_each(&mut |_| shape.push(1));
         checked_len(&shape)?;

@@ -72,7 +72,7 @@ macro_rules! viewed {
 ///
 /// let tall = e.expand_dims(1);
 /// assert_eq!(tall.broadcast_to([2, 4, 3]).permute([2, 0, 1]).shape()?, [3, 2, 4]);
-/// assert_eq!(tall.move_axis(0, -1).shape()?, [1, 3, 2]);
+/// assert_eq!(tall.moveaxis(0, -1).shape()?, [1, 3, 2]);
 /// assert_eq!(tall.squeeze(1).shape()?, [2, 3]);
 /// assert!(tall.squeeze(0).shape().is_err());
 /// # Ok::<(), cuprous::Error>(())
@@ -144,7 +144,7 @@ impl<T: Element> Expr<'_, T> {
 
     /// The result with the axes `from` at the positions `to`, and the others in their order.
     #[track_caller]
-    pub fn move_axis(&self, from: impl Axes, to: impl Axes) -> Self {
+    pub fn moveaxis(&self, from: impl Axes, to: impl Axes) -> Self {
         viewed!(self, |shape| AxisMap::move_axes(shape, &from, &to))
     }
 

@@ -15,8 +15,8 @@ mod several;
 mod slice;
 mod view;
 
-pub(crate) use axes::resolve;
 pub use axes::{Axes, Integer, Keep, REST, Shape, keep};
+pub(crate) use axes::{resolve, resolve_reduced};
 pub(crate) use axis_map::{Along, AxisMap, Source};
 pub(crate) use creation::positions;
 pub use download::Download;

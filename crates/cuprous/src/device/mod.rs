@@ -250,6 +250,24 @@ impl fmt::Display for Device {
     }
 }
 
+/// Handles are equal if they are to the same queue.
+///
+/// ```
+/// use cuprous::prelude::*;
+///
+/// let dev = Device::auto()?;
+/// assert_eq!(Array::<f32>::zeros(&dev, 1)?.device(), dev);
+/// assert_ne!(dev.new_stream()?, dev);
+/// # Ok::<(), cuprous::Error>(())
+/// ```
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Device({self})")

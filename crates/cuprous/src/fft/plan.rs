@@ -23,8 +23,8 @@ use crate::{Axes, Complex, Element, Error, Expr, Float, Inexact, IntoExpr, Resul
 /// let x = Array::<f64>::arange(&Device::auto()?, 0..5)?;
 /// let plan = fft::Plan::new(x.shape(), -1, Norm::Ortho)?;
 /// let twice = plan.irfft(2.0 * plan.rfft(&x));
-/// assert!(twice.is_close(2.0 * &x, 0.0, 1e-12).all().item()?);
-/// assert!(plan.ifft(plan.fft(&x)).re().is_close(&x, 0.0, 1e-12).all().item()?);
+/// assert!(twice.isclose(2.0 * &x, 0.0, 1e-12).all().item()?);
+/// assert!(plan.ifft(plan.fft(&x)).re().isclose(&x, 0.0, 1e-12).all().item()?);
 /// # Ok::<(), cuprous::Error>(())
 /// ```
 #[derive(Clone)]

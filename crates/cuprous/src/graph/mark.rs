@@ -33,6 +33,11 @@ impl Edge {
         }
     }
 
+    /// For an edge that a kernel would otherwise have code for several times.
+    pub(crate) fn kept_if_costly(&self) -> Self {
+        if self.ends_long_chain() || self.gathers_arrays() { self.kept() } else { self.clone() }
+    }
+
     pub(crate) fn blank(&self) -> Self {
         self.marked(Mark::Blank)
     }

@@ -17,7 +17,7 @@ use super::repeats::Repeats;
 use super::routine::Routine;
 
 /// The most results that share a kernel.
-pub(super) const MAX_OUTPUTS: usize = 8;
+pub(super) const MAX_OUTPUTS: usize = 16;
 
 pub(super) struct Task<'g> {
     pub(super) outputs: Outputs<'g>,

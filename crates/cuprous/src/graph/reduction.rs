@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::node::{ArrayType, Edge};
 use super::op::Op;
-use crate::array::{Lens, resolve};
+use crate::array::{Lens, resolve_reduced};
 use crate::kernel::Callable;
 use crate::{Axes, Closure, Element, Error, Result};
 
@@ -78,7 +78,7 @@ impl Edge {
         let input = input?;
         let (from, is_kept) = (input.shape(), axes.is_some_and(Axes::is_kept));
         let reduced = match axes {
-            Some(axes) => resolve(axes, from)?,
+            Some(axes) => resolve_reduced(axes, from)?,
             None => (0..from.len()).collect(),
         };
         if let Some(reducer) = combiner.reducer().filter(|reducer| reducer.needs_elements())

@@ -17,6 +17,7 @@ use crate::twin::Composite;
 use crate::{Element, Stored, StoredMut};
 
 /// A value that can be a kernel's argument, or a constant in device code.
+#[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "a value of type `{Self}` cannot be brought into device code",
     note = "elements, tuples, arrays, `Option`, `NdRef`, `NdMut` and `#[device]` types made of these can"

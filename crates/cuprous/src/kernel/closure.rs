@@ -56,3 +56,9 @@ impl<F> Argument for Closure<F> {
         (self.describe)(&self.host, to);
     }
 }
+
+impl<F> std::fmt::Debug for Closure<F> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Closure").finish_non_exhaustive()
+    }
+}

@@ -1,5 +1,6 @@
 //! Views of any strides, inside kernels.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -126,6 +127,12 @@ macro_rules! strided {
             }
         }
 
+        impl<T, const N: usize> fmt::Debug for $name<'_, T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                write!(f, "{}({:?} on {})", stringify!($name), self.0.shape, self.0.buffer.device())
+            }
+        }
+
         impl<T, const N: usize> Index<[usize; N]> for $name<'_, T, N> {
             type Output = T;
             fn index(&self, _: [usize; N]) -> &T {
@@ -145,6 +152,32 @@ impl<T, const N: usize> IndexMut<[usize; N]> for NdMut<'_, T, N> {
 
 #[library]
 impl<T, const N: usize> NdMut<'_, T, N> {
+    /// The same elements, for a function that only reads them.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// #[device]
+    /// fn ends(x: NdRef<i32, 2>, row: usize) -> i32 {
+    ///     x[[row, 0]] + x[[row, 2]]
+    /// }
+    ///
+    /// #[kernel]
+    /// fn fill_middles(mut x: NdMut<i32, 2>) {
+    ///     let row = thread::global_x();
+    ///     x[[row, 1]] = ends(x.view(), row);
+    /// }
+    ///
+    /// let mut x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 0, 2, 3, 0, 4])?;
+    /// fill_middles(Grid::new(1, 2), &mut x)?;
+    /// assert_eq!(x.to_vec()?, [1, 3, 2, 3, 7, 4]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
+    #[intrinsic(|t, args| t.load(&args[0].referent()?))]
+    pub fn view(&self) -> NdRef<'_, T, N> {
+        NdRef(self.0, PhantomData)
+    }
+
     /// As [`get_unchecked`](Self::get_unchecked), for writing.
     ///
     /// # Safety

@@ -48,15 +48,15 @@ impl Axiswise {
     fn over<'a, T: Float>(&self, axes: &[Along], x: Expr<'a, T>, dy: Option<&Expr<'a, T>>) -> Expr<'a, T> {
         let Some((along, rest)) = axes.split_first() else { return dy.cloned().unwrap_or(x) };
         let (x, (reads, is_inside), share) =
-            (x.move_axis(along.axis, -1), along.windows(), T::of(1.0 / along.window as f64));
+            (x.moveaxis(along.axis, -1), along.windows(), T::of(1.0 / along.window as f64));
         let windows = x.take(&reads, -1);
         let y = match self.statistic {
             Statistic::Max => windows.max_axis(-1),
             Statistic::Mean => is_inside.select(&windows, T::default()).sum_axis(-1) * share,
         };
-        let inner = self.over(rest, y.move_axis(-1, along.axis), dy);
+        let inner = self.over(rest, y.moveaxis(-1, along.axis), dy);
         let (Some(_), Ok(shape)) = (dy, x.shape()) else { return inner };
-        let (dy, zeros) = (inner.move_axis(along.axis, -1), T::default().into_expr().broadcast_to(shape));
+        let (dy, zeros) = (inner.moveaxis(along.axis, -1), T::default().into_expr().broadcast_to(shape));
         let dx = match self.statistic {
             Statistic::Max => zeros.scatter_add_along_axis(
                 along.reads(positions(along.places), windows.argmax_axis(-1)).0,
@@ -67,6 +67,6 @@ impl Axiswise {
                 zeros.scatter_add(reads, -1, is_inside.select(dy.expand_dims(-1) * share, T::default()))
             }
         };
-        dx.move_axis(-1, along.axis)
+        dx.moveaxis(-1, along.axis)
     }
 }

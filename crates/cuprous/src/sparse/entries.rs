@@ -160,7 +160,7 @@ impl<T: Number> Entries<T> {
             let sorted = keys.take(&order, 0).eval()?;
             let firsts = sorted
                 .ne(concat([(-1).into_expr().reshape(1), sorted.slice(s![..-1])?.expr()], 0))
-                .flat_nonzero()?;
+                .flatnonzero()?;
             let values = data.take(&order, 0);
             let sums = if is_half::<T>() {
                 run_sums(&sorted, values.cast::<f32>())?.cast()

@@ -33,8 +33,8 @@ pub(super) fn by_columns<T: Number>(
     }
     let others = [&shape[..axis], &shape[axis + 1..]].concat();
     let columns = others.iter().product();
-    let result = Expr::<T>::new(map(x.move_axis(axis, 0).reshape([rows, columns]), columns));
-    result.reshape([&[height], &others[..]].concat()).move_axis(0, axis).edge()
+    let result = Expr::<T>::new(map(x.moveaxis(axis, 0).reshape([rows, columns]), columns));
+    result.reshape([&[height], &others[..]].concat()).moveaxis(0, axis).edge()
 }
 
 impl<T: Number> Entries<T> {

@@ -19,6 +19,7 @@ crate::cases![
     a_header_that_claims_too_much_is_refused,
     a_compressed_array_takes_only_the_memory_that_it_fills,
     each_reader_names_the_format_that_it_was_given,
+    a_name_is_never_tidied_as_a_path,
 ];
 
 type Format = (fn(&Path, &Contents) -> Result<()>, fn(&Path) -> Result<Archive>);
@@ -145,6 +146,18 @@ fn a_compressed_array_takes_only_the_memory_that_it_fills(dev: &Device) -> Resul
     }
     fs::write(&path, bytes).unwrap();
     assert_malformed(npz::open(&path)?.read::<u32>(dev, "x"), "it has less data than it claims");
+    Ok(())
+}
+
+fn a_name_is_never_tidied_as_a_path(dev: &Device) -> Result<()> {
+    let (directory, x) = (tempfile::tempdir().unwrap(), Array::<u8>::ones(dev, 1)?);
+    let (path, odd) = (directory.path().join("x.npz"), "/a//../c:\\b");
+    npz::write(&path, &Contents::new().with(odd, &x)?)?;
+    assert!(
+        message(npz::write(&path, &Contents::new().with("é/../b", &x)?))
+            .contains("must be a plain relative path")
+    );
+    assert_eq!(npz::open(&path)?.names(), [odd]);
     Ok(())
 }
 

@@ -54,27 +54,27 @@ fn integer_quotients_round_down(dev: &Device) -> Result<()> {
     macro_rules! check {
         ($($t:ty)*) => { $(
             let pairs @ Pairs { x, y, .. } = &Pairs::<$t>::new(dev, |a, b| a.checked_div(b).is_some())?;
-            pairs.check(x.floor_div(y), |a, b| quotient(a.into(), b.into()) as $t)?;
+            pairs.check(x.floor_divide(y), |a, b| quotient(a.into(), b.into()) as $t)?;
             let pairs @ Pairs { x, y, .. } = &Pairs::<$t>::new(dev, |_, b| b != 0)?;
             pairs.check(x.modulo(y), |a, b| a.wrapping_sub(b.wrapping_mul(quotient(a.into(), b.into()) as $t)))?;
         )* };
     }
     check!(i8 i16 i32 i64 u8 u16 u32 u64);
     let (x, y) = (list(dev, &[-7, 7])?, list(dev, &[2, -2])?);
-    identical(x.floor_div(&y), &[-4, -4])?;
+    identical(x.floor_divide(&y), &[-4, -4])?;
     identical(x.modulo(&y), &[1, -1])
 }
 
 fn a_zero_divisor_is_an_error(dev: &Device) -> Result<()> {
     let x = list(dev, &[7, 0, i32::MIN])?;
-    let (line, failing) = (line!(), [x.floor_div(0), x.modulo(&x), x.floor_div(-1)]);
+    let (line, failing) = (line!(), [x.floor_divide(0), x.modulo(&x), x.floor_divide(-1)]);
     for (failing, cause) in failing.iter().zip(["zero", "zero", "overflow"]) {
         let message = message(failing.to_vec());
         assert!(message.contains(cause) && message.contains(&format!("formulas.rs:{line}")), "{message}");
     }
     // The threads beyond the last element have no divisor.
     let ones = Array::<i32>::ones(dev, [3, 37])?;
-    assert_eq!((ones.floor_div(&ones) + ones.modulo(&ones)).sum_axis(1).to_vec()?, [37; 3]);
+    assert_eq!((ones.floor_divide(&ones) + ones.modulo(&ones)).sum_axis(1).to_vec()?, [37; 3]);
     Ok(())
 }
 
@@ -82,9 +82,9 @@ fn float_quotients_round_down(dev: &Device) -> Result<()> {
     let (inf, nan) = (f64::INFINITY, f64::NAN);
     let x = list(dev, &[2.0, -7.0, 7.0, -0.0, 4.0, -1.0, 1.0, inf, -1.0])?;
     let y = list(dev, &[0.2, 2.0, -2.0, 3.0, -2.0, inf, inf, 2.0, 0.0])?;
-    identical(x.floor_div(&y), &[9.0, -4.0, -4.0, -0.0, -2.0, -1.0, 0.0, nan, -inf])?;
+    identical(x.floor_divide(&y), &[9.0, -4.0, -4.0, -0.0, -2.0, -1.0, 0.0, nan, -inf])?;
     identical(x.modulo(&y), &[2.0 % 0.2, 1.0, -1.0, 0.0, -0.0, inf, 1.0, nan, nan])?;
-    identical(list(dev, &[2.0f32])?.floor_div(0.2), &[9.0])
+    identical(list(dev, &[2.0f32])?.floor_divide(0.2), &[9.0])
 }
 
 fn floats_round_and_are_classified(dev: &Device) -> Result<()> {
@@ -154,8 +154,8 @@ fn closeness_is_relative_to_the_second(dev: &Device) -> Result<()> {
     let (inf, nan) = (f32::INFINITY, f32::NAN);
     let (x, y) = (list(dev, &[1.0, 2.0, 0.0, inf, 1.0, nan])?, list(dev, &[2.0, 1.0, 0.2, inf, inf, nan])?);
     let expected = [true, false, true, true, false, false];
-    identical(x.is_close(&y, 0.5, 0.125), &expected)?;
-    identical(complex(0.0, &x).is_close(complex(0.0, &y), 0.5, 0.125), &expected)
+    identical(x.isclose(&y, 0.5, 0.125), &expected)?;
+    identical(complex(0.0, &x).isclose(complex(0.0, &y), 0.5, 0.125), &expected)
 }
 
 /// Away from the cuts and the extremes, where that is accurate in `f64`.

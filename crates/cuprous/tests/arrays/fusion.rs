@@ -10,6 +10,7 @@ use crate::reference::Host;
 crate::cases! {
     several_results_each_own_their_memory,
     results_of_one_shape_share_a_kernel,
+    a_lattice_is_streamed_and_relaxed_in_one_kernel,
     a_reshape_of_contiguous_work_fuses,
     axes_of_length_1_cost_no_copy,
     a_plan_shows_each_stage,
@@ -37,7 +38,7 @@ fn several_results_each_own_their_memory(dev: &Device) -> Result<()> {
 
 fn results_of_one_shape_share_a_kernel(dev: &Device) -> Result<()> {
     let x = Array::<i32>::arange(dev, 0..100)?;
-    let many: Vec<_> = (0..16).map(|n| &x * n).collect();
+    let many: Vec<_> = (0..32).map(|n| &x * n).collect();
     assert_eq!(plan(&many)?.stages(), 2);
     for (n, result) in (0..).zip(eval(&many)?) {
         assert_eq!(result.sum().item()?, 4950 * n);
@@ -50,7 +51,34 @@ fn results_of_one_shape_share_a_kernel(dev: &Device) -> Result<()> {
     let (mut a, mut b, mut c) = (x.eval()?, Array::<f32>::zeros(dev, [2, 100])?, x.eval()?);
     assign((&mut a, vec![&mut b], &mut c), (&x + 1, vec![x.cast::<f32>()], x.sum()))?;
     assert_eq!((a.sum().item()?, b.sum().item()?, c.min().item()?), (5050, 9900.0, 4950));
-    assert!(crate::message(assign(vec![&mut a], many)).contains("cannot assign 16 expressions to 1 targets"));
+    assert!(crate::message(assign(vec![&mut a], many)).contains("cannot assign 32 expressions to 1 targets"));
+    Ok(())
+}
+
+fn a_lattice_is_streamed_and_relaxed_in_one_kernel(dev: &Device) -> Result<()> {
+    const SIDE: i32 = 5;
+    let moves: [[i32; 2]; 9] = std::array::from_fn(|n| [n as i32 / 3 - 1, n as i32 % 3 - 1]);
+    let start =
+        |n: usize, [y, x]: [i32; 2]| (n as i32 + 1) * (y.rem_euclid(SIDE) * SIDE + x.rem_euclid(SIDE));
+    let cells = || (0..SIDE * SIDE).map(|cell| [cell / SIDE, cell % SIDE]);
+    let field =
+        |n| Array::from_slice(dev, [SIDE as usize; 2], &cells().map(|at| start(n, at)).collect::<Vec<_>>());
+    let fields = (0..9).map(field).collect::<Result<Vec<_>>>()?;
+
+    let moved: Vec<_> = fields.iter().zip(moves).map(|(f, [y, x])| f.roll(y, 0).roll(x, 1)).collect();
+    let total: Expr<i32> = moved.iter().sum();
+    let relaxed: Vec<_> =
+        moved.iter().map(|f| (0..8).fold(f.clone(), |f, turn| (f + &total) ^ turn)).collect();
+    assert_eq!(plan(&relaxed)?.stages(), 1);
+    for (n, found) in eval(&relaxed)?.iter().enumerate() {
+        let expected = cells().map(|[y, x]| {
+            let moved = |n: usize| start(n, [y - moves[n][0], x - moves[n][1]]);
+            (0..8).fold(moved(n), |f, turn| (f + (0..9).map(moved).sum::<i32>()) ^ turn)
+        });
+        assert_eq!(found.to_vec()?, expected.collect::<Vec<_>>());
+    }
+    // Fused, the four parts of a diagonal roll would each have the code for all that.
+    assert_eq!(plan(relaxed[0].roll(1, 0).roll(1, 1))?.to_string().matches("xor").count(), 8);
     Ok(())
 }
 

@@ -140,8 +140,8 @@ fn axes_are_added_removed_and_moved(dev: &Device) -> Result<()> {
     let x = host.on(dev)?;
     host.reshape(&[1, 2, 3, 4, 1]).check(x.expand_dims([-1, 0])?, "new axes")?;
     host.check((&x + 0).expand_dims([1, 3]).squeeze([3, 1]), "axes removed again")?;
-    host.permute(&[1, 2, 0]).check(x.move_axis(0, -1)?, "one axis moved")?;
-    host.permute(&[2, 1, 0]).check((&x + 0).move_axis([0, 2], [2, 0]), "two axes moved")?;
+    host.permute(&[1, 2, 0]).check(x.moveaxis(0, -1)?, "one axis moved")?;
+    host.permute(&[2, 1, 0]).check((&x + 0).moveaxis([0, 2], [2, 0]), "two axes moved")?;
     for (n, (view, expr)) in x.unstack(1)?.into_iter().zip((&x + 0).unstack(-2)?).enumerate() {
         let expected = host.pick(1, &[n]).reshape(&[2, 4]);
         expected.check(view, "a part").and(expected.check(expr, "a part of an expression"))?;
@@ -171,6 +171,8 @@ fn misfits_name_their_shapes(dev: &Device) -> Result<()> {
         (x.expr().squeeze(0), "cannot remove axis 0 of shape [2, 3]"),
         (x.pad(&[(1, 1)], Pad::Edge), "a pair of widths for each axis"),
         (x.roll(1, 2), "shape [2, 3] has no axis 2"),
+        (x.expr().flip(keep(0)), "only a reduction can `keep` axes"),
+        (x.expr().expand_dims(keep(0)), "only a reduction can `keep` axes"),
     ];
     for (expr, expected) in cases {
         let found = message(expr.eval());

@@ -30,7 +30,7 @@ fn masks_have_any_length_and_density(dev: &Device) -> Result<()> {
             let flags = Host::new(&[len], |n| scrambled(n, 100) < percent);
             let (mask, expected) = (flags.on(dev)?, chosen(&host, |n| flags.data[n]));
             expected.check(x.compress(&mask)?, &format!("{percent}% of {len}"))?;
-            expected.check(mask.flat_nonzero()?, "the positions")?;
+            expected.check(mask.flatnonzero()?, "the positions")?;
             assert_eq!(mask.count_nonzero().item()?, expected.data.len() as i64);
         }
     }
@@ -113,7 +113,7 @@ fn only_chosen_elements_are_computed(dev: &Device) -> Result<()> {
     assert_eq!((10 / &x).compress(x.ne(0))?.to_vec()?, [5, 2]);
     assert!(message(x.compress((10 / &x).gt(1))).contains("by zero"));
     assert!(message((10 / &x).compress(x.lt(5))?.to_vec()).contains("by zero"));
-    assert_eq!(x.flat_nonzero()?.to_vec()?, [1, 3]);
+    assert_eq!(x.flatnonzero()?.to_vec()?, [1, 3]);
     Ok(())
 }
 
@@ -140,7 +140,7 @@ fn huge_masks_are_counted_in_64_bits(dev: &Device) -> Result<()> {
     let mut x = Array::<u8>::zeros(dev, len)?;
     let at = Array::from_slice(dev, 2, &[len as i64 / 2, len as i64 - 1])?;
     x.update(|x| x.scatter_add(&at, 0, 9))?;
-    assert_eq!(x.flat_nonzero()?.to_vec()?, at.to_vec()?);
+    assert_eq!(x.flatnonzero()?.to_vec()?, at.to_vec()?);
     let rest = (&x + 1).compress(x.eq(0))?;
     assert_eq!((rest.len(), rest.eq(1).all().item()?), (len - 2, true));
     assert_eq!(x.cast::<i64>().bincount(10).slice(s![..;9]).to_vec()?, [len as i64 - 2, 2]);

@@ -219,10 +219,10 @@ fn views_and_expressions_sort_along_any_axis(dev: &Device) -> Result<()> {
     ];
     for (n, input) in inputs.iter().enumerate() {
         for axis in 0..3 {
-            let (len, rows) = (input.shape()?[axis], input.move_axis(axis, -1).to_vec()?);
+            let (len, rows) = (input.shape()?[axis], input.moveaxis(axis, -1).to_vec()?);
             let (values, indices) = eval((input.sort(axis), input.argsort(axis)))?;
             assert_eq!(values.shape(), input.shape()?);
-            let found = (values.move_axis(axis, -1)?.to_vec()?, indices.move_axis(axis, -1)?.to_vec()?);
+            let found = (values.moveaxis(axis, -1)?.to_vec()?, indices.moveaxis(axis, -1)?.to_vec()?);
             assert_eq!(found, reference(&rows, len, len, Way::Up), "input {n}, axis {axis}");
         }
     }

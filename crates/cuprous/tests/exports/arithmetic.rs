@@ -19,7 +19,7 @@ pub(super) fn floats<'a, T: Float + Compared>(given: &Given<'a>, rows: &mut Rows
         x.eq(&y), x.ne(&y), x.lt(&y), x.le(&y), x.gt(&y), x.ge(&y), x.lt(&y).select(&x, ten), x.clamp(&y, ten),
         v.floor(), v.ceil(), v.trunc(), v.round(), v.round_ties_even(), v.fract(), v.sign(), v.signum(), v.relu(),
         v.sqrt(), v.recip(), v.conj(), v.is_nan(), v.is_infinite(), v.is_finite(), signed.is_sign_negative(),
-        x.floor_div(&y), x.modulo(&y), x.nextafter(&y), x.is_close(&y, T::of(0.5), T::of(0.25)),
+        x.floor_divide(&y), x.modulo(&y), x.nextafter(&y), x.isclose(&y, T::of(0.5), T::of(0.25)),
         v.powi(0), v.powi(2), v.powi(5), v.powi(-3),
     }
     rows! { rows, Rounded:
@@ -41,7 +41,7 @@ where
     let (z, other) = (complex(&re, &im), complex(im.flip(0), T::of(-0.5)));
     rows! { rows, Exact:
         &z + &other, &z - &other, -&z, z.conj(), z.re(), z.im(), z.round_ties_even(), z.eq(z.t()), z.ne(z.t()),
-        z.is_nan(), z.is_infinite(), z.is_finite(), z.is_close(z.t(), T::of(0.5), T::of(0.25)),
+        z.is_nan(), z.is_infinite(), z.is_finite(), z.isclose(z.t(), T::of(0.5), T::of(0.25)),
     }
     rows!(rows, Rounded: z.abs(), z.norm_sqr(), z.arg(), z.sign(), z.recip());
 
@@ -63,7 +63,7 @@ pub(super) fn integers<'a>(given: &Given<'a>, rows: &mut Rows<'a>) {
         let [zero, minus_one, five] = [0, -1, 5].map(|n: i64| n.into_expr().cast::<T>());
         let divisor = (y.eq(&zero) | y.eq(minus_one)).select(five, &y);
         rows! { rows, Exact:
-            &x + &y, &x - &y, &x * &y, &x / &divisor, &x % &divisor, x.floor_div(&divisor), x.modulo(&divisor),
+            &x + &y, &x - &y, &x * &y, &x / &divisor, &x % &divisor, x.floor_divide(&divisor), x.modulo(&divisor),
             (&x & &y) ^ (&x | !&y), &x << &y, &x >> &y, x.minimum(&y), x.maximum(&y), x.lt(&y), x.ge(&y),
             y.abs(), y.sign(), y.signum(), y.pow(11),
         }

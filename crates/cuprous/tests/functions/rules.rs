@@ -72,7 +72,7 @@ fn special_functions(dev: &Device) -> Result<()> {
 
 fn functions_of_two(dev: &Device) -> Result<()> {
     checks!(dev, [x: [2, 3], y: [3]] in 1.2..3.0; x.powf(y), x.log(y), x.hypot(y), (-x).atan2(y), x.logaddexp(y), (x - y).sigmoid(), (x * 5.0).modulo(-y),
-        x * x.floor_div(y), x.copysign(y - 2.0), x.maximum(y), x.minimum(y), x.maximum(x) * y, x.clamp(y - 0.3, y + 0.3), x.mul_add(y, x));
+        x * x.floor_divide(y), x.copysign(y - 2.0), x.maximum(y), x.minimum(y), x.maximum(x) * y, x.clamp(y - 0.3, y + 0.3), x.mul_add(y, x));
     Ok(())
 }
 

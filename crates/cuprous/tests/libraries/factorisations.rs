@@ -239,7 +239,7 @@ fn determinants_have_their_signs(dev: &Device) -> Result<()> {
     assert!((linalg::det(spread)?.item()? - 1.0).abs() < 1e-12);
     let (signs, logarithms) = linalg::slogdet(&a)?;
     assert_eq!(signs.to_vec()?, [-1.0, 1.0, 0.0, 0.0]);
-    assert!(logarithms.is_close(linalg::det(&a)?.abs().ln(), 1e-15, 0.0).all().item()?);
+    assert!(logarithms.isclose(linalg::det(&a)?.abs().ln(), 1e-15, 0.0).all().item()?);
     let (sign, logarithm) = linalg::slogdet(Array::<C32>::eye(dev, [41, 41], 0)? * C32::new(0.0, 1e10))?;
     assert!((sign.item()? - C32::i()).norm() < 1e-6 && (logarithm.item()? - 410.0 * 10f32.ln()).abs() < 1e-3);
     assert_eq!(linalg::det(Array::<f32>::zeros(dev, [2, 0, 0])?)?.to_vec()?, [1.0; 2]);
@@ -360,7 +360,7 @@ fn wrong_shapes_are_refused(dev: &Device) -> Result<()> {
 fn a_batch_may_outnumber_a_grid(dev: &Device) -> Result<()> {
     let noise = Rng::seed(1).uniform::<f64>(dev, [if dev.is_gpu() { 70_000 } else { 70 }, 3, 3])?;
     let (one, is_near) =
-        (Array::eye(dev, [3, 3], 0)?, |x: Expr<f64>, y: &Array<f64>| x.is_close(y, 0.0, 1e-12).all().item());
+        (Array::eye(dev, [3, 3], 0)?, |x: Expr<f64>, y: &Array<f64>| x.isclose(y, 0.0, 1e-12).all().item());
     let a = (noise.matmul(noise.matrix_transpose()) + &one).eval()?;
     assert!(
         is_near(a.matmul(linalg::inv(&a)?), &one)?

@@ -49,7 +49,7 @@ fn zeros(shape: &[usize]) -> Host {
 }
 
 fn last<'a, T: Float>(x: impl IntoExpr<'a, Elem = T>) -> Expr<'a, T> {
-    x.into_expr().move_axis(1, -1)
+    x.into_expr().moveaxis(1, -1)
 }
 
 fn convolve<T: Float>(
@@ -86,14 +86,14 @@ fn convolve<T: Float>(
     dx.check(conv.backward_input(&dy, &w, of_x), allowed, &format!("dx of {what}"))?;
     dw.check(conv.backward_weight(&dy, &x, of_w), allowed, &format!("dw of {what}"))?;
     let (conv, [x, w, dy]) = (conv.channels_last(), [&x, &w, &dy].map(last));
-    y.check(conv.forward(&x, &w).move_axis(-1, 1), allowed, &format!("{what}, channels last"))?;
+    y.check(conv.forward(&x, &w).moveaxis(-1, 1), allowed, &format!("{what}, channels last"))?;
     dx.check(
-        conv.backward_input(&dy, &w, x.shape()?).move_axis(-1, 1),
+        conv.backward_input(&dy, &w, x.shape()?).moveaxis(-1, 1),
         allowed,
         &format!("dx of {what}, channels last"),
     )?;
     dw.check(
-        conv.backward_weight(&dy, &x, w.shape()?).move_axis(-1, 1),
+        conv.backward_weight(&dy, &x, w.shape()?).moveaxis(-1, 1),
         allowed,
         &format!("dw of {what}, channels last"),
     )
@@ -174,8 +174,8 @@ fn pooling_and_its_gradient_follow_the_definition(dev: &Device) -> Result<()> {
                 &what,
             ))?;
             let pool = pool.channels_last();
-            y.check(pool.forward(last(&x)).move_axis(-1, 1), allowed, &what)?;
-            dx.check(pool.backward(last(&dy), last(&x)).move_axis(-1, 1), allowed, &what)?;
+            y.check(pool.forward(last(&x)).moveaxis(-1, 1), allowed, &what)?;
+            dx.check(pool.backward(last(&dy), last(&x)).moveaxis(-1, 1), allowed, &what)?;
         }
         Ok(())
     }
@@ -233,17 +233,17 @@ fn batch_normalisation_has_its_gradients(dev: &Device) -> Result<()> {
         for (norm, axis) in
             [(BatchNorm::new().epsilon(0.01), 1), (BatchNorm::new().epsilon(0.01).channels_last(), -1)]
         {
-            let (x, dy) = (x.move_axis(1, axis)?, dy.move_axis(1, axis)?);
+            let (x, dy) = (x.moveaxis(1, axis)?, dy.moveaxis(1, axis)?);
             let (result, own_mean, own_variance) = eval(norm.forward(&x, &scale, &bias))?;
-            y.check(result.move_axis(axis, 1)?, allowed, &what)?;
+            y.check(result.moveaxis(axis, 1)?, allowed, &what)?;
             mean.check(&own_mean, allowed, &what).and(variance.check(&own_variance, allowed, &what))?;
             y.check(
-                norm.inference(&x, &scale, &bias, &own_mean, &own_variance).move_axis(axis, 1),
+                norm.inference(&x, &scale, &bias, &own_mean, &own_variance).moveaxis(axis, 1),
                 allowed,
                 &what,
             )?;
             let (for_x, for_scale, for_bias) = norm.backward(&dy, &x, &scale, &own_mean, &own_variance);
-            dx.check(for_x.move_axis(axis, 1), allowed, &what)?;
+            dx.check(for_x.moveaxis(axis, 1), allowed, &what)?;
             dscale.check(for_scale, allowed, &what).and(dbias.check(for_bias, allowed, &what))?;
         }
         Ok(())

@@ -48,9 +48,9 @@ fn huge_sparse_products(dev: &Device) -> Result<()> {
 fn huge_columns_are_orthogonalised(dev: &Device) -> Result<()> {
     let a = Rng::seed(1).normal::<f64>(dev, [size(dev, 20_000_000), 2])?;
     let (q, r) = linalg::qr(&a, Mode::Reduced)?;
-    assert!(q.matmul(&r).is_close(&a, 0.0, 1e-9).all().item()?);
-    assert!(q.t().matmul(&q).is_close(Array::eye(dev, [2, 2], 0)?, 0.0, 1e-12).all().item()?);
-    assert!(linalg::svdvals(&a)?.is_close(linalg::svdvals(&r)?, 1e-12, 0.0).all().item()?);
+    assert!(q.matmul(&r).isclose(&a, 0.0, 1e-9).all().item()?);
+    assert!(q.t().matmul(&q).isclose(Array::eye(dev, [2, 2], 0)?, 0.0, 1e-12).all().item()?);
+    assert!(linalg::svdvals(&a)?.isclose(linalg::svdvals(&r)?, 1e-12, 0.0).all().item()?);
     Ok(())
 }
 
@@ -89,7 +89,7 @@ fn huge_volumes_of_halves(dev: &Device) -> Result<()> {
     assert!(
         conv.forward(x.cast::<bf16>(), w.cast())
             .cast::<f32>()
-            .is_close(conv.forward(&x, &w), 0.004, 0.01)
+            .isclose(conv.forward(&x, &w), 0.004, 0.01)
             .all()
             .item()?
     );

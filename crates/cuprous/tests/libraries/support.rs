@@ -102,7 +102,7 @@ pub(crate) fn layouts<T: Inexact>(x: &Array<T>) -> Result<[Expr<'_, T>; 5]> {
     let axes: Vec<usize> = (0..x.shape().len()).collect();
     let padded = x.pad(&vec![(1, 2); axes.len()], Pad::Constant(T::default())).eval()?.into_expr();
     let inside =
-        axes.iter().fold(padded, |own, &axis| own.move_axis(axis, 0).slice(s![1..-2]).move_axis(0, axis));
+        axes.iter().fold(padded, |own, &axis| own.moveaxis(axis, 0).slice(s![1..-2]).moveaxis(0, axis));
     Ok([
         x.expr(),
         x.t().eval()?.into_expr().t(),

@@ -73,7 +73,7 @@ fn any_axes_are_transformed(dev: &Device) -> Result<()> {
             let (given, signal) = (Host::of(&z)?, Host::of(&x)?);
             let whole = scaled(&by_definition(&signal, axes, -1.0), factor).on::<Complex<T>>(dev)?;
             let half =
-                whole.move_axis(last, 0)?.slice(s![..shape[last] / 2 + 1])?.move_axis(0, last)?.eval()?;
+                whole.moveaxis(last, 0)?.slice(s![..shape[last] / 2 + 1])?.moveaxis(0, last)?.eval()?;
             for layout in [0, 1 + n % 4] {
                 let [z, spectrum] = [layouts(&z)?, layouts(&half)?].map(|all| all[layout].clone());
                 scaled(&by_definition(&given, axes, -1.0), factor).check(

@@ -60,6 +60,6 @@ pub(crate) fn libraries_give_scipys_values() -> Result<()> {
     npz::write(directory.path().join("results.npz"), &contents?)?;
     super::python(COMPARE, directory.path());
     let theirs = sparse::mmread::<cuprous::Complex<f64>>(&dev, directory.path().join("theirs.mtx"))?;
-    assert!(theirs.to_dense().is_close(h.slice(s![0])?, 1e-14, 0.0).all().item()?);
+    assert!(theirs.to_dense().isclose(h.slice(s![0])?, 1e-14, 0.0).all().item()?);
     Ok(())
 }

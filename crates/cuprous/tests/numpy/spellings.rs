@@ -83,11 +83,11 @@ fn results(dev: Device) -> Result<(Contents, Results)> {
         x.eval()?; x.cast::<i32>(); complex(&x, &y);
         &x + &y; &x - &y; &x * &y; &x / &y;
         -&x; x.expr(); y.recip(); x.powi(2);
-        k.floor_div(-2); k.modulo(-2); &k % -2;
+        k.floor_divide(-2); k.modulo(-2); &k % -2;
         y.powf(&x); k.pow(3);
         y.ln(); y.ln_1p(); x.exp_m1();
         x.round_ties_even(); x.clamp(0.0, 1.0); x.is_sign_negative();
-        x.is_nan(); x.is_infinite(); x.is_finite(); x.is_close(&y, 1e-5, 1e-8);
+        x.is_nan(); x.is_infinite(); x.is_finite(); x.isclose(&y, 1e-5, 1e-8);
         x.eq(&y); x.ne(&y); x.lt(&y);
         x.le(&y); x.gt(&y); x.ge(&y);
         &m & x.gt(0.0); &m | x.gt(0.0); &m ^ x.gt(0.0); !&m;
@@ -97,7 +97,7 @@ fn results(dev: Device) -> Result<(Contents, Results)> {
         m.select(&x, 0.0);
         x.map(closure!(|a: f32| 2.0 * a));
         x.slice(s![1.., ..;-2])?; x.slice(s![0, NewAxis])?; x.slice(s![Ellipsis, 1])?;
-        x.t(); x.matrix_transpose(); x.permute([1, 0])?; x.move_axis(0, -1)?;
+        x.t(); x.matrix_transpose(); x.permute([1, 0])?; x.moveaxis(0, -1)?;
         x.t().reshape(REST); x.reshaped([3, REST])?;
         x.expand_dims(0)?; x.slice(s![..1])?.squeeze(0)?; x.flip(1)?; x.diagonal(1)?;
         v.broadcast_to([2, 3])?; &broadcast_arrays([&v, &x])[0];
@@ -105,7 +105,7 @@ fn results(dev: Device) -> Result<(Contents, Results)> {
         x.roll(1, 1); x.tile([2, 1]); v.pad(&[(1, 2)], Pad::Edge);
         x.repeat(2, 1); x.repeat_each(&i, 1)?;
         x.take(&i, 1); x.take_along_axis(i.expand_dims(0)?, 1); x.gather([&i / 2, i.expr()]);
-        x.compress(&m)?; &m.nonzero()?[1]; m.flat_nonzero()?;
+        x.compress(&m)?; &m.nonzero()?[1]; m.flatnonzero()?;
         x.sum(); x.sum_axis(0); x.sum_axis(keep([0, 1]));
         y.product(); x.mean(); x.var(0.0); x.std_axis(1, 1.0);
         x.min(); x.max(); x.argmin(); x.argmax();

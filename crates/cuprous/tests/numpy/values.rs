@@ -57,10 +57,10 @@ fn real<T: Float>(points: &Array<T>) -> Result<Contents> {
     results! { inexact(x, y)?;
         "abs(x)" x.abs(); "ceil(x)" x.ceil(); "floor(x)" x.floor(); "trunc(x)" x.trunc();
         "signbit(x)" x.is_sign_negative(); "copysign(x, y)" x.copysign(y); "nextafter(x, y)" x.nextafter(y);
-        "floor_divide(x, y)" x.floor_div(y); "remainder(x, y)" x.modulo(y);
+        "floor_divide(x, y)" x.floor_divide(y); "remainder(x, y)" x.modulo(y);
         "atan2(x, y)" x.atan2(y); "hypot(x, y)" x.hypot(y); "logaddexp(x, y)" x.logaddexp(y);
         "clip(x, y, 2) + 0" x.clamp(y, T::of(2.0)) + T::of(0.0);
-        "isclose(x, y, 0.25, 0.125)" x.is_close(y, T::of(0.25), T::of(0.125));
+        "isclose(x, y, 0.25, 0.125)" x.isclose(y, T::of(0.25), T::of(0.125));
     }
 }
 

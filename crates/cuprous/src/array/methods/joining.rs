@@ -90,6 +90,15 @@ pub enum Pad<T> {
 #[for_arrays]
 impl<'a, T: Element> Expr<'a, T> {
     /// The elements moved `shift` places along `axis`. Those that pass the end come back at the start.
+    ///
+    /// ```
+    /// use cuprous::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::auto()?, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(x.roll(1, 1).to_vec()?, [3, 1, 2, 6, 4, 5]);
+    /// assert_eq!(x.roll(-1, 1).roll(1, 0).to_vec()?, [5, 6, 4, 2, 3, 1]);
+    /// # Ok::<(), cuprous::Error>(())
+    /// ```
     #[track_caller]
     pub fn roll(&self, shift: impl Integer, axis: impl Integer) -> Expr<'a, T> {
         Expr::new(roll(self.edge(), shift.wide(), axis))
@@ -134,6 +143,10 @@ fn roll(input: Result<Edge>, shift: i128, axis: impl Integer) -> Result<Edge> {
     let input = input?;
     let (shape, axis) = (input.shape(), resolve(&axis, input.shape())?[0]);
     let cut = (-shift).rem_euclid(shape[axis].max(1) as i128) as usize;
+    if cut == 0 {
+        return Ok(input);
+    }
+    let input = input.kept_if_costly();
     let parts = [cut..shape[axis], 0..cut].map(|range| input.view(AxisMap::part(shape, axis, range)));
     Edge::concat(Ok(parts.into()), axis)
 }

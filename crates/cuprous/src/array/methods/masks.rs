@@ -24,7 +24,7 @@ impl<'a, T: Scalar> Expr<'a, T> {
     pub fn nonzero(&self) -> Result<Vec<Array<i64>>> {
         let (shape, mut coordinates) = (self.shape()?, Vec::new());
         if shape.is_empty() {
-            return Err(Error::mismatch("`nonzero` needs an axis, but the shape is []: use `flat_nonzero`"));
+            return Err(Error::mismatch("`nonzero` needs an axis, but the shape is []: use `flatnonzero`"));
         }
         let selection = Selection::new(&self.is_nonzero())?;
         for (axis, &len) in shape.iter().enumerate() {
@@ -41,11 +41,11 @@ impl<'a, T: Scalar> Expr<'a, T> {
     /// use cuprous::prelude::*;
     ///
     /// let x = Array::from_slice(&Device::auto()?, [2, 2], &[8, 1, 2, 9])?;
-    /// assert_eq!(x.gt(5).flat_nonzero()?.to_vec()?, [0, 3]);
+    /// assert_eq!(x.gt(5).flatnonzero()?.to_vec()?, [0, 3]);
     /// # Ok::<(), cuprous::Error>(())
     /// ```
     #[track_caller]
-    pub fn flat_nonzero(&self) -> Result<Array<i64>> {
+    pub fn flatnonzero(&self) -> Result<Array<i64>> {
         Selection::new(&self.is_nonzero())?.pick(Edge::positions(self.edge()?.len()))
     }
 
@@ -76,7 +76,7 @@ impl<'a, T: Element> Expr<'a, T> {
             [] => Selection::new(&mask)?.pick(self.edge()?),
             part => {
                 let parts = self.reshape(&[&[mask.edge()?.len()], part].concat()[..]);
-                parts.take(mask.flat_nonzero()?, 0).eval()
+                parts.take(mask.flatnonzero()?, 0).eval()
             }
         }
     }
@@ -102,7 +102,7 @@ impl<'a, T: Element> Expr<'a, T> {
                 "a mask of shape {own:?} does not match axis {axis} of shape {shape:?}"
             )));
         }
-        if axis == 0 { self.compress(mask) } else { self.take(mask.flat_nonzero()?, axis).eval() }
+        if axis == 0 { self.compress(mask) } else { self.take(mask.flatnonzero()?, axis).eval() }
     }
 
     /// Each part along `axis`, as many times in a row as its element of `counts` says. It waits.

@@ -65,7 +65,7 @@ impl<'a, T: Element> Expr<'a, T> {
     #[track_caller]
     pub fn unique_counts(&self) -> Result<(Array<T>, Array<i64>)> {
         let sorted = self.reshape(REST).sort(0).eval()?;
-        let bounds = is_bound(&sorted).flat_nonzero()?;
+        let bounds = is_bound(&sorted).flatnonzero()?;
         eval((sorted.take(bounds.slice(s![..-1])?, 0), bounds.diff(0)))
     }
 
@@ -87,7 +87,7 @@ impl<'a, T: Element> Expr<'a, T> {
         let (sorted, order) =
             eval(ranked::<T>(Edge::sort(self.reshape(REST).edge, 0, Direction::Ascending)))?;
         let is_bound = is_bound(&sorted).eval()?;
-        let bounds = is_bound.flat_nonzero()?;
+        let bounds = is_bound.flatnonzero()?;
         let (starts, runs) = (bounds.slice(s![..-1])?, is_bound.slice(s![..-1])?.cast::<i64>().cumsum(0) - 1);
         // No index repeats, and adding to zeros spares `scatter`'s search for the last of those that do.
         let inverse = 0i64.into_expr().broadcast_to(order.len()).scatter_add(&order, 0, runs);

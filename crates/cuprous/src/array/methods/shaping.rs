@@ -36,7 +36,7 @@ impl<'a, T: Element> Expr<'a, T> {
     /// ```
     #[track_caller]
     pub fn matrix_transpose(&self) -> Expr<'a, T> {
-        self.move_axis(-2, -1)
+        self.moveaxis(-2, -1)
     }
 
     /// The whole, repeated that many times along each of the last axes. Leading axes are added if need be.

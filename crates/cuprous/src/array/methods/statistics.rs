@@ -5,7 +5,7 @@
 
 use cuprous_macros::for_arrays;
 
-use crate::array::{AxisMap, Lens, resolve};
+use crate::array::{AxisMap, Lens, resolve_reduced};
 use crate::element::layout_of;
 use crate::graph::{Edge, Reducer, SHORT_ROW};
 use crate::{Axes, Complex, Element, Expr, Float, Number, Result, complex, keep};
@@ -116,7 +116,7 @@ impl Spread<'_> {
     {
         let input = x.edge()?;
         let reduced = match self.axes {
-            Some(axes) => resolve(axes, input.shape())?,
+            Some(axes) => resolve_reduced(axes, input.shape())?,
             None => (0..input.shape().len()).collect(),
         };
         let count: f64 = reduced.iter().map(|&axis| input.shape()[axis] as f64).product();

@@ -234,17 +234,17 @@ macro_rules! stored {
         }
 
         /// A view with the axes `from` at the positions `to`, and the others in their order.
-        #[doc = example!($examples move_axis
+        #[doc = example!($examples moveaxis
             /// ```
             /// use cuprous::prelude::*;
             ///
             /// let x = Array::<f32>::zeros(&Device::auto()?, [2, 3, 4])?;
-            /// assert_eq!(x.move_axis(0, -1)?.shape(), [3, 4, 2]);
+            /// assert_eq!(x.moveaxis(0, -1)?.shape(), [3, 4, 2]);
             /// # Ok::<(), cuprous::Error>(())
             /// ```
         )]
         #[track_caller]
-        pub fn move_axis<$($own)?>(&$($own)? self, from: impl Axes, to: impl Axes) -> Result<View<$a, T>> {
+        pub fn moveaxis<$($own)?>(&$($own)? self, from: impl Axes, to: impl Axes) -> Result<View<$a, T>> {
             Ok(self.parts().view(&AxisMap::move_axes(self.shape(), &from, &to)?))
         }
 

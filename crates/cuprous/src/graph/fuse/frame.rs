@@ -29,6 +29,7 @@ pub(super) enum Reductions {
     Any,
 }
 
+#[derive(Clone)]
 pub(super) struct Frame<'g> {
     pub(super) shape: &'g [usize],
     /// A bit for each reduced axis. The first reduction decides it, unless there is an anchor.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cuprous_compiler::build::Layout;
 use smallvec::{SmallVec, smallvec};
 
+use super::budget::Outlook;
 use super::frame::Frame;
 use super::sight::{Map, Sight};
 use super::{Apart, Fusion, Input, IsApart, Origin, Use};
@@ -34,6 +35,7 @@ pub(super) struct Fuser<'g, 'a> {
     pub(super) frame: Frame<'g>,
     pub(super) maps: SmallVec<[Map; 1]>,
     pub(super) undecided: SmallVec<[Visit<'g>; 4]>,
+    pub(super) outlook: Outlook,
     is_apart: IsApart<'a>,
     /// The outputs, as the kernel sees them.
     roots: SmallVec<[(EdgeId, Sight); 2]>,
@@ -47,6 +49,16 @@ pub(super) struct Fuser<'g, 'a> {
 
 impl<'g, 'a> Fuser<'g, 'a> {
     pub(super) fn run(roots: &[&'g Edge], frame: Frame<'g>, is_apart: IsApart<'a>) -> Fusion<'g> {
+        let again = (roots.len() > 1).then(|| frame.clone());
+        let wary = Self::attempt(roots, frame, is_apart, Outlook::Wary);
+        // Results that are evaluated together mostly share their inputs.
+        let hopeful = again
+            .filter(|_| wary.is_full)
+            .map(|frame| Self::attempt(roots, frame, is_apart, Outlook::Hopeful));
+        hopeful.filter(|fusion| !fusion.is_full).unwrap_or(wary)
+    }
+
+    fn attempt(roots: &[&'g Edge], frame: Frame<'g>, is_apart: IsApart<'a>, outlook: Outlook) -> Fusion<'g> {
         let (program, inputs, constants, reductions, long_chains) = Default::default();
         let to_rows = frame.anchor.map(|_| frame.to_outputs.clone());
         let fusion = Fusion {
@@ -68,6 +80,7 @@ impl<'g, 'a> Fuser<'g, 'a> {
             frame,
             maps,
             undecided,
+            outlook,
             is_apart,
             roots: SmallVec::new(),
             user: None,
@@ -89,6 +102,7 @@ impl<'g, 'a> Fuser<'g, 'a> {
         while let Some(visit) = fuser.deepest() {
             fuser.decide(visit, fuser.roots.contains(&(visit.edge.id(), visit.sight)));
         }
+        fuser.fusion.is_full |= outlook == Outlook::Hopeful && !fuser.has_room(0, 0);
         let Self { mut fusion, frame, early, late, .. } = fuser;
         fusion.program = fusion.program.reordered(early.into_iter().chain(late.into_iter().rev()));
         fusion.reduced = frame.reduced.unwrap_or(0);

@@ -33,7 +33,7 @@ pub(super) fn require(is_unfit: Expr<bool>, action: &str, fault: &str) -> Result
     if !is_unfit.any().item()? {
         return Ok(());
     }
-    let (positions, batch) = (is_unfit.flat_nonzero()?.to_vec()?, is_unfit.shape()?);
+    let (positions, batch) = (is_unfit.flatnonzero()?.to_vec()?, is_unfit.shape()?);
     let mut place: Vec<usize> = (batch.iter().rev())
         .scan(positions[0] as usize, |rest, len| Some(std::mem::replace(rest, *rest / len) % len))
         .collect();

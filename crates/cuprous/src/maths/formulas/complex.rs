@@ -70,7 +70,7 @@ pub(super) fn is_finite<T: Real>(z: Complex<T>) -> bool {
 }
 
 #[library]
-pub(super) fn is_close<T: Real>(z: Complex<T>, other: Complex<T>, relative: T, absolute: T) -> bool {
+pub(super) fn isclose<T: Real>(z: Complex<T>, other: Complex<T>, relative: T, absolute: T) -> bool {
     let gap = abs(Complex { re: z.re - other.re, im: z.im - other.im });
     ((z.re == other.re) & (z.im == other.im)) | (is_finite(other) & (gap <= absolute + relative * abs(other)))
 }

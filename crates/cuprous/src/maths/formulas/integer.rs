@@ -28,7 +28,7 @@ pub(super) fn pow(b: &mut Builder, args: &[Value]) -> Option<Value> {
     call(b, entry, &[&[x], &[exponent]], Layout::of(ty))?.pop()
 }
 
-pub(super) fn floor_div(b: &mut Builder, args: &[Value]) -> Option<Value> {
+pub(super) fn floor_divide(b: &mut Builder, args: &[Value]) -> Option<Value> {
     let &[x, divisor] = args else { return None };
     let quotient = b.checked_binary(Binary::Div, x, divisor);
     let multiple = b.mul(quotient, divisor);

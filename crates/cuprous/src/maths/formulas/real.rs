@@ -30,7 +30,7 @@ pub(super) fn sign<T: Real>(x: T) -> T {
 }
 
 #[library]
-pub(super) fn is_close<T: Real>(x: T, other: T, relative: T, absolute: T) -> bool {
+pub(super) fn isclose<T: Real>(x: T, other: T, relative: T, absolute: T) -> bool {
     (x == other) | (other.is_finite() & ((x - other).abs() <= absolute + relative * other.abs()))
 }
 
@@ -60,7 +60,7 @@ pub(super) fn modulo<T: Real + Rem<Output = T>>(x: T, divisor: T) -> T {
 
 /// It starts from the exact remainder, since `x / divisor` may round up to a whole number.
 #[library]
-pub(super) fn floor_div<T: Real + Rem<Output = T>>(x: T, divisor: T) -> T {
+pub(super) fn floor_divide<T: Real + Rem<Output = T>>(x: T, divisor: T) -> T {
     let (rest, quotient) = (x % divisor, x / divisor);
     let nearly_whole = (x - rest) / divisor - select(has_other_sign(rest, divisor), T::ONE, T::ZERO);
     let below = nearly_whole.floor();

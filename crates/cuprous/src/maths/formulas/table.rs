@@ -48,12 +48,12 @@ macro_rules! with_formulas {
                 /// use cuprous::prelude::*;
                 ///
                 /// let x = Array::from_slice(&Device::auto()?, 2, &[7, -7])?;
-                /// assert_eq!(x.floor_div(2).to_vec()?, [3, -4]);
+                /// assert_eq!(x.floor_divide(2).to_vec()?, [3, -4]);
                 /// assert_eq!((x / 2).to_vec()?, [3, -3]);
                 /// # Ok::<(), cuprous::Error>(())
                 /// ```
-                floor_div(divisor: T) -> T = FloorDiv 32 in real integer;
-                /// What [`floor_div`](Self::floor_div) leaves, which has the sign of `divisor`: Python's `%`.
+                floor_divide(divisor: T) -> T = FloorDiv 32 in real integer;
+                /// What [`floor_divide`](Self::floor_divide) leaves, which has the sign of `divisor`: Python's `%`.
                 /// For integers, a zero is an error.
                 ///
                 /// ```
@@ -232,11 +232,11 @@ macro_rules! with_formulas {
                 /// use cuprous::prelude::*;
                 ///
                 /// let x = Array::from_slice(&Device::auto()?, 3, &[100.5f32, 105.0, 0.001])?;
-                /// assert_eq!(x.is_close(100.0, 0.01, 0.0).to_vec()?, [true, false, false]);
-                /// assert_eq!(x.is_close(0.0, 0.0, 0.01).to_vec()?, [false, false, true]);
+                /// assert_eq!(x.isclose(100.0, 0.01, 0.0).to_vec()?, [true, false, false]);
+                /// assert_eq!(x.isclose(0.0, 0.0, 0.01).to_vec()?, [false, false, true]);
                 /// # Ok::<(), cuprous::Error>(())
                 /// ```
-                is_close(other: T, relative: T, absolute: T) -> bool = IsClose 4 in real;
+                isclose(other: T, relative: T, absolute: T) -> bool = IsClose 4 in real;
             }
             /// The parts of complex numbers, and their polar form.
             ///
@@ -247,7 +247,7 @@ macro_rules! with_formulas {
             /// assert_eq!(stack([z.re(), z.im(), z.norm_sqr()], 0).to_vec()?, [3.0, -4.0, 25.0]);
             /// assert!((z.abs().item()? - 5.0).abs() < 1e-14);
             /// assert!((z.arg().item()? + 0.6f64.acos()).abs() < 1e-14);
-            /// assert!(z.is_close(Complex::new(3.0, -4.04), 0.01, 0.0).item()?);
+            /// assert!(z.isclose(Complex::new(3.0, -4.04), 0.01, 0.0).item()?);
             /// # Ok::<(), cuprous::Error>(())
             /// ```
             [T: Float] Complex<T>, [Complex<T>: Element] {
@@ -262,7 +262,7 @@ macro_rules! with_formulas {
                 /// The angle, from -π to π.
                 arg() -> T = Arg 32 in complex;
                 /// Whether it equals `other`, or that is finite and at most `absolute + relative * |other|` away.
-                is_close(other: Complex<T>, relative: T, absolute: T) -> bool = IsCloseComplex 16 in complex;
+                isclose(other: Complex<T>, relative: T, absolute: T) -> bool = IsCloseComplex 16 in complex;
             }
         }
     };

@@ -146,7 +146,7 @@ fn of_floats<'w>(formula: Formula, args: &[Value<'w>]) -> Option<Value<'w>> {
     Some(match (formula, args) {
         (Formula::Sign, &[x]) => x.unary("sign").except_where(x.eq(0.0), 0.0),
         (Formula::Signum, &[x]) => copysign(x.like(1.0), x).except_where(x.is_nan(), x),
-        (Formula::FloorDiv, &[x, divisor]) => floor_div(x, divisor),
+        (Formula::FloorDiv, &[x, divisor]) => floor_divide(x, divisor),
         (Formula::Modulo, &[x, divisor]) => copysign(modulo(x, divisor), divisor),
         (Formula::Sqrt, &[x]) => x.unary("sqrt"),
         (Formula::Recip, &[x]) => x.like(1.0) / x,
@@ -179,7 +179,7 @@ fn modulo<'w>(x: Value<'w>, divisor: Value<'w>) -> Value<'w> {
 }
 
 /// It starts from the exact remainder, since `x / divisor` may round up to a whole number.
-fn floor_div<'w>(x: Value<'w>, divisor: Value<'w>) -> Value<'w> {
+fn floor_divide<'w>(x: Value<'w>, divisor: Value<'w>) -> Value<'w> {
     let (rest, quotient) = (x % divisor, x / divisor);
     let nearly_whole = (x - rest) / divisor - has_other_sign(rest, divisor).convert(x.part_type());
     let below = nearly_whole.unary("floor");
