@@ -88,10 +88,13 @@ pub(crate) fn io_error(cause: io::Error) -> Error {
 
 /// What the system did not cause, a decompressor or a checksum has found in the file.
 pub(crate) fn read_error(cause: io::Error) -> Error {
-    match cause.kind() {
-        _ if cause.raw_os_error().is_some() => io_error(cause),
-        io::ErrorKind::UnexpectedEof => malformed("it is truncated: it has less data than it claims"),
-        _ => malformed(format_args!("its data cannot be unpacked: {cause}")),
+    let in_archive = cause.get_ref().and_then(|inner| inner.downcast_ref()).map(rawzip::Error::kind);
+    let is_short = cause.kind() == io::ErrorKind::UnexpectedEof
+        || matches!(in_archive, Some(rawzip::ErrorKind::InvalidSize { expected, actual }) if actual < expected);
+    match cause.raw_os_error() {
+        Some(_) => io_error(cause),
+        None if is_short => malformed("it is truncated: it has less data than it claims"),
+        None => malformed(format_args!("its data cannot be unpacked: {cause}")),
     }
 }
 
