@@ -56,13 +56,18 @@ pub fn open(path: impl AsRef<Path>) -> Result<Archive> {
         let (mut names, mut arrays, mut other) = (Vec::new(), FxHashMap::default(), None);
         let mut records = zip.entries(&mut buffer);
         while let Some(record) = records.next_entry().map_err(damaged)? {
-            let file = String::from_utf8_lossy(record.file_path().as_bytes());
+            if record.flags().is_encrypted() {
+                return Err(malformed("it is encrypted: unpack it with its password first"));
+            }
+            // Escapes keep apart the names that another encoding wrote.
+            let file = record.file_path().as_bytes();
+            let file = str::from_utf8(file).map_or_else(|_| file.escape_ascii().to_string(), String::from);
             let entry = Entry { place: record.wayfinder(), method: record.compression_method() };
             match file.strip_suffix(EXTENSION) {
                 Some(name) if arrays.insert(name.to_owned(), entry).is_none() => names.push(name.to_owned()),
                 // As in NumPy, the last of a name wins.
                 Some(_) => {}
-                None => _ = other.get_or_insert(file.into_owned()),
+                None => _ = other.get_or_insert(file),
             }
         }
         if let ([], Some(first)) = (&*names, other) {
@@ -143,7 +148,9 @@ pub fn write(path: impl AsRef<Path>, contents: &Contents) -> Result<()> {
 /// The writer marks a name as UTF-8 only after tidying it as a path, which must not change it.
 fn entry_name(name: &str) -> Result<EntryPath<'static>> {
     let file = format!("{name}{EXTENSION}");
-    if file.is_ascii() {
+    if file.contains('\0') {
+        Err(malformed("NumPy would end the name at its NUL"))
+    } else if file.is_ascii() {
         Ok(EntryPath::verbatim(file.into_bytes()))
     } else if ZipFilePath::from_str(&file).as_str() == file {
         Ok(EntryPath::conformant(file))

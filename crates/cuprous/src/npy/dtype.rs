@@ -45,7 +45,7 @@ impl Dtype {
                 [b'M' | b'm', ..] => "dates or durations",
                 b"f12" | b"f16" | b"c24" | b"c32" => "long doubles",
                 [b'V', ..] => "raw bytes",
-                _ => return malformed(format_args!("its header is damaged: NumPy has no type {name:?}")),
+                _ => return malformed(format_args!("its header is damaged: {name:?} is no type as NumPy writes one, such as \"<f8\"")),
             };
             malformed(format_args!(
                 "it holds {contents} ('{name}'): convert them with NumPy's `astype` to numbers of up to 64 bits"

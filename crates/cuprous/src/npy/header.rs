@@ -71,9 +71,9 @@ fn locate_text(start: &[u8]) -> Result<(usize, usize)> {
     }
 }
 
-/// The text from the value of `key` on.
+/// The text from the value of `key` on. As in Python, the last of a key wins.
 fn value<'t>(text: &'t str, key: &str) -> Result<&'t str> {
-    let after = |quote| text.split_once(&format!("{quote}{key}{quote}"))?.1.trim_start().strip_prefix(':');
+    let after = |quote| text.rsplit_once(&format!("{quote}{key}{quote}"))?.1.trim_start().strip_prefix(':');
     let found = after('\'').or_else(|| after('"'));
     found.map(str::trim_start).ok_or_else(|| damaged(&format!("it has no {key}")))
 }
@@ -82,6 +82,8 @@ fn type_name(value: &str) -> Result<&str> {
     if value.starts_with('[') {
         return Err(malformed("it holds a structured type: save each field as an array of its own"));
     }
+    // Python 2 marked text with a `u`.
+    let value = value.strip_prefix('u').unwrap_or(value);
     let name = value.strip_prefix(['\'', '"']).and_then(|rest| rest.split_once(&value[..1]));
     name.map(|(name, _)| name).ok_or_else(|| damaged("its descr is no string"))
 }

@@ -20,6 +20,7 @@ crate::cases![
     a_compressed_array_takes_only_the_memory_that_it_fills,
     each_reader_names_the_format_that_it_was_given,
     a_name_is_never_tidied_as_a_path,
+    other_tools_archives_are_read_or_explained,
 ];
 
 type Format = (fn(&Path, &Contents) -> Result<()>, fn(&Path) -> Result<Archive>);
@@ -158,6 +159,25 @@ fn a_name_is_never_tidied_as_a_path(dev: &Device) -> Result<()> {
             .contains("must be a plain relative path")
     );
     assert_eq!(npz::open(&path)?.names(), [odd]);
+    Ok(())
+}
+
+fn other_tools_archives_are_read_or_explained(dev: &Device) -> Result<()> {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("x.npz");
+    let mut bytes = zipped("Ex.npy", &npy_bytes(1, "'<i8', 'descr':u'|u1'", "False", "(1L,)", &[7]));
+    while let Some(start) = bytes.windows(6).position(|run| run == b"Ex.npy") {
+        // An accented letter in code page 437.
+        bytes[start] = 0x82;
+    }
+    fs::write(&path, &bytes).unwrap();
+    assert_eq!(npz::open(&path)?.names(), ["\\x82x"]);
+    assert_eq!(npz::open(&path)?.read::<u8>(dev, "\\x82x")?.to_vec()?, [7]);
+
+    let record = bytes.windows(4).position(|run| run == b"PK\x01\x02").unwrap();
+    bytes[record + 8] |= 1;
+    fs::write(&path, bytes).unwrap();
+    assert!(message(npz::open(&path)).contains("it is encrypted"));
     Ok(())
 }
 
