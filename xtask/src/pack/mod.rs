@@ -29,7 +29,7 @@ pub(crate) fn pack() -> Result<()> {
     let mut tar = Command::new("tar");
     // The programs have most of their code in common, which only a dictionary of their size can see.
     run(tar
-        .env("XZ_OPT", "-T1 --x86 --lzma2=preset=1,dict=128MiB")
+        .env("XZ_OPT", "-T1 --x86 --lzma2=preset=4,dict=128MiB")
         .arg("-cJf")
         .arg(&archive)
         .arg("-C")

@@ -3,7 +3,8 @@ use std::fmt;
 use crate::ir::Type;
 
 /// How an element type lies in memory, on the host and the device alike.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Eq, Hash)]
+#[allow(clippy::derived_hash_with_manual_eq, reason = "equality is that of the fields")]
 pub struct Layout {
     /// The size, padding included.
     pub bytes: usize,
@@ -11,6 +12,15 @@ pub struct Layout {
     pub align: usize,
     /// What is inside.
     pub shape: Shape,
+}
+
+impl PartialEq for Layout {
+    /// Each launch compares those of its arguments, which mostly are the very same.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || (self.bytes, self.align, &self.shape) == (other.bytes, other.align, &other.shape)
+    }
 }
 
 /// The parts of an element.

@@ -126,6 +126,9 @@ impl Geometry {
     /// The number of elements, if it is contiguous.
     #[inline]
     pub(crate) fn contiguous_len(&self) -> Option<usize> {
+        if let (&[len], [1]) = (&*self.shape, &*self.strides) {
+            return Some(len);
+        }
         let follows =
             |inner: isize, (len, stride)| (stride == inner).then(|| inner.wrapping_mul(len as isize));
         let in_order = self.moving_axes().rev().try_fold(1, follows);

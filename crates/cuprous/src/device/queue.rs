@@ -92,7 +92,8 @@ impl Device {
         for touch in touches {
             touch.prepare(&self.0, &mut parents)?;
         }
-        let inherited: SmallVec<[_; 2]> = parents.iter().map(Arc::as_ptr).collect();
+        let mut inherited = SmallVec::<[_; 2]>::new();
+        parents.iter().for_each(|parent| inherited.push(Arc::as_ptr(parent)));
         let (unfinished, watch) = (Unfinished(&self.0, touches), Watch::begin(self, work, touches));
         let mut lineage = run(parents)?;
         drop(watch);

@@ -51,6 +51,11 @@ impl Use {
 }
 
 impl State {
+    /// Whether no other queue has used it.
+    fn is_local(&self, queue: &Queue) -> bool {
+        matches!(&self.uses[..], [only] if only.is_by(queue))
+    }
+
     fn use_by(&mut self, queue: &Arc<Queue>) -> &mut Use {
         let own = self.uses.iter().position(|earlier| earlier.is_by(queue)).unwrap_or_else(|| {
             self.uses.push(Use::new(queue, 0));
@@ -146,8 +151,8 @@ impl<'a> Touch<'a> {
         Self { buffer, mode: if bytes == buffer.bytes() { Mode::Overwrite } else { Mode::Write }, bytes }
     }
 
-    fn is_home_read(&self, queue: &Queue) -> bool {
-        self.mode == Mode::Read && std::ptr::eq(&*self.buffer.device().0, queue) && !self.buffer.is_shared()
+    fn is_at_home(&self, queue: &Queue) -> bool {
+        std::ptr::eq(&*self.buffer.device().0, queue) && !self.buffer.is_shared()
     }
 
     /// Fails if a graph has a claim on the buffer that rules this out.
@@ -165,13 +170,17 @@ impl<'a> Touch<'a> {
     /// Puts `queue` behind the uses that conflict with this one, and notes what the contents depend on.
     #[inline]
     pub(super) fn prepare(&self, queue: &Queue, parents: &mut Parents) -> Result<()> {
-        let History { state, is_ready, .. } = &self.buffer.history;
-        if self.is_home_read(queue) && is_ready.load(Ordering::Acquire) {
+        self.check()?;
+        if self.is_at_home(queue) && self.buffer.history.is_ready.load(Ordering::Acquire) {
             return Ok(());
         }
-        self.check()?;
+        self.consult_history(queue, parents)
+    }
+
+    fn consult_history(&self, queue: &Queue, parents: &mut Parents) -> Result<()> {
+        let History { state, is_ready, .. } = &self.buffer.history;
         let mut state = lock(state);
-        let is_local = matches!(&state.uses[..], [only] if only.is_by(queue));
+        let is_local = state.is_local(queue);
         if !is_local {
             self.follow_others(queue, &mut state)?;
         }
@@ -213,15 +222,15 @@ impl<'a> Touch<'a> {
         lineage: impl FnOnce(Option<Arc<Lineage>>) -> Option<Arc<Lineage>>,
     ) -> Result<()> {
         let history = &self.buffer.history;
-        if self.is_home_read(queue) {
+        if self.mode == Mode::Read && self.is_at_home(queue) {
             history.last_home_read.fetch_max(position, Ordering::AcqRel);
             return Ok(());
         }
         let mut state = lock(&history.state);
-        history.is_ready.store(false, Ordering::Release);
         if self.mode != Mode::Read {
             state.lineage = lineage(state.lineage.take());
         }
+        history.is_ready.store(state.is_local(queue) && state.lineage.is_none(), Ordering::Release);
         let own = state.use_by(queue);
         own.last = own.last.max(position);
         if self.mode != Mode::Read {

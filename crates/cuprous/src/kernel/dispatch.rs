@@ -47,11 +47,9 @@ impl Arguments<'_> {
 
     #[track_caller]
     fn dispatch(&self, name: &str, entry: Entry, request: &Request) -> Result<()> {
-        let suited = queue_for(request.queue, &self.touches)
-            .and_then(|device| self.misfit.clone().map_or(Ok(device), Err));
-        let device = match suited {
-            Ok(device) => device,
-            Err(cause) => {
+        let device = match (&queue_for(request.queue, &self.touches), &self.misfit) {
+            (&Ok(device), None) => device,
+            (Err(cause), _) | (_, Some(cause)) => {
                 return Err(Error::mismatch(format_args!("cannot launch kernel `{name}`: {cause}")));
             }
         };
@@ -85,7 +83,9 @@ impl Arguments<'_> {
         let key =
             Key { entry: entry as usize, name: name.as_ptr().addr(), threads, hardware: device.code_id() };
         RECENT.with(|recent| {
-            let slot = &recent[FxBuildHasher.hash_one(key) as usize % recent.len()];
+            // Hashing the block as an array would read it back before its parts have been stored, which stalls.
+            let hash = FxBuildHasher.hash_one((key.entry, threads[0], key.hardware));
+            let slot = &recent[hash as usize % recent.len()];
             if let Some(traced) = slot.get().filter(|last| last.key == key && *last.tokens == *self.tokens) {
                 return Ok(traced);
             }

@@ -123,8 +123,8 @@ impl Grid {
 
     /// The threads of a block and the rest of the launch, if a GPU allows them.
     #[inline]
-    pub(crate) fn checked(self, kernel: &str) -> Result<([u32; 3], LaunchShape)> {
-        let Self { blocks, threads, rank, shared_bytes } = self;
+    pub(crate) fn checked(&self, kernel: &str) -> Result<([u32; 3], LaunchShape)> {
+        let &Self { blocks, threads, rank, shared_bytes } = self;
         let within = |sizes: [usize; 3], limits: [usize; 3]| {
             sizes.iter().zip(limits).all(|(&size, limit)| size <= limit)
         };
