@@ -8,7 +8,12 @@ use crate::fragments::is_refused;
 use crate::gemm::gemm_bf16;
 use crate::{message, numbers};
 
-crate::cases![a_product_has_any_sizes, a_failed_epilogue_is_an_error, attention_has_any_length];
+crate::cases![
+    a_product_has_any_sizes,
+    a_failed_epilogue_is_an_error,
+    a_failed_epilogue_ends_a_huge_product,
+    attention_has_any_length,
+];
 
 fn a_product_has_any_sizes(dev: &Device) -> Result<()> {
     if is_refused(dev)? {
@@ -37,11 +42,18 @@ fn a_product_has_any_sizes(dev: &Device) -> Result<()> {
 }
 
 fn a_failed_epilogue_is_an_error(dev: &Device) -> Result<()> {
+    fail_in_the_first_epilogue(dev, if dev.is_gpu() { [512, 512] } else { [8, 8] })
+}
+
+/// One block fails while many are in the midst of a long sum.
+fn a_failed_epilogue_ends_a_huge_product(dev: &Device) -> Result<()> {
+    fail_in_the_first_epilogue(dev, if dev.is_gpu() { [4096, 65_536] } else { [130, 40] })
+}
+
+fn fail_in_the_first_epilogue(dev: &Device, [side, depth]: [usize; 2]) -> Result<()> {
     if is_refused(dev)? {
         return Ok(());
     }
-    // One block fails while many are in the midst of a long sum.
-    let [side, depth] = if dev.is_gpu() { [4096, 65_536] } else { [8, 8] };
     let (a, b, short) = (
         Array::ones(dev, [side, depth])?,
         Array::ones(dev, [depth, side])?,
