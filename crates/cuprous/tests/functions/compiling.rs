@@ -143,7 +143,7 @@ fn a_tree_is_saved_by_its_names(dev: &Device) -> Result<()> {
         let pair = Pair(Array::full(dev, 2, value)?, Array::full(dev, [], -value)?);
         Ok(Nest { pairs: vec![pair], extra: None, counts: [Array::full(dev, len, value > 0.0)?] })
     };
-    let file = tempfile::NamedTempFile::new().expect("a temporary file");
+    let file = tempfile::NamedTempFile::new().expect("a temporary file").into_temp_path();
     safetensors::write(&file, &Contents::new().with_tree(&nest(3.0, 1)?)?)?;
     let (mut saved, mut same, mut other) = (safetensors::open(&file)?, nest(0.0, 1)?, nest(0.0, 2)?);
     assert_eq!(saved.names(), ["counts.0", "pairs.0.0", "pairs.0.1"]);
