@@ -21,7 +21,9 @@ pub(crate) fn pack() -> Result<()> {
         run(Command::new("strip").arg("-o").arg(packed).arg(&executable.path))?;
         println!("packed {}", executable.packed_as);
     }
-    fs::copy(workspace_root().join("xtask/src/pack/run"), folder.join("run"))?;
+    for script in ["run", "sanitize"] {
+        fs::copy(workspace_root().join("xtask/src/pack").join(script), folder.join(script))?;
+    }
 
     let dist = workspace_root().join("dist");
     fs::create_dir_all(&dist)?;
