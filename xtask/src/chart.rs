@@ -31,7 +31,7 @@ const COLUMNS: [&[(&str, &str)]; 3] = [
 
 // In pixels.
 const ROW: usize = 18;
-const COLUMN: usize = 320;
+const COLUMN: usize = 350;
 const LABEL: usize = 100;
 /// The length of a bar whose ratio is 1.
 const UNIT: f64 = 100.0;
