@@ -92,8 +92,13 @@ impl Edge {
     }
 
     /// Whether it is made of several arrays, and is no larger than one of them.
-    pub(super) fn gathers_arrays(&self) -> bool {
+    fn gathers_arrays(&self) -> bool {
         self.node.hints.chain > 0 && self.node.hints.reads >= SEVERAL_READS && !self.inflates()
+    }
+
+    /// Whether computing it again may cost more than reading it.
+    pub(super) fn is_costly(&self) -> bool {
+        self.ends_long_chain() || self.gathers_arrays()
     }
 
     /// Whether it has more elements than anything that it reads.

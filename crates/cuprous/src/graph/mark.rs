@@ -35,7 +35,7 @@ impl Edge {
 
     /// For an edge that a kernel would otherwise have code for several times.
     pub(crate) fn kept_if_costly(&self) -> Self {
-        if self.ends_long_chain() || self.gathers_arrays() { self.kept() } else { self.clone() }
+        if self.is_costly() { self.kept() } else { self.clone() }
     }
 
     pub(crate) fn blank(&self) -> Self {

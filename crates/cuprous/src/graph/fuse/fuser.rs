@@ -125,7 +125,7 @@ impl<'g, 'a> Fuser<'g, 'a> {
         }
         self.user = Some(edge.id());
         let expanded = if may_fuse { self.expand(visit) } else { None };
-        if expanded.is_some() && (edge.ends_long_chain() || edge.gathers_arrays()) {
+        if expanded.is_some() && edge.is_costly() {
             self.note_chain(visit);
         }
         let (action, args) = expanded.unwrap_or_else(|| (self.read(edge, sight), Args::new()));
