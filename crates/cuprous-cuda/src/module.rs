@@ -10,6 +10,9 @@ use crate::{Error, Gpu, Result, Status, diagnosis, image, lock, sys};
 
 const JIT_LOG_BYTES: usize = 16 * 1024;
 
+/// Ample for the code of any kernel.
+const ROOM_FOR_CODE: usize = 64 << 20;
+
 /// A compiled kernel. Its module is never unloaded, so it may be dropped while a launch runs.
 #[derive(Debug)]
 pub struct Function {
@@ -27,6 +30,8 @@ pub struct Function {
 pub struct Module {
     gpu: &'static Gpu,
     handle: sys::Module,
+    /// The kernels that there was no room for. Asked again, the driver would give one that can never be launched.
+    refused: Mutex<Vec<String>>,
 }
 
 impl Gpu {
@@ -35,9 +40,12 @@ impl Gpu {
         if ptx.contains('\0') || entry.contains('\0') {
             return Err(Error::NulInPtx { entry: entry.to_owned() });
         }
-        // An old driver lacks the first way, and only the second explains a failure.
-        // SAFETY: the driver reads text no further than its terminator.
-        load_as_library(self, ptx).or_else(|_| unsafe { load(self, ptx.as_bytes(), entry) })?.function(entry)
+        // Each attempt needs a module of its own.
+        self.with_room(|| {
+            // An old driver lacks the first way, and only the second explains a failure.
+            // SAFETY: the driver reads text no further than its terminator.
+            load_as_library(self, ptx).or_else(|_| unsafe { load(self, ptx.as_bytes(), entry) })?.find(entry)
+        })
     }
 
     /// One of this crate's own kernels, which is compiled once for each GPU.
@@ -71,16 +79,34 @@ impl Gpu {
 }
 
 impl Module {
+    fn new(gpu: &'static Gpu, handle: sys::Module) -> Self {
+        Self { gpu, handle, refused: Mutex::default() }
+    }
+
     /// Its kernel named `entry`.
     pub fn function(&self, entry: &str) -> Result<Function> {
+        // There is only one attempt, since a second module would not share this one's variables.
+        if self.gpu.free_and_total()?.0 < ROOM_FOR_CODE {
+            self.gpu.reclaim()?;
+        }
+        self.find(entry)
+    }
+
+    fn find(&self, entry: &str) -> Result<Function> {
         let missing = || Error::NoSuchEntry { entry: entry.to_owned() };
         let (name, mut handle) = (CString::new(entry).map_err(|_| missing())?, sys::Function::NULL);
+        let mut refused = lock(&self.refused);
+        if refused.iter().any(|own| own == entry) {
+            return Err(Error::NoRoomForKernel { entry: entry.to_owned() });
+        }
         // SAFETY: the output is a live local, the module is loaded, and the name is terminated.
-        let find =
-            || unsafe { self.gpu.bind()?.cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()) };
-        match self.gpu.with_room(find) {
+        match unsafe { self.gpu.bind()?.cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()) } {
             Err(Error::Call { status: Status::NOT_FOUND | Status::INVALID_VALUE, .. }) => {
                 return Err(missing());
+            }
+            Err(error) if error.is_out_of_memory() => {
+                refused.push(entry.to_owned());
+                return Err(Error::NoRoomForKernel { entry: entry.to_owned() });
             }
             found => found?,
         }
@@ -105,7 +131,7 @@ fn load_as_library(gpu: &'static Gpu, ptx: &str) -> Result<Module> {
         api.cuLibraryLoadData(&mut library, text, &mut option, &mut value, 1, none, none.cast(), 0)?;
         api.cuLibraryGetModule(&mut handle, library).inspect_err(|_| _ = api.cuLibraryUnload(library))?;
     }
-    Ok(Module { gpu, handle })
+    Ok(Module::new(gpu, handle))
 }
 
 /// # Safety
@@ -134,7 +160,7 @@ unsafe fn load(gpu: &'static Gpu, image: &[u8], entry: &str) -> Result<Module> {
             values.as_mut_ptr(),
         )
     });
-    loaded.map(|()| Module { gpu, handle: module }).map_err(|error| diagnose_jit(error, entry, &log))
+    loaded.map(|()| Module::new(gpu, module)).map_err(|error| diagnose_jit(error, entry, &log))
 }
 
 fn diagnose_jit(error: Error, entry: &str, log: &[u8]) -> Error {

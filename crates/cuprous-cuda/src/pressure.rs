@@ -41,7 +41,7 @@ impl Gpu {
     }
 
     /// Empties the caches of our streams, lets their frees finish, and gives the pool's spare memory to the driver.
-    fn reclaim(&self) -> Result<()> {
+    pub(crate) fn reclaim(&self) -> Result<()> {
         // Waiting for the whole context instead would spoil every capture in the process.
         let streams: Vec<_> = lock(&self.streams).iter().filter_map(Weak::upgrade).collect();
         streams.iter().try_for_each(|stream| stream.empty_caches())?;

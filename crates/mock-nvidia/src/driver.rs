@@ -3,17 +3,23 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, fs, slice};
 
 use crate::{give, give_text, gpus, log, setting};
 
+const OUT_OF_MEMORY: i32 = 2;
 const NO_DEVICE: i32 = 100;
 const INVALID_PTX: i32 = 218;
 const JIT_DISABLED: i32 = 223;
+const UNKNOWN: i32 = 999;
 
 /// The handles of functions.
 const PROBE: usize = 1;
 const OTHER: usize = 2;
+const UNLOADED: usize = 3;
+
+static IS_POOL_TRIMMED: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static CONTEXT: Cell<usize> = const { Cell::new(0) });
 
@@ -21,6 +27,10 @@ thread_local!(static CONTEXT: Cell<usize> = const { Cell::new(0) });
 fn visible() -> Vec<i32> {
     let Ok(list) = env::var("CUDA_VISIBLE_DEVICES") else { return gpus() };
     list.split(',').map_while(|entry| gpus().get(entry.parse::<usize>().ok()?).copied()).collect()
+}
+
+fn is_full() -> bool {
+    setting("FULL").is_some_and(|holder| holder != "pool" || !IS_POOL_TRIMMED.load(Relaxed))
 }
 
 fn attribute(attribute: i32, capability: i32) -> i32 {
@@ -98,16 +108,26 @@ exports! {
         }
         let complaints = assemble(&CStr::from_ptr(image).to_string_lossy());
         give_text(memory(*values), *values.add(1), &complaints);
-        if complaints.is_empty() { give(module, 1) } else { INVALID_PTX }
+        if complaints.is_empty() { give(module, allocate(1)) } else { INVALID_PTX }
     }
-    fn cuModuleGetFunction(function: *mut usize, _: usize, name: *const c_char) {
-        give(function, if CStr::from_ptr(name).to_bytes().starts_with(b"probe") { PROBE } else { OTHER })
+    // The real driver tries only once to find room for a kernel's code. A module's byte says that it has failed.
+    fn cuModuleGetFunction(function: *mut usize, module: usize, name: *const c_char) {
+        if CStr::from_ptr(name).to_bytes().starts_with(b"probe") {
+            give(function, PROBE)
+        } else if *memory(module) == 1 {
+            give(function, UNLOADED)
+        } else if is_full() {
+            *memory(module) = 1;
+            OUT_OF_MEMORY
+        } else {
+            give(function, OTHER)
+        }
     }
     fn cuFuncGetAttribute(value: *mut i32, which: i32, _: usize) { give(value, if which == 0 { 1024 } else { 0 }) }
     // The second word of `extra` points at the parameters.
     fn cuLaunchKernel(function: usize, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: usize, _: usize, extra: *const usize) {
         if function != PROBE {
-            return 0;
+            return if function == UNLOADED { UNKNOWN } else { 0 };
         }
         let [out, number] = memory(*extra.add(1)).cast::<[usize; 2]>().read_unaligned();
         give(memory(out).cast(), number)
@@ -116,6 +136,14 @@ exports! {
     fn cuStreamCreateWithPriority(stream: *mut usize, _: u32, _: i32) { give(stream, allocate(0)) }
     fn cuEventCreate(event: *mut usize, _: u32) { give(event, allocate(0)) }
     fn cuMemPoolCreate(pool: *mut usize, _: usize) { give(pool, CONTEXT.get()) }
+    fn cuMemPoolTrimTo(_: usize, _: usize) {
+        IS_POOL_TRIMMED.store(true, Relaxed);
+        0
+    }
+    fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) {
+        give(free, if is_full() { 0 } else { 8 << 30 });
+        give(total, 8 << 30)
+    }
     fn cuMemAlloc_v2(address: *mut usize, bytes: usize) { give(address, allocate(bytes)) }
     fn cuMemAllocFromPoolAsync(address: *mut usize, bytes: usize, _: usize, _: usize) { give(address, allocate(bytes)) }
     fn cuMemHostAlloc(address: *mut usize, bytes: usize, _: u32) { give(address, allocate(bytes)) }

@@ -9,6 +9,7 @@
 //! | `MOCK_GPUS` | their capabilities, as in `90,75` |
 //! | `MOCK_MODE` | `exclusive`, `prohibited` or `mig`, for NVML |
 //! | `MOCK_PTXAS`, `MOCK_ARCH` | the assembler that gets each module, and its target |
+//! | `MOCK_FULL` | what leaves no room for kernels after the probe: `arrays`, or `pool` until it is trimmed |
 //! | `MOCK_CRASH_ON` | the GPU whose opening crashes |
 //! | `MOCK_LOG` | a file that gets a line for each context, module, copy between GPUs and NVTX range |
 //! | `MOCK_` and a function's name | the status that it gives, or `crash`, `hang`, or `skip` to do nothing |

@@ -1,6 +1,6 @@
 //! Users' programs. The tests' binary plays the one that a variable names.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 
 use cuprous::Result;
@@ -9,6 +9,8 @@ use cuprous::toolkit::{self, Library};
 use cuprous_cuda::toolkit as inner;
 
 pub(crate) const VARIABLE: &str = "PROGRAM";
+
+const NOTHING: &CStr = c".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry nothing() { ret; }";
 
 pub(crate) fn run(name: &str) {
     let outcome = match name.split_once(' ').unwrap_or((name, "")) {
@@ -19,6 +21,7 @@ pub(crate) fn run(name: &str) {
             cuprous::versioninfo();
             load(name)
         }
+        ("foreign", _) => foreign(),
         ("peers", _) => peers(),
         ("ranges", _) => ranges(),
         ("link", _) => link(),
@@ -61,6 +64,15 @@ fn kernels() -> Result<()> {
     dev.sync().map(|()| println!("launched on {dev}"))
 }
 
+/// Asks twice, as a program would that has dropped some arrays in between.
+fn foreign() -> Result<()> {
+    // SAFETY: it is PTX, which the driver checks.
+    let module = unsafe { cuprous::foreign::Module::load(&Device::cuda(0)?, NOTHING.to_bytes()) }?;
+    let call = module.kernel("nothing").or_else(|_| module.kernel("nothing"))?;
+    // SAFETY: the kernel does nothing.
+    unsafe { call.launch(Grid::new(1, 1)) }.map(|()| println!("launched"))
+}
+
 fn peers() -> Result<()> {
     let gpus = (0..Device::cuda_count()?).map(Device::cuda).collect::<Result<Vec<_>>>()?;
     let mut x = Array::from_slice(&gpus[0], 3, &[1, 2, 3])?;
@@ -92,7 +104,6 @@ fn load(name: &str) -> Result<()> {
 fn link() -> Result<()> {
     type Handle = *mut c_void;
     const INPUT_PTX: c_int = 2;
-    const PTX: &str = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry nothing() { ret; }\0";
 
     load(&Library::NvJitLink.to_string())?;
     let library = inner::load(inner::Library::NvJitLink, inner::IfAbsent::Leave).unwrap().unwrap();
@@ -111,7 +122,13 @@ fn link() -> Result<()> {
         assert_eq!(create(&mut linker, 1, &c"-arch=sm_90".as_ptr()), 0);
         assert_eq!(
             [
-                add(linker, INPUT_PTX, PTX.as_ptr(), PTX.len(), c"nothing".as_ptr()),
+                add(
+                    linker,
+                    INPUT_PTX,
+                    NOTHING.as_ptr().cast(),
+                    NOTHING.count_bytes() + 1,
+                    c"nothing".as_ptr()
+                ),
                 complete(linker),
                 size(linker, &mut len)
             ],

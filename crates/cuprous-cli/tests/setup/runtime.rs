@@ -1,10 +1,10 @@
-//! What needs several GPUs, or a tool that watches.
+//! What needs several GPUs, a full one, or a tool that watches.
 
 use crate::cases;
 use crate::machine::Machine;
 
 cases! {
-    [] { arrays_move_between_gpus, a_tool_gets_the_ranges }
+    [] { arrays_move_between_gpus, a_kernel_needs_room, a_tool_gets_the_ranges }
 }
 
 fn note_log(machine: &mut Machine, is_wanted: fn(&&str) -> bool) {
@@ -16,6 +16,13 @@ fn note_log(machine: &mut Machine, is_wanted: fn(&&str) -> bool) {
 fn arrays_move_between_gpus(machine: &mut Machine) {
     machine.set("MOCK_GPUS", "90,90,80").set_path("MOCK_LOG", "log").program("peers");
     note_log(machine, |line| line.contains("GPU"));
+}
+
+fn a_kernel_needs_room(machine: &mut Machine) {
+    for holder in ["pool", "arrays"] {
+        machine.set("MOCK_FULL", holder).program("kernels");
+        machine.program("foreign");
+    }
 }
 
 fn a_tool_gets_the_ranges(machine: &mut Machine) {

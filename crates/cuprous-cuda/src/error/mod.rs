@@ -28,6 +28,7 @@ pub enum Error {
     OutOfMemory { requested: usize, used: usize, free: usize, total: usize },
     OverLimit { requested: usize, used: usize, limit: usize },
     OutOfPinnedMemory { requested: usize },
+    NoRoomForKernel { entry: String },
     Call { function: &'static str, status: Status },
     Toolkit(Box<Finding>),
     Library { function: &'static str, name: &'static str, code: i32, detail: String },
@@ -98,6 +99,11 @@ impl Display for Error {
                 "the system cannot pin another {} of the host's memory; work in smaller pieces",
                 Bytes(*requested)
             ),
+            Self::NoRoomForKernel { entry } => write!(
+                f,
+                "out of GPU memory: there was no room for the code of kernel `{entry}`; drop arrays that are no longer \
+                 needed, and if it is from a `foreign::Module`, load that again"
+            ),
             Self::Call { function, status } => write!(f, "{function} failed: {status}"),
             Self::Library { function, name, code, detail } => write!(
                 f,
@@ -125,7 +131,10 @@ impl Error {
     /// Whether freeing memory might let the operation succeed.
     pub fn is_out_of_memory(&self) -> bool {
         match self {
-            Self::OutOfMemory { .. } | Self::OverLimit { .. } | Self::OutOfPinnedMemory { .. } => true,
+            Self::OutOfMemory { .. }
+            | Self::OverLimit { .. }
+            | Self::OutOfPinnedMemory { .. }
+            | Self::NoRoomForKernel { .. } => true,
             Self::Library { name, .. } => name.contains("_ALLOC"),
             _ => self.status() == Some(Status::OUT_OF_MEMORY),
         }

@@ -3,7 +3,9 @@
 use std::pin::pin;
 use std::task::{Context, Waker};
 
+use cudarc::driver::result::{free_sync, malloc_sync};
 use cudarc::driver::{CudaContext, DevicePtrMut};
+use cuprous::foreign::Module;
 use cuprous::prelude::*;
 use cuprous::profile::{Profile, Timer};
 use cuprous::{ErrorKind, Result};
@@ -13,6 +15,7 @@ use crate::support::{count_down, delay};
 crate::cases![
     the_host_never_waits_for_a_queue_that_is_held_up,
     huge_caches_give_way,
+    huge_caches_give_way_to_code,
     a_cudarc_buffer_is_used_in_our_kernel,
     cudarc_uses_our_array,
     both_timers_agree,
@@ -59,20 +62,21 @@ fn the_host_never_waits_for_a_queue_that_is_held_up(dev: &Device) -> Result<()> 
     Ok(())
 }
 
-fn huge_caches_give_way(dev: &Device) -> Result<()> {
-    let fill = || {
-        let (mut blocks, mut len) = (Vec::new(), 1usize << 36);
-        while len >= 1 << 20 {
-            match Array::<u8>::zeros(dev, len) {
-                Ok(block) => blocks.push(block),
-                Err(error) if error.kind() == ErrorKind::OutOfMemory => len /= 2,
-                Err(error) => return Err(error),
-            }
+fn fill(dev: &Device) -> Result<Vec<Array<u8>>> {
+    let (mut blocks, mut len) = (Vec::new(), 1usize << 36);
+    while len >= 1 << 20 {
+        match Array::zeros(dev, len) {
+            Ok(block) => blocks.push(block),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => len /= 2,
+            Err(error) => return Err(error),
         }
-        Ok(blocks)
-    };
+    }
+    Ok(blocks)
+}
+
+fn huge_caches_give_way(dev: &Device) -> Result<()> {
     let (x, other) = (Array::<f32>::ones(dev, 1_000_003)?, dev.new_stream()?);
-    let blocks = fill()?;
+    let blocks = fill(dev)?;
     let refused = Array::<u8>::zeros(&other, 1 << 30).map(drop).unwrap_err().to_string();
     assert!(refused.contains("asked for 1.00 GiB, while cuprous uses"), "{refused}");
     drop(blocks);
@@ -81,11 +85,56 @@ fn huge_caches_give_way(dev: &Device) -> Result<()> {
     assert!(memory.free() < Some(memory.cached() / 100), "{memory}");
     // Its plan has tables of its own, outside the pool.
     assert!((fft::rfft(&x, 0)?.slice(s![0])?.re().item()? / 1e6 - 1.0).abs() < 1e-3);
-    drop(fill()?);
-    // So has the code of a new kernel.
-    assert_eq!(x.cbrt().cast::<i64>().sum().item()?, 1_000_003);
+    drop(fill(dev)?);
     dev.release_memory()?;
     assert!(dev.memory()?.cached() < memory.cached() / 100);
+    Ok(())
+}
+
+/// Loads a new kernel that stores a 7 so many times, and runs it.
+fn store_sevens(to: &mut Array<f64>, count: usize) -> Result<()> {
+    let stores = "st.volatile.f64 [a], 7.0;".repeat(count);
+    let ptx = format!(
+        ".version 7.0\n.target sm_35\n.address_size 64\n\
+         .visible .entry sevens(.param .u64 to) {{ .reg .u64 a; ld.param.u64 a, [to]; {stores} ret; }}"
+    );
+    // SAFETY: it is PTX, which the driver checks, and the kernel writes one `f64`.
+    unsafe {
+        let module = Module::load(&to.device(), ptx)?;
+        // To ask again after a failure must not give a kernel that cannot run.
+        let call = module.kernel("sevens").or_else(|_| module.kernel("sevens"))?;
+        call.slice_mut(to).launch(Grid::new(1, 1))
+    }
+}
+
+/// Calls `load_and_run` on a GPU with no room for even a small kernel: while arrays have the memory, then the pool.
+fn with_no_room_for_code(dev: &Device, mut load_and_run: impl FnMut() -> Result<()>) -> Result<()> {
+    let (mut sink, blocks) = (Array::zeros(dev, 1)?, fill(dev)?);
+    dev.release_memory()?;
+    // The pool grows in large steps, and so leaves some.
+    // SAFETY: the queue's context is current, and nothing touches the memory.
+    let crumbs: Vec<_> = std::iter::from_fn(|| unsafe { malloc_sync(1 << 20) }.ok()).collect();
+    let mut count = 2048;
+    while count >= 32 {
+        match store_sevens(&mut sink, count) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => count /= 2,
+            stored => stored?,
+        }
+    }
+    let refused = load_and_run().map_err(|error| error.kind());
+    drop(blocks);
+    let outcome = dev.sync().and_then(|()| load_and_run());
+    // SAFETY: each is freed once.
+    crumbs.into_iter().for_each(|crumb| unsafe { free_sync(crumb) }.unwrap());
+    outcome.map(|()| assert_eq!(refused, Err(ErrorKind::OutOfMemory)))
+}
+
+fn huge_caches_give_way_to_code(dev: &Device) -> Result<()> {
+    let (zero, mut x) = (Array::<f64>::zeros(dev, 1)?, Array::zeros(dev, 1)?);
+    with_no_room_for_code(dev, || x.assign(zero.tan().sin().cos().cbrt().ln().exp()))?;
+    assert_eq!(x.item()?, 1.0);
+    with_no_room_for_code(dev, || store_sevens(&mut x, 1000))?;
+    assert_eq!(x.item()?, 7.0);
     Ok(())
 }
 
