@@ -30,8 +30,8 @@ pub struct Function {
 pub struct Module {
     gpu: &'static Gpu,
     handle: sys::Module,
-    /// The kernels that there was no room for. Asked again, the driver would give one that can never be launched.
-    refused: Mutex<Vec<String>>,
+    /// Whether a kernel has found no room. Asked again, the driver may give one that can never be launched.
+    is_spoilt: Mutex<bool>,
 }
 
 impl Gpu {
@@ -80,7 +80,7 @@ impl Gpu {
 
 impl Module {
     fn new(gpu: &'static Gpu, handle: sys::Module) -> Self {
-        Self { gpu, handle, refused: Mutex::default() }
+        Self { gpu, handle, is_spoilt: Mutex::new(false) }
     }
 
     /// Its kernel named `entry`.
@@ -95,8 +95,8 @@ impl Module {
     fn find(&self, entry: &str) -> Result<Function> {
         let missing = || Error::NoSuchEntry { entry: entry.to_owned() };
         let (name, mut handle) = (CString::new(entry).map_err(|_| missing())?, sys::Function::NULL);
-        let mut refused = lock(&self.refused);
-        if refused.iter().any(|own| own == entry) {
+        let mut is_spoilt = lock(&self.is_spoilt);
+        if *is_spoilt {
             return Err(Error::NoRoomForKernel { entry: entry.to_owned() });
         }
         // SAFETY: the output is a live local, the module is loaded, and the name is terminated.
@@ -105,7 +105,7 @@ impl Module {
                 return Err(missing());
             }
             Err(error) if error.is_out_of_memory() => {
-                refused.push(entry.to_owned());
+                *is_spoilt = true;
                 return Err(Error::NoRoomForKernel { entry: entry.to_owned() });
             }
             found => found?,

@@ -64,11 +64,12 @@ fn kernels() -> Result<()> {
     dev.sync().map(|()| println!("launched on {dev}"))
 }
 
-/// Asks twice, as a program would that has dropped some arrays in between.
+/// Asks again after a failure, as a program would that has dropped some arrays in between.
 fn foreign() -> Result<()> {
     // SAFETY: it is PTX, which the driver checks.
     let module = unsafe { cuprous::foreign::Module::load(&Device::cuda(0)?, NOTHING.to_bytes()) }?;
-    let call = module.kernel("nothing").or_else(|_| module.kernel("nothing"))?;
+    let call =
+        module.kernel("nothing").or_else(|_| module.kernel("nothing")).or_else(|_| module.kernel("other"))?;
     // SAFETY: the kernel does nothing.
     unsafe { call.launch(Grid::new(1, 1)) }.map(|()| println!("launched"))
 }

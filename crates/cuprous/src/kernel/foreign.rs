@@ -93,7 +93,8 @@ impl Module {
 
     /// Starts a call of the kernel `name`. C++ mangles the name unless the kernel is `extern "C"`.
     ///
-    /// The driver tries only once to find room for a kernel's code. After [`ErrorKind::OutOfMemory`], load the module again.
+    /// The driver tries only once to find room for a kernel's code. After [`ErrorKind::OutOfMemory`], this module gives no
+    /// new kernel: load it again, which also gives it new variables.
     pub fn kernel(&self, name: &str) -> Result<Call<'_>> {
         let name = name.to_owned();
         let entry = self.entries.get(&self.device, &name, || {
