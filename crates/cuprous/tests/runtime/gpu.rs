@@ -86,6 +86,8 @@ fn huge_caches_give_way(dev: &Device) -> Result<()> {
     // Its plan has tables of its own, outside the pool.
     assert!((fft::rfft(&x, 0)?.slice(s![0])?.re().item()? / 1e6 - 1.0).abs() < 1e-3);
     drop(fill(dev)?);
+    // So has the code of a new kernel.
+    assert_eq!(x.cbrt().cast::<i64>().sum().item()?, 1_000_003);
     dev.release_memory()?;
     assert!(dev.memory()?.cached() < memory.cached() / 100);
     Ok(())
